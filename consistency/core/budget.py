@@ -1,0 +1,68 @@
+"""What a search may spend, and the choices that steer it."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from consistency.core.errors import OutOfTime
+
+
+@dataclass
+class _Work:
+    seconds: float = 0.0
+
+
+def _silent(_: str) -> None:
+    pass
+
+
+@dataclass(frozen=True)
+class Budget:
+    """Searches call `check` often, with a guess at the seconds that the last step took.
+
+    A repeatable budget reads the time from those guesses, so that the same seed takes the same steps.
+    The wall clock is then only a backstop.
+    """
+
+    end: float = math.inf
+    backstop: float = math.inf
+    repeatable: bool = False
+    seed: int = 0
+    sat_solver: str | None = None
+    lp_solver: str | None = None
+    progress: Callable[[str], None] = _silent
+    work: _Work = field(default_factory=_Work)
+
+    def now(self) -> float:
+        return self.work.seconds if self.repeatable else time.monotonic()
+
+    @property
+    def remaining(self) -> float:
+        return self.end - self.now()
+
+    @property
+    def wall_remaining(self) -> float:
+        return (self.backstop if self.repeatable else min(self.end, self.backstop)) - time.monotonic()
+
+    def check(self, work: float = 1e-4) -> None:
+        self.work.seconds += work
+        if self.now() >= self.end or time.monotonic() >= self.backstop:
+            raise OutOfTime("the time limit was reached")
+
+    def within(self, seconds: float) -> "Budget":
+        """A part of this budget."""
+        return replace(self, end=min(self.end, self.now() + seconds))
+
+    def extended(self, seconds: float = 0.5) -> "Budget":
+        """This budget and a moment more, to check a result that arrived at the last instant."""
+        end = math.inf if self.repeatable else self.end + seconds
+        return replace(self, end=end, backstop=self.backstop + seconds)
+
+    def quiet(self) -> "Budget":
+        return replace(self, progress=_silent)
+
+    def rng(self) -> np.random.Generator:
+        return np.random.default_rng(self.seed)

@@ -1,0 +1,166 @@
+"""The certificate file: versioned JSON, read as untrusted input. docs/certificates.md has the format."""
+
+import base64
+import gzip
+import json
+import re
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from consistency.core import files, limits
+from consistency.core.arrays import Array
+from consistency.core.errors import InputError, InvalidCertificate, require
+from consistency.core.evidence import Json, Proof, member
+from consistency.core.sample import Column, Kind, Labels, Sample
+
+FORMAT = "consistency-certificate"
+VERSION = 1
+PROOF_ENCODING = "lrat-int32-zlib-base64/1"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Certificate:
+    """A claim about one table, with its evidence. It proves nothing until `verify` has checked it."""
+
+    claim: Json
+    data: Json
+    evidence: Json
+
+    def __repr__(self) -> str:
+        return f"<Certificate: {self.claim.get('question')} {self.claim.get('class')}>"
+
+    def save(self, path: files.PathLike) -> None:
+        """Write the certificate as JSON, compressed if the name ends in `.gz`."""
+        document = {"format": FORMAT, "version": VERSION, "claim": self.claim, "data": self.data}
+        text = json.dumps(document | {"evidence": self.evidence}, default=_pack, separators=(",", ":"))
+        content = text.encode() + b"\n"
+        if len(content) > limits.CERTIFICATE_BYTES:
+            raise InputError(f"The certificate is over the limit of {limits.CERTIFICATE_BYTES:,} bytes.")
+        files.write(path, gzip.compress(content, 3, mtime=0) if str(path).endswith(".gz") else content)
+
+    @classmethod
+    def load(cls, path: files.PathLike) -> "Certificate":
+        """Read a saved certificate. This checks its shape, and not its claim."""
+        document = _parse(_read(Path(path)))
+        require(isinstance(document, dict) and document.get("format") == FORMAT, "this is not a certificate")
+        version = member(document, "version", int)
+        require(version == VERSION, f"format version {version} is unknown; upgrade consistency to read it")
+        return cls(*(member(document, key, dict) for key in ("claim", "data", "evidence")))
+
+
+def describe(sample: Sample) -> Json:
+    """The `data` section: what identifies the table, and how to read it again."""
+    labels = sample.labels
+    return {
+        "digest": sample.digest,
+        "rows": len(sample),
+        "positives": sample.positives,
+        "label": labels.name,
+        "positive": [plain(value) for value in labels.positive],
+        "negative": [plain(value) for value in labels.negative],
+        "columns": [
+            {
+                "name": c.name,
+                "kind": str(c.kind),
+                "levels": list(c.levels),
+                "missing": c.has_missing,
+                "unit": c.unit,
+            }
+            for c in sample.columns
+        ],
+        "all_columns": list(sample.origin.all_columns),
+        "reading": dict(sample.origin.options),
+    }
+
+
+def plain(value: Any) -> str | int | float | bool:
+    """A label as JSON can hold it."""
+    return value if isinstance(value, str | int | float) else str(value)
+
+
+def texts(source: object, key: str) -> tuple[str, ...]:
+    items = member(source, key, list)
+    require(all(isinstance(item, str) for item in items), f'"{key}" must be a list of texts')
+    return tuple(items)
+
+
+def stated_columns(data: Json) -> tuple[Column, ...]:
+    columns = []
+    for entry in member(data, "columns", list):
+        kind, levels = member(entry, "kind", str), texts(entry, "levels")
+        require(kind in tuple(Kind), "a column has an unknown kind")
+        require(kind != Kind.YES_NO or len(levels) == 2, "a yes/no column needs two spellings")
+        name, missing, unit = (
+            member(entry, "name", str),
+            member(entry, "missing", bool),
+            member(entry, "unit", str),
+        )
+        columns.append(Column(name, Kind(kind), levels, missing, unit))
+    return tuple(columns)
+
+
+def stated_labels(data: Json) -> Labels:
+    positive, negative = (tuple(member(data, side, list)) for side in ("positive", "negative"))
+    require(all(isinstance(v, str | int | float) for v in positive + negative), "labels must be plain values")
+    return Labels(member(data, "label", str), positive, negative)
+
+
+def _read(path: Path) -> bytes:
+    too_large = f"the certificate is over the limit of {limits.CERTIFICATE_BYTES:,} bytes"
+    try:
+        with path.open("rb") as file:
+            stream = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
+            content = bytearray()
+            while part := stream.read(1 << 22):
+                content += part
+                require(len(content) <= limits.CERTIFICATE_BYTES, too_large)
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise InvalidCertificate("this is not a certificate: the gzip stream is damaged") from None
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    return bytes(content)
+
+
+def _parse(content: bytes) -> Any:
+    items = sum(content.count(mark) for mark in (b",", b"[", b"{"))
+    require(items <= limits.CERTIFICATE_ITEMS, f"the certificate has over {limits.CERTIFICATE_ITEMS:,} items")
+    bare = re.sub(rb'"[^"]*"', b"", content.replace(b"\\\\", b"").replace(b'\\"', b""))
+    brackets = np.frombuffer(bare.translate(None, bytes(set(range(256)) - set(b"[]{}"))), np.uint8)
+    depth = np.cumsum(np.where(brackets & 2, 1, -1)[: 2 * limits.CERTIFICATE_ITEMS]).max(initial=0)
+    require(depth <= limits.CERTIFICATE_DEPTH, f"the certificate nests over {limits.CERTIFICATE_DEPTH} deep")
+    room = 2 * limits.CERTIFICATE_BYTES
+
+    def stream(entry: Json, key: str) -> Array:
+        nonlocal room
+        unpacker = zlib.decompressobj()
+        raw = unpacker.decompress(base64.b64decode(member(entry, key, str), validate=True), room + 1)
+        room -= len(raw)
+        require(room >= 0, f"the proofs unpack to over the limit of {2 * limits.CERTIFICATE_BYTES:,} bytes")
+        require(unpacker.eof, "a proof is cut short")
+        return np.frombuffer(raw, "<i4")
+
+    def build(pairs: list[tuple[str, Any]]) -> Any:
+        entry = dict(pairs)
+        require(len(entry) == len(pairs), "a key is repeated, so readers could disagree on the claim")
+        if entry.get("encoding") == PROOF_ENCODING:
+            return Proof(stream(entry, "literals"), stream(entry, "hints"))
+        return entry
+
+    try:
+        return json.loads(content.decode("utf-8-sig"), object_pairs_hook=build)
+    except InvalidCertificate:
+        raise
+    except (ValueError, RecursionError, zlib.error):
+        raise InvalidCertificate("this is not a certificate: it is not well-formed JSON") from None
+
+
+def _pack(proof: object) -> Json:
+    if not isinstance(proof, Proof):
+        raise TypeError(f"a certificate cannot hold a {type(proof).__name__}")
+    streams = {"literals": proof.literals, "hints": proof.hints}
+    packed = {key: zlib.compress(array.astype("<i4").tobytes(), 1) for key, array in streams.items()}
+    return {"encoding": PROOF_ENCODING} | {key: base64.b64encode(raw).decode() for key, raw in packed.items()}

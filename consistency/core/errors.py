@@ -1,0 +1,56 @@
+"""The ways in which a call ends without an answer."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """The table, an option or a name cannot be used as given."""
+
+
+class InvalidCertificate(ValueError):
+    """The certificate does not prove its claim about this data."""
+
+
+class Undecided(Exception):
+    """The search stopped early. The message is the reason that the user sees."""
+
+
+class OutOfTime(Undecided):
+    """The budget is spent."""
+
+
+class SolverFailure(Undecided):
+    """A solver crashed, or the problem is too large for it."""
+
+
+def require(condition: object, fault: str) -> None:
+    """The verifier's `assert`, which `python -O` cannot remove."""
+    if not condition:
+        raise InvalidCertificate(fault)
+
+
+def quoted(text: object, most: int = 60) -> str:
+    """Users' text for a message: short, and with control characters spelled out."""
+    text = str(text)
+    return '"' + printable(text if len(text) <= most else text[:most] + "…") + '"'
+
+
+def printable(text: str) -> str:
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def listing(names: Iterable[object], most: int = 12) -> str:
+    shown = list(names)
+    more = f" and {len(shown) - most:,} more" if len(shown) > most else ""
+    return ", ".join(quoted(name) for name in shown[:most]) + more
+
+
+def unknown_name(what: str, name: object, known: Iterable[str]) -> InputError:
+    names = list(known)
+    folded = {candidate.casefold(): candidate for candidate in names[:50_000]}
+    near = difflib.get_close_matches(str(name).casefold()[:200], folded, n=1, cutoff=0.5)
+    hint = f" Did you mean {quoted(folded[near[0]])}?" if near else ""
+    return InputError(f"There is no {what} {quoted(name)}.{hint} Choose from {listing(names, 16)}.")

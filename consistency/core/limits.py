@@ -1,0 +1,28 @@
+"""Sizes beyond which input is refused at once. docs/tables.md states them for users."""
+
+from consistency.core.errors import InputError
+
+CELLS = 200_000_000
+COLUMNS = 1_000_000
+FILE_BYTES = 2**31  # after decompression
+DIGITS = 1_000
+EXPONENT = 1_000
+PLA_ROWS = 2**20
+VERTICES = 10_000
+EXPANDED_CELLS = 1_000_000_000  # rows × (indicators or literals)
+CLAUSES = 50_000_000  # candidates that k-CNF elimination keeps a bit for
+CNF_LITERALS = 200_000_000
+CERTIFICATE_BYTES = 2**29  # the JSON text after decompression; its proofs may unpack to twice that
+CERTIFICATE_ITEMS = 20_000_000
+CERTIFICATE_DEPTH = 16
+CERTIFICATE_DIGITS = 200_000
+
+
+def check_cells(rows: int, columns: int) -> None:
+    if columns > COLUMNS:
+        raise InputError(f"The table has {columns:,} columns; the limit is {COLUMNS:,}. Use fewer columns.")
+    if rows * columns > CELLS:
+        raise InputError(
+            f"The table has {rows:,} rows × {columns:,} columns or more; the limit is {CELLS:,} cells. "
+            "Use fewer rows or columns: a part that nothing fits refutes all the rows."
+        )

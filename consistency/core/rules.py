@@ -1,0 +1,188 @@
+"""The forms that a rule takes, and their exact evaluation."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from typing import NamedTuple
+
+import numpy as np
+
+from consistency.core.arrays import Bools
+from consistency.core.linear import Design, Feature
+from consistency.core.numbers import decimal, nearest_float, split
+from consistency.core.sample import Cells
+
+
+@dataclass(frozen=True)
+class Literal:
+    """A test or its negation. Only "missing" is true on a missing cell."""
+
+    column: int
+    test: str  # "in" (`levels`), "<=" or ">=" (`threshold`), or "missing"
+    levels: tuple[int, ...] = ()
+    threshold: Decimal = Decimal(0)
+    negated: bool = False
+
+    def __invert__(self) -> "Literal":
+        return replace(self, negated=not self.negated)
+
+    def holds(self, table: Cells) -> Bools:
+        cells = table.cells[:, self.column]
+        long = table.exact.get(self.column, {})
+        if self.test == "missing":
+            result = np.isnan(cells)
+        elif self.test == "in":
+            result = cells == self.levels[0] if len(self.levels) == 1 else np.isin(cells, self.levels)
+            result[list(long)] = False
+        else:
+            # Rounding keeps order, so only cells that round to the threshold's float need decimals.
+            cut = nearest_float(self.threshold)
+            result = cells > cut if self.test == ">=" else cells < cut
+            ties = np.flatnonzero(cells == cut)
+            result[ties] = self._passes(decimal(cut))
+            for row in long.keys() & ties.tolist() if long else ():
+                result[row] = self._passes(long[row])
+        return ~result if self.negated else result
+
+    def _passes(self, value: Decimal) -> bool:
+        return value >= self.threshold if self.test == ">=" else value <= self.threshold
+
+
+Term = tuple[Literal, ...]
+
+
+class Masks:
+    """Evaluates terms on one table, each literal once."""
+
+    def __init__(self, table: Cells) -> None:
+        self.table = table
+        self._known: dict[Literal, Bools] = {}
+
+    def all_of(self, term: Iterable[Literal]) -> Bools:
+        result = np.ones(len(self.table), bool)
+        for literal in term:
+            if literal not in self._known:
+                if len(self._known) * len(self.table) > 1 << 28:
+                    self._known.clear()
+                self._known[literal] = literal.holds(self.table)
+            result &= self._known[literal]
+        return result
+
+
+@dataclass(frozen=True)
+class Dnf:
+    terms: tuple[Term, ...]
+
+    def __invert__(self) -> "Cnf":
+        return Cnf(tuple(tuple(~literal for literal in term) for term in self.terms))
+
+    def accepts(self, table: Cells) -> Bools:
+        masks, result = Masks(table), np.zeros(len(table), bool)
+        for term in self.terms:
+            result |= masks.all_of(term)
+        return result
+
+
+@dataclass(frozen=True)
+class Cnf:
+    clauses: tuple[Term, ...]
+
+    def __invert__(self) -> Dnf:
+        return Dnf(tuple(tuple(~literal for literal in clause) for clause in self.clauses))
+
+    def accepts(self, table: Cells) -> Bools:
+        return ~(~self).accepts(table)
+
+
+@dataclass(frozen=True)
+class DecisionList:
+    steps: tuple[tuple[Term, bool], ...]
+    default: bool
+
+    def accepts(self, table: Cells) -> Bools:
+        masks, result = Masks(table), np.full(len(table), self.default)
+        for term, outcome in reversed(self.steps):
+            result[masks.all_of(term)] = outcome
+        return result
+
+
+class Interval(NamedTuple):
+    low: Decimal
+    high: Decimal
+
+
+@dataclass(frozen=True)
+class Box:
+    intervals: tuple[Interval, ...] | None  # one per column; None is the empty box
+
+    def as_dnf(self) -> Dnf:
+        if self.intervals is None:
+            return Dnf(())
+        literals = []
+        for j, (low, high) in enumerate(self.intervals):
+            literals += [Literal(j, ">=", threshold=low), Literal(j, "<=", threshold=high)]
+        return Dnf((tuple(literals),))
+
+    def accepts(self, table: Cells) -> Bools:
+        return self.as_dnf().accepts(table)
+
+
+@dataclass(frozen=True)
+class Parity:
+    """True when an odd number of the literals hold; an even number if negated."""
+
+    literals: Term
+    negated: bool
+
+    def accepts(self, table: Cells) -> Bools:
+        result = np.full(len(table), self.negated)
+        for literal in self.literals:
+            result ^= literal.holds(table)
+        return result
+
+
+@dataclass(frozen=True)
+class Halfspace:
+    """True when Σ weight·feature + bias > 0."""
+
+    weights: tuple[tuple[Feature, int], ...]
+    bias: Decimal
+
+    def signs(self, table: Cells) -> "np.ndarray[tuple[int], np.dtype[np.int8]]":
+        weights: dict[Feature, int] = {}
+        if 2 * len(self.weights) > len(table.columns) and not any(c.has_missing for c in table.columns):
+            # Zeros for the other columns spare a copy of the table.
+            weights = dict.fromkeys(map(Feature, range(len(table.columns))), 0)
+        for feature, weight in self.weights:
+            weights[feature] = weights.get(feature, 0) + weight
+        bias, places = split(self.bias)
+        return Design(table, list(weights)).signs([*(w * 10**places for w in weights.values()), bias])
+
+    def accepts(self, table: Cells) -> Bools:
+        return self.signs(table) > 0
+
+
+Rule = Dnf | Cnf | DecisionList | Box | Parity | Halfspace
+
+
+def mistakes(rule: Rule, table: Cells, y: Bools) -> Bools:
+    """The rows that the rule does not fit. A halfspace fits no row that lies on it."""
+    if isinstance(rule, Halfspace):
+        return rule.signs(table) != 2 * y.view(np.int8) - 1
+    return rule.accepts(table) != y
+
+
+def used_columns(rule: Rule) -> list[int]:
+    """The columns that the rule reads, in order of first use."""
+    match rule:
+        case Halfspace():
+            return list(dict.fromkeys(feature.column for feature, _ in rule.weights))
+        case Box():
+            return list(range(len(rule.intervals or ())))
+        case Parity():
+            terms: Iterable[Term] = [rule.literals]
+        case DecisionList():
+            terms = [term for term, _ in rule.steps]
+        case _:
+            terms = rule.terms if isinstance(rule, Dnf) else rule.clauses
+    return list(dict.fromkeys(literal.column for term in terms for literal in term))

@@ -1,0 +1,178 @@
+"""A labelled table, exactly as it was understood."""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from decimal import Decimal
+from enum import StrEnum
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from consistency.core.arrays import Array, Bools, Floats, Indices, blocks
+from consistency.core.numbers import date_text, decimal, number_text, time_text
+
+
+class Kind(StrEnum):
+    NUMERIC = "numeric"
+    YES_NO = "yes/no"
+    CATEGORICAL = "categorical"
+
+
+@dataclass(frozen=True)
+class Column:
+    """`levels` are the values that codes stand for; a yes/no column has its spellings of no and yes."""
+
+    name: str
+    kind: Kind = Kind.NUMERIC
+    levels: tuple[str, ...] = ()
+    has_missing: bool = False
+    unit: str = ""  # "date" or "time": the numbers are seconds, and print as such
+
+    def text(self, value: Decimal) -> str:
+        if self.kind is not Kind.NUMERIC and 0 <= value < len(self.levels) and value == int(value):
+            return self.levels[int(value)]
+        return {"date": date_text, "time": time_text}.get(self.unit, number_text)(value)
+
+
+@dataclass(frozen=True)
+class Labels:
+    """The label column's name, and the user's own values on each side."""
+
+    name: str = "label"
+    positive: tuple[Any, ...] = (1,)
+    negative: tuple[Any, ...] = (0,)
+
+    @property
+    def predictions(self) -> tuple[Any, Any]:
+        """What to call a negative and a positive prediction."""
+        if len(self.positive) == len(self.negative) == 1:
+            return self.negative[0], self.positive[0]
+        return False, True
+
+
+@dataclass(frozen=True, eq=False)
+class Origin:
+    """Where the rows came from, and every choice made in reading them."""
+
+    source: str = "data"
+    options: Mapping[str, Any] = field(default_factory=dict)  # table flags that repeat this reading
+    all_columns: tuple[str, ...] = ()  # with the label and the ignored ones
+    named: bool = True
+    lines: Array | None = None  # by row id
+    label_values: Sequence[Any] = ()
+    label_codes: Array | None = None  # by row id, into `label_values`
+    notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """Rows without labels.
+
+    `cells` holds numbers, level codes, and NaN for missing. A float stands for its shortest decimal, unless
+    `exact[column][row]` has a number with more digits; the float is then the nearest one.
+    """
+
+    columns: tuple[Column, ...]
+    cells: Floats
+    exact: Mapping[int, Mapping[int, Decimal]]
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    def value(self, row: int, column: int) -> Decimal | None:
+        cell = self.cells[row, column]
+        if cell != cell:
+            return None
+        return self.exact.get(column, {}).get(int(row), decimal(cell))
+
+    def text(self, row: int, column: int) -> str:
+        value = self.value(row, column)
+        return "?" if value is None else self.columns[column].text(value)
+
+    def exact_of(self, rows: Indices) -> dict[int, dict[int, Decimal]]:
+        order = rows.tolist() if self.exact else []
+        taken = {j: {i: long[r] for i, r in enumerate(order) if r in long} for j, long in self.exact.items()}
+        return {j: long for j, long in taken.items() if long}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Sample(Cells):
+    """Labelled rows. `row_ids` are their positions among the source's data rows."""
+
+    y: Bools
+    row_ids: Indices
+    labels: Labels = field(default_factory=Labels)
+    origin: Origin = field(default_factory=Origin)
+
+    def __repr__(self) -> str:
+        return f"<Sample: {len(self)} rows, {len(self.columns)} columns, {self.positives} positive>"
+
+    @property
+    def positives(self) -> int:
+        return int(np.count_nonzero(self.y))
+
+    def take(self, rows: Sequence[int] | Array) -> "Sample":
+        """Some rows, with the columns' kinds and levels still those of the whole table."""
+        at = np.asarray(rows, dtype=np.intp)
+        cells, exact = self.cells[at], self.exact_of(at)
+        return Sample(self.columns, cells, exact, self.y[at], self.row_ids[at], self.labels, self.origin)
+
+    def flipped(self) -> "Sample":
+        return replace(self, y=~self.y)
+
+    def place(self, row_id: int) -> tuple[str, int]:
+        """How text output names a row: by its line if it has one, else by its position."""
+        lines = self.origin.lines
+        return ("row", row_id) if lines is None else ("line", int(lines[row_id]))
+
+    def label_of(self, row: int) -> Any:
+        if self.origin.label_codes is None:
+            return self.labels.predictions[int(self.y[row])]
+        return self.origin.label_values[self.origin.label_codes[self.row_ids[row]]]
+
+    @cached_property
+    def digest(self) -> str:
+        """SHA-256 of what the table means, whatever its file format or spelling."""
+        kinds = [[c.kind, c.levels if c.kind is Kind.CATEGORICAL else []] for c in self.columns]
+        long = sorted((j, i, number_text(v)) for j, rows in self.exact.items() for i, v in rows.items())
+        state = hashlib.sha256(json.dumps([len(self), kinds, long]).encode())
+        state.update(np.packbits(self.y).tobytes())
+        state.update(self.row_ids.astype("<i8").tobytes())
+        gaps = any(column.has_missing for column in self.columns)
+        for block in blocks(*self.cells.shape):
+            state.update(_canonical(self.cells[block], gaps).data)
+        return state.hexdigest()
+
+    @cached_property
+    def first_equal(self) -> Indices:
+        """For each row, the first row that has the same cells."""
+        first = np.arange(len(self))
+        # A hash of a few columns clears most tables of measurements.
+        head = _canonical(self.cells[:, :3], True).view(np.uint64)
+        keys = (head ^ (head >> np.uint64(29))) @ _MIXERS[: head.shape[1]]
+        ordered = np.sort(keys)
+        repeated = ordered[1:][ordered[1:] == ordered[:-1]]
+        suspects = np.flatnonzero(np.isin(keys, repeated)) if len(repeated) else first[:0]
+        seen: dict[object, int] = {}
+        for block in blocks(len(suspects), len(self.columns)):
+            rows = suspects[block].tolist()
+            contents = _canonical(self.cells[rows], True).view(f"V{8 * len(self.columns)}").ravel().tolist()
+            for long in self.exact.values():
+                contents = [(content, long.get(row)) for content, row in zip(contents, rows, strict=True)]
+            first[rows] = list(map(seen.setdefault, contents, rows))
+        return first
+
+
+_MIXERS = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0x165667B19E3779F9], np.uint64)
+
+
+def _canonical(cells: Floats, gaps: bool) -> Floats:
+    """A copy in which equal cells have equal bytes: one zero and one NaN."""
+    copy = np.add(cells, 0.0, order="C")
+    if gaps:
+        copy[np.isnan(copy)] = np.nan
+    return copy.astype("<f8", copy=False)
