@@ -1,0 +1,77 @@
+"""Columns of pandas and polars frames. Neither package is imported unless the object is its own."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from consistency.tables.python_values import array_field, object_field, ticks_field
+from consistency.tables.table import Field, coded
+
+
+def package_of(value: Any) -> str:
+    packages = (kind.__module__.partition(".")[0] for kind in type(value).__mro__)
+    return next((name for name in packages if name in ("pandas", "polars", "scipy")), "")
+
+
+def _expanded(values: Field, codes: Any) -> Field:
+    """A field from its distinct values and each row's index into them, which is -1 for a gap."""
+    padded = replace(
+        values,
+        size=values.size + 1,
+        numbers=None if values.numbers is None else np.append(values.numbers, np.nan),
+        codes=None if values.codes is None else np.append(values.codes, np.int8(-1)),
+    )
+    return padded.take(np.asarray(codes, np.intp))
+
+
+def pandas_field(series: Any) -> Field:
+    dtype = series.dtype
+    if dtype.name == "category":
+        categorical = series.array if hasattr(series, "array") else series
+        levels = pandas_field(categorical.categories).as_text()
+        return replace(_expanded(levels, categorical.codes), declared=True)
+    if getattr(dtype, "tz", None):
+        return array_field(series.array.tz_convert(None).to_numpy())
+    if isinstance(dtype, np.dtype):
+        return array_field(series.to_numpy())
+    if dtype.kind in "iufb" and hasattr(dtype, "numpy_dtype"):
+        gaps = np.asarray(series.isna())
+        present = array_field(series[~gaps].to_numpy(dtype.numpy_dtype))
+        return _expanded(present, np.where(gaps, -1, np.cumsum(~gaps) - 1))
+    codes, distinct = series.factorize()
+    spell = str if dtype.name.startswith(("interval", "period")) else lambda value: value
+    return _expanded(object_field([spell(value) for value in distinct]), codes)
+
+
+def polars_codes(series: Any) -> tuple[list[str], Any]:
+    """The distinct texts of a string column, and each row's index into them."""
+    import polars as pl
+
+    distinct = series.drop_nulls().unique(maintain_order=True)
+    codes = series.cast(pl.Enum(distinct)).to_physical().cast(pl.Int32).fill_null(-1)
+    return distinct.to_list(), codes.to_numpy()
+
+
+def polars_field(series: Any, strings_declared: bool = False) -> Field:
+    import polars as pl
+
+    dtype = series.dtype
+    if dtype in (pl.String, pl.Categorical, pl.Enum):
+        field = coded(*polars_codes(series.cast(pl.String)))
+        return replace(field, declared=strings_declared or dtype != pl.String)
+    if dtype.is_temporal():
+        if dtype == pl.Date:
+            series = series.cast(pl.Datetime("ms"))
+        places = {"ms": 3, "us": 6, "ns": 9}[getattr(series.dtype, "time_unit", "ns")]
+        unit = "time" if dtype == pl.Time else "" if dtype == pl.Duration else "date"
+        return ticks_field(
+            series.to_physical().fill_null(0).to_numpy(), series.is_null().to_numpy(), places, unit
+        )
+    if dtype.is_float() or dtype == pl.Boolean or (dtype.is_integer() and "128" not in str(dtype)):
+        present = array_field(series.drop_nulls().to_numpy())
+        if not series.null_count():
+            return present
+        gaps = series.is_null().to_numpy()
+        return _expanded(present, np.where(gaps, -1, np.cumsum(~gaps) - 1))
+    return object_field(series.to_list())

@@ -1,0 +1,185 @@
+"""Where the data starts in a grid of text: title lines, the header and the width."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NoReturn
+
+from consistency.core import limits
+from consistency.core.errors import InputError
+from consistency.tables.dates import moment
+from consistency.tables.kinds import YES_NO
+from consistency.tables.numerals import is_number
+from consistency.tables.options import Options
+from consistency.tables.roles import LABEL_NAMES
+from consistency.tables.table import count, default_names, plain_value
+
+HEAD = 1000  # rows that the guesses look at
+TITLES = 40  # lines above the header, at most
+Row = Sequence[str]
+
+
+@dataclass(frozen=True)
+class Expected:
+    """What is known of new rows from the table that a rule was made from. Texts are case-folded."""
+
+    names: frozenset[str]
+    levels: frozenset[str]
+    widths: frozenset[int]
+
+
+@dataclass(frozen=True)
+class Layout:
+    start: int  # the first row of data
+    names: list[str]
+    header: bool
+    notes: tuple[str, ...]
+
+
+def column_names(cells: Iterable[str]) -> list[str]:
+    return [cell.strip() or f"c{j}" for j, cell in enumerate(cells, 1)]
+
+
+def extent(row: Row) -> int:
+    """The width without trailing empty cells."""
+    return next((j for j in range(len(row), 0, -1) if row[j - 1].strip()), 0)
+
+
+def find(rows: Sequence[Row], lines: Sequence[int], options: Options, expected: Expected | None) -> Layout:
+    """`rows` are the first rows that are not blank."""
+    if not rows:
+        raise InputError("The table is empty. Give a file that has rows of data.")
+    limits.check_cells(1, max(map(extent, rows)))
+    rows = [[cell.strip() for cell in row] for row in rows]
+    lengths = Counter(len(row) for row in rows if len(row) > 1)
+    usual = lengths.most_common(1)[0][0] if lengths else 1
+    width = max(extent(row) for row in rows if len(row) == usual)
+    titles = _titles(rows, lines, width, options, expected)
+    first, *body = rows[titles:]
+    if first[0].startswith("# "):
+        first = [first[0][2:].strip(), *first[1:]]  # as numpy.savetxt writes a header
+    elif first[0] == "#" and extent(first) == width + 1:
+        first = first[1:]
+    header = has_header([first, *body], options, expected) if options.header is None else options.header
+    if header:
+        width = max(extent(first), width if len(first) >= width else 0)
+    elif expected and usual in expected.widths:
+        width = usual
+    notes = ("header" if header else "no header", *[f"{count(titles, 'title line')} skipped"] * bool(titles))
+    return Layout(
+        titles + header, column_names(first[:width]) if header else default_names(width), header, notes
+    )
+
+
+def _titles(
+    rows: Sequence[Row], lines: Sequence[int], width: int, options: Options, expected: Expected | None
+) -> int:
+    """How many rows come before the table. A row that may be data is taken for a title only above a header."""
+
+    def is_full(row: Row) -> bool:
+        return extent(row) >= width and (2 * sum(map(bool, row)) > width or (width == 2 and not row[0]))
+
+    def is_prose(row: Row) -> bool:
+        if row[0].startswith("#") and (len(row) != width or row[0].startswith("# ")):
+            return True
+        return len(row) == 1 < width and not is_number(row[0])
+
+    def heads(start: int) -> bool:
+        return options.header is not False and has_header(rows[start:], options, expected)
+
+    top = rows[: min(TITLES, len(rows) - 1) + 1]
+    start = next((i for i, row in enumerate(top) if is_full(row) and not is_prose(row)), 0)
+    if (
+        start
+        and heads(start)
+        and not (len(rows[0]) >= width > 2 and extent(rows[0]) > 2 and _same(rows, start))
+    ):
+        return start
+    prose = next((i for i, row in enumerate(top) if not is_prose(row)), 0)
+    if (
+        prose
+        and options.header is not False
+        and width <= extent(rows[prose - 1]) <= width + (rows[prose - 1][0] == "#")
+    ):
+        return prose - 1
+    # Lines such as "Exported,2024-01-31" are as wide as a narrow table. A blank line sets them apart.
+    gap = next((i for i in range(1, min(8, len(top))) if lines[i] > lines[i - 1] + 1), 0)
+    if gap > prose and not any(map(_is_value, rows[gap])) and heads(gap) and _above_numbers(rows[gap:]):
+        return (
+            gap
+            if all(extent(row) <= 2 and not _is_value(row[0]) for row in rows[:gap]) and not heads(0)
+            else prose
+        )
+    return prose
+
+
+def _same(rows: Sequence[Row], start: int) -> bool:
+    """Whether a row above `start` holds numbers as the data does, and so is no title."""
+    return any(sum(map(is_number, row)) > 1 for row in rows[:start])
+
+
+def _is_value(text: str) -> bool:
+    return is_number(text) or moment(text) is not None
+
+
+def _above_numbers(rows: Sequence[Row]) -> bool:
+    return len(rows) > 1 and any(map(_is_value, rows[1]))
+
+
+def has_header(rows: Sequence[Row], options: Options, expected: Expected | None) -> bool:
+    """A header's cells are words above numbers, or at least do not recur in their own columns."""
+    first = [cell.casefold() for cell in rows[0]]
+    body = [row for row in rows[1:] if len(row) >= extent(first)]
+    blank = {"", *(mark.casefold() for mark in options.na)}
+    if expected:
+        known = {cell for cell in first if cell in expected.names}
+        if any(cell not in expected.levels and not is_number(cell) for cell in known):
+            return True
+        if len(known) == len(first) > 2 or (len(known) == len(first) and not body):
+            return True
+        if any(cell in expected.levels for cell in first):
+            return False
+    flagged = {str(options.label).casefold()} - {"first", "last", "none"}
+    above_numbers = fresh = recurring = recurring_numbers = 0
+    numbers = []
+    for j in sorted(
+        {*range(min(len(first), 200)), len(first) - 1, *(j for j, c in enumerate(first) if c in LABEL_NAMES)}
+    ):
+        cell = first[j]
+        below = [text for row in body if j < len(row) and (text := row[j].casefold()) not in blank]
+        distinct = set(below)
+        if cell in blank:
+            continue
+        if _is_value(rows[0][j]):
+            numbers.append(plain_value(cell))
+            recurring_numbers += cell in distinct
+        elif cell in distinct or (distinct and any({cell, *distinct} <= set(pair) for pair in YES_NO)):
+            recurring += cell != "y" or j < len(first) - 1 or not (fresh or above_numbers)
+        elif cell in LABEL_NAMES or cell in flagged:
+            return True
+        elif below and 2 * sum(map(_is_value, below[:20])) > len(below[:20]):
+            above_numbers += 1
+        else:
+            fresh += 2 * len(distinct) <= len(below)
+    if not numbers:
+        return above_numbers + fresh > recurring or not (recurring or (expected and not above_numbers))
+    known_numbers = [number for number in numbers if number is not None]
+    counting = len(numbers) > 1 and numbers in (list(range(len(numbers))), list(range(1, len(numbers) + 1)))
+    rising = all(a < b for a, b in pairwise(known_numbers))
+    if recurring or not rising or (recurring_numbers and not counting):
+        return False
+    if counting and len(numbers) > 2 and recurring_numbers < len(numbers) and first[0] == "0":
+        last = {row[len(first) - 1] for row in body if len(row) >= len(first)}
+        if len(body) > 4 and len(last) <= 2 and rows[0][-1] not in last:
+            return True  # pandas' default names
+    return bool(above_numbers or (fresh and len(numbers) > 2))
+
+
+def ragged(line: int, row: Row, width: int) -> NoReturn:
+    cells = len(row) if len(row) < width else extent(row)
+    advice = "Quote any cell that holds the delimiter" if cells > width else "Add the cells that it lacks"
+    raise InputError(
+        f"Line {line} has {count(cells, 'cell')} where the table has {count(width, 'column')}. "
+        f"{advice}, or leave the line out with --skip {line}."
+    )

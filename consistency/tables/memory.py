@@ -1,0 +1,184 @@
+"""Tables and labels that are already in memory."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from consistency.core import limits
+from consistency.core.arrays import Array
+from consistency.core.errors import InputError, quoted
+from consistency.core.sample import Cells, Kind, Sample
+from consistency.tables import layout
+from consistency.tables.frames import package_of, pandas_field, polars_field
+from consistency.tables.layout import Expected
+from consistency.tables.options import Options
+from consistency.tables.python_values import array_field, fits_float, object_field, widened
+from consistency.tables.table import Field, Table, coded, count, default_names
+
+
+def table_of(data: Any, options: Options, expected: Expected | None = None, size: int | None = None) -> Table:
+    """`size` is the number of labels, if they came apart from the table."""
+    if isinstance(data, np.ndarray):
+        return _array(data, options, expected, size)
+    if isinstance(data, Cells):
+        return _cells(data)
+    package = package_of(data)
+    if package == "scipy" and hasattr(data, "toarray") and data.ndim == 2:
+        limits.check_cells(*data.shape)
+        return _array(data.toarray(), options, expected, size)
+    if package == "polars" and hasattr(data, "collect"):
+        data = data.collect()
+    if package in ("pandas", "polars") and hasattr(data, "to_frame"):
+        data = data.to_frame()
+    if package == "pandas" and hasattr(data, "columns"):
+        return _pandas(data, options)
+    if package == "polars" and hasattr(data, "columns"):
+        return polars_table(data, options)
+    if isinstance(data, Mapping):
+        return by_columns(list(data), list(data.values()), column_field, options)
+    if hasattr(data, "__array__"):
+        return _array(np.asarray(data), options, expected, size)
+    if isinstance(data, Iterable) and not isinstance(data, bytes) and not hasattr(data, "read"):
+        return _rows(list(data), options, expected, size)
+    raise InputError(
+        f"A {type(data).__name__} is not a table. Give a path, an array, a list of rows or a frame."
+    )
+
+
+def by_columns(
+    names: Sequence[Any], columns: Sequence[Any], read: Callable[[Any], Field], options: Options
+) -> Table:
+    fields = {}
+    for j, (name, column) in enumerate(zip(names, columns, strict=True)):
+        options.budget.check(0)
+        try:
+            fields[j] = read(column)
+        except InputError as error:
+            if str(name) not in map(str, options.ignore):
+                raise InputError(f"Column {quoted(name)}: {error}") from None
+            fields[j] = Field(len(column))
+        limits.check_cells(fields[0].size, len(names))
+        if fields[j].size != fields[0].size:
+            raise InputError(
+                f"Columns {quoted(names[0])} and {quoted(name)} differ in length. Make them equal."
+            )
+    return Table(layout.column_names(map(str, names)), fields[0].size if fields else 0, fields)
+
+
+def polars_table(frame: Any, options: Options, strings_declared: bool = False) -> Table:
+    limits.check_cells(*frame.shape)
+    return by_columns(
+        frame.columns, frame.get_columns(), lambda s: polars_field(s, strings_declared), options
+    )
+
+
+def _pandas(frame: Any, options: Options) -> Table:
+    limits.check_cells(*frame.shape)
+    names = list(frame.columns)
+    if all(dtype == np.float64 for dtype in frame.dtypes):
+        table = Table(layout.column_names(map(str, names)), len(frame), {}, frame.to_numpy())
+    else:
+        table = by_columns(names, [series for _, series in frame.items()], pandas_field, options)
+    return replace(table, named=names != list(range(len(names))))
+
+
+def _array(array: Array, options: Options, expected: Expected | None, size: int | None) -> Table:
+    if array.dtype.names and array.ndim == 1:
+        return by_columns(
+            array.dtype.names, [array[name] for name in array.dtype.names], column_field, options
+        )
+    if array.ndim != 2:
+        raise InputError(f"X must have 2 dimensions, rows and columns, not {array.ndim}. Reshape your data.")
+    limits.check_cells(*array.shape)
+    names = default_names(array.shape[1])
+    if np.ma.isMaskedArray(array):
+        return replace(by_columns(names, list(array.T), column_field, options), named=False)
+    array = np.asarray(array)
+    if array.dtype.kind in "OUST":
+        return _rows(array.tolist(), options, expected, size)
+    if array.dtype.kind != "b" and not fits_float(array):
+        return replace(by_columns(names, list(array.T), array_field, options), named=False)
+    return Table(
+        names, len(array), {}, widened(array), None if array.dtype.kind == "f" else array, named=False
+    )
+
+
+def _rows(rows: list[Any], options: Options, expected: Expected | None, size: int | None) -> Table:
+    if rows and all(isinstance(row, Mapping) for row in rows):
+        keys = list(dict.fromkeys(key for row in rows for key in row))
+        limits.check_cells(len(rows), len(keys))
+        return by_columns(keys, [[row.get(key) for row in rows] for key in keys], object_field, options)
+    for i, row in enumerate(rows):
+        if (
+            isinstance(row, str | bytes | Mapping)
+            or not isinstance(row, Iterable)
+            or not hasattr(row, "__len__")
+        ):
+            raise InputError(f"Row {i} is a {type(row).__name__}, not a list of cells. Give a list of rows.")
+        if len(row) != len(rows[0]):
+            raise InputError(
+                f"Row {i} has {count(len(row), 'cell')} and row 0 has {len(rows[0])}. Make them equal."
+            )
+    width = len(rows[0]) if rows else 0
+    limits.check_cells(len(rows), width)
+    header = None
+    if width and all(isinstance(cell, str) for cell in rows[0]):
+        header = _has_header(rows, options, expected, size)
+    names = list(rows[0]) if header else default_names(width)
+    columns = list(zip(*rows[bool(header) :], strict=True)) or [()] * width
+    table = by_columns(names, columns, object_field, options)
+    notes = ("header",) * bool(header)
+    return replace(table, size=len(rows) - bool(header), named=bool(header), header=header, notes=notes)
+
+
+def _has_header(rows: list[Any], options: Options, expected: Expected | None, size: int | None) -> bool:
+    if options.header is not None and "header" not in options.replayed:
+        return options.header
+    if size is not None:
+        return bool(options.header) and len(rows) == size + 1
+    if options.header is not None:
+        return options.header and (options.label is None or options.label in map(str.strip, rows[0]))
+    head = [["" if cell is None else str(cell).strip() for cell in row] for row in rows[: layout.HEAD]]
+    return layout.has_header(head, options, expected)
+
+
+def _cells(data: Cells) -> Table:
+    fields = {}
+    for j, column in enumerate(data.columns):
+        values = data.cells[:, j]
+        if column.kind is Kind.NUMERIC or (column.kind is Kind.YES_NO and column.levels == ("0", "1")):
+            fields[j] = Field(len(data), values, exact=dict(data.exact.get(j, {})), unit=column.unit)
+        else:
+            field = coded(column.levels, np.nan_to_num(values, nan=-1).astype(int))
+            fields[j] = replace(field.take(np.arange(len(data))), literal=True)
+    named = not isinstance(data, Sample) or data.origin.named
+    return Table([column.name for column in data.columns], len(data), fields, named=named)
+
+
+def column_field(values: Any) -> Field:
+    package = package_of(values)
+    if package and getattr(values, "shape", (0,))[1:] == (1,):
+        values = values.toarray() if package == "scipy" else values[values.columns[0]]
+    if package == "pandas" and hasattr(values, "dtype"):
+        return pandas_field(values)
+    if package == "polars" and hasattr(values, "dtype"):
+        return polars_field(values)
+    if hasattr(values, "__array__"):
+        array = np.asanyarray(values)
+        if array.ndim == 0 or array.shape[1:] not in ((), (1,)):
+            raise InputError(f"Expected one value for each row, not an array of shape {array.shape}.")
+        if np.ma.isMaskedArray(array):
+            return object_field(list(array.ravel()))
+        return array_field(np.asarray(array).ravel())
+    if isinstance(values, str | bytes | Mapping | set) or not isinstance(values, Iterable):
+        raise InputError(
+            f"Expected one value for each row, not {quoted(values)}. To name a column, use label=."
+        )
+    return object_field([v[0] if isinstance(v, list | tuple) and len(v) == 1 else v for v in values])
+
+
+def labels_of(y: Any) -> tuple[str, Field]:
+    name = getattr(y, "name", None)
+    return name if isinstance(name, str) and name else "label", column_field(y)

@@ -1,0 +1,131 @@
+"""New rows, read over the columns that a rule was made from."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from consistency.core.errors import InputError, listing, quoted, unknown_name
+from consistency.core.sample import Cells, Column, Kind
+from consistency.tables import features, kinds
+from consistency.tables.dates import moment
+from consistency.tables.kinds import TRUTH, Context, Reading
+from consistency.tables.layout import Expected
+from consistency.tables.numerals import BadCell, is_number
+from consistency.tables.options import Options
+from consistency.tables.roles import Names, repeated
+from consistency.tables.table import Field, Table, count, plain_value
+
+
+def expectation(columns: Sequence[Column], all_columns: Sequence[str]) -> Expected:
+    names = {*(column.name for column in columns), *all_columns}
+    levels = (level for column in columns for level in column.levels)
+    widths = frozenset({len(columns), len(all_columns)} - {0})
+    return Expected(frozenset(map(str.casefold, names)), frozenset(map(str.casefold, levels)), widths)
+
+
+def conformed(
+    table: Table,
+    columns: Sequence[Column],
+    all_columns: Sequence[str],
+    needed: Collection[int] | None,
+    options: Options,
+) -> tuple[Cells, list[str]]:
+    places = _places(table, columns, all_columns, needed, options)
+    chosen = [j for j in places if j is not None]
+    numeric = all(column.kind is not Kind.CATEGORICAL for column in columns)
+    if numeric and len(chosen) == len(places) and features.in_matrix(table, chosen, options):
+        matrix, gaps = features.matrix_part(table, chosen, None)
+        updated = tuple(replace(c, has_missing=gap) for c, gap in zip(columns, gaps.tolist(), strict=True))
+        return Cells(updated, matrix, {}), list(table.warnings)
+    context, readings = kinds.context_of(table, options), []
+    for i, (column, j) in enumerate(zip(columns, places, strict=True)):
+        options.budget.check(0)
+        if j is None:
+            absent = Field(table.size, np.full(table.size, 0.0 if table.sparse else np.nan))
+            readings.append(_read(column, absent, context))
+            continue
+        # A level such as "NA" was a value in the first table, so it is one here.
+        cells = table.field(j).without([mark for mark in options.na if mark not in column.levels])
+        try:
+            with features.located(table, j, cells):
+                readings.append(_read(column, cells, context))
+        except InputError:
+            if needed is None or i in needed:
+                raise
+            readings.append(Reading(column, np.full(table.size, np.nan)))
+    warnings = [*table.warnings, *(warning for reading in readings for warning in reading.warnings)]
+    return features.joined(readings, table.size), warnings
+
+
+def _places(
+    table: Table,
+    columns: Sequence[Column],
+    all_columns: Sequence[str],
+    needed: Collection[int] | None,
+    options: Options,
+) -> list[int | None]:
+    """Where each column is in the new rows."""
+    names, width = Names(table.names), len(table.names)
+    found = [names.called(column.name) for column in columns] if table.named else []
+    nameless = all(column.name.lstrip("cx").isdigit() for column in columns)
+    if table.named and (any(found) or table.sparse or not nameless):
+        ignored = names.select(options.ignore, lenient=True) if any(len(at) > 1 for at in found) else set()
+        for i, (column, at) in enumerate(zip(columns, found, strict=True)):
+            found[i] = at = [j for j in at if j not in ignored] if len(at) > 1 else at
+            if len(at) > 1:
+                raise repeated(column.name, at)
+            if not at and not (table.sparse and nameless) and (needed is None or i in needed):
+                raise unknown_name("column in the new rows called", column.name, table.names)
+        return [at[0] if at else None for at in found]
+    if width == len(columns) or not (width or table.size):
+        return list(range(width)) or [None] * len(columns)
+    if width == len(all_columns):
+        original = Names(all_columns)
+        ignored = original.select(options.ignore, lenient=True)
+        return [original.require(column.name, ignored) for column in columns]
+    whole = f", or all {len(all_columns):,} of the original table" * (len(all_columns) > len(columns))
+    raise InputError(
+        f"The new rows have {count(width, 'column')} and no header. "
+        f"Give the {count(len(columns), 'feature column')}{whole}, or add a header."
+    )
+
+
+def _read(column: Column, cells: Field, context: Context) -> Reading:
+    if column.kind is Kind.CATEGORICAL:
+        return _coded(column, cells.as_text())
+    truths = [TRUTH.get(text.casefold(), -1) for text in cells.texts]
+    if truths and -1 not in truths and not column.unit:
+        return Reading(column, cells.spread(truths), cells.exact)
+    reading = kinds.quantities(column.name, cells, context)
+    if reading is None or (reading.column.unit and reading.column.unit != column.unit):
+        texts = cells.as_text().texts
+        odd = next(
+            (text for text in texts if not (moment(text) if column.unit else is_number(text))), texts[0]
+        )
+        if column.kind is Kind.YES_NO:
+            odd = next((text for text in texts if text.casefold() not in TRUTH), odd)
+        wanted = "yes or no" if column.kind is Kind.YES_NO else f"a {column.unit or 'number'}"
+        raise BadCell(
+            odd, f"is not {wanted}, as the rule needs. Correct it, or use --na if it marks a missing cell."
+        )
+    return Reading(column, reading.values, reading.exact)
+
+
+def _coded(column: Column, cells: Field) -> Reading:
+    code = {level: i for i, level in enumerate(column.levels)}
+    codes = [code.get(text, -1) for text in cells.texts]
+    if -1 in codes:
+        alike = {_meaning(level): i for level, i in code.items()}
+        codes = [
+            i if i >= 0 else alike.get(_meaning(text), -1) for i, text in zip(codes, cells.texts, strict=True)
+        ]
+    unseen = [text for text, i in zip(cells.texts, codes, strict=True) if i < 0]
+    warning = f"Column {quoted(column.name)} has {listing(unseen, 5)}, which the rule's table did not have."
+    return Reading(column, cells.spread(codes), warnings=(warning,) * bool(unseen))
+
+
+def _meaning(text: str) -> object:
+    """Equal for 1 and 1.0, and for TRUE and True."""
+    number = plain_value(text)
+    return number if number is not None else text.casefold() if text.casefold() in ("true", "false") else text

@@ -1,0 +1,159 @@
+"""The table flags, checked. They may come from a certificate, so no type is taken on trust."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import date, time
+from decimal import Decimal
+from numbers import Real
+from typing import Any, TypedDict
+
+import numpy as np
+
+from consistency.core.budget import Budget
+from consistency.core.errors import InputError, listing, quoted, unknown_name
+
+MARKS = ("?", "NA", "N/A", "NaN", "null")
+FORMATS = ("csv", "tsv", "xlsx", "parquet", "arff", "libsvm", "pla")
+FILE_FLAGS = ("delimiter", "decimal", "encoding", "sheet", "format", "date_order", "skip")
+_DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "space": " ", "pipe": "|"}
+
+
+class Flags(TypedDict, total=False):
+    """The keywords that every reading function takes. docs/tables.md explains them."""
+
+    label: Any
+    positive: Any
+    negative: Any
+    ignore: Any
+    categorical: Any
+    missing: str | None
+    na: Any
+    header: bool | None
+    delimiter: str | None
+    decimal: str | None
+    encoding: str | None
+    sheet: str | int | None
+    format: str | None
+    date_order: str | None
+    skip: Any
+    recorded: Mapping[str, Any] | None
+    budget: Budget | None
+
+
+NAMES = tuple(name for name in Flags.__annotations__ if name not in ("recorded", "budget"))
+
+
+@dataclass(frozen=True)
+class Options:
+    """Lists of columns and labels are not split at commas yet, since a name may hold one."""
+
+    label: Any = None
+    positive: tuple[Any, ...] = ()
+    negative: tuple[Any, ...] = ()
+    ignore: tuple[Any, ...] = ()
+    categorical: tuple[Any, ...] = ()
+    missing: str = "keep"
+    na: tuple[str, ...] = MARKS
+    header: bool | None = None
+    delimiter: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    sheet: str | int | None = None
+    format: str | None = None
+    date_order: str | None = None
+    skip: tuple[range, ...] = ()
+    replayed: frozenset[str] = frozenset()  # the flags that came from a record, perhaps of another format
+    budget: Budget = field(default_factory=Budget)
+
+    def file_flags(self) -> dict[str, Any]:
+        given = {name: getattr(self, name) for name in FILE_FLAGS}
+        given["skip"] = [r.start if r.start == r.stop - 1 else f"{r.start}-{r.stop - 1}" for r in self.skip]
+        return {name: value for name, value in given.items() if _given(value)}
+
+    def skips(self, line: int) -> bool:
+        return any(line in lines for lines in self.skip)
+
+
+def parse(flags: Mapping[str, Any]) -> Options:
+    given = {name: value for name, value in flags.items() if _given(value)}
+    budget, recorded = given.pop("budget", None) or Budget(), given.pop("recorded", {})
+    if not isinstance(recorded, Mapping) or not isinstance(budget, Budget):
+        raise InputError("recorded= takes a mapping of table flags, and budget= a Budget.")
+    for name in (*flags.keys() - {"budget", "recorded"}, *recorded):
+        if name not in NAMES:
+            raise unknown_name("table flag", name, NAMES)
+    replayed = {name: value for name, value in recorded.items() if _given(value) and name not in given}
+    values = {name: _checked(name, value, name in replayed) for name, value in (replayed | given).items()}
+    return Options(**values, replayed=frozenset(replayed), budget=budget)
+
+
+def _given(value: Any) -> bool:
+    return value is not None and not (isinstance(value, tuple | list) and not value)
+
+
+def _checked(name: str, value: Any, replayed: bool) -> Any:
+    match name:
+        case "positive" | "negative" | "ignore" | "categorical":
+            return _items(name, value)
+        case "label":
+            return _scalar(name, value)
+        case "na":
+            texts = map(str, _items(name, value))
+            return tuple(part.strip() for text in texts for part in ([text] if replayed else text.split(",")))
+        case "skip":
+            items = [f"{value[0]}-{value[-1]}"] if _is_span(value) else _items(name, value)
+            return tuple(_lines(part) for item in items for part in str(item).split(","))
+        case "missing":
+            return _choice(name, value, ("keep", "drop", "error"))
+        case "decimal":
+            return _choice(name, {"comma": ",", "point": "."}.get(str(value), value), (".", ","))
+        case "date_order":
+            return _choice(name, value, ("dmy", "mdy"))
+        case "format":
+            return _choice(name, value, FORMATS)
+        case "header" if isinstance(value, bool | np.bool_):
+            return bool(value)
+        case "sheet" if type(value) in (str, int):
+            return value
+        case "encoding" if isinstance(value, str):
+            return value
+        case "delimiter" if isinstance(value, str):
+            value = _DELIMITERS.get(value.lower(), value)
+            if len(value) == 1 and value.isascii() and value not in '"\r\n\0':
+                return value
+            raise InputError(f"--delimiter takes one ASCII character, tab or space, not {quoted(value)}.")
+    wanted = {"header": "true or false", "sheet": "a name or a position"}.get(name, "text")
+    raise InputError(f"--{name} takes {wanted}, not {quoted(value)}.")
+
+
+def _is_span(value: Any) -> bool:
+    return isinstance(value, range) and value.step == 1 and bool(value)
+
+
+def _choice(name: str, value: Any, choices: tuple[str, ...]) -> str:
+    if isinstance(value, str) and value.lower() in choices:
+        return value.lower()
+    raise InputError(f"--{name.replace('_', '-')} takes one of {listing(choices)}, not {quoted(value)}.")
+
+
+def _scalar(name: str, value: Any) -> Any:
+    value = value.item() if isinstance(value, np.generic) else value
+    if isinstance(value, int) and value.bit_length() > 4000:
+        raise InputError(f"--{name} was given a number that is too long.")
+    if not isinstance(value, str | bytes | Real | Decimal | date | time):
+        raise InputError(f"--{name} takes text or numbers, not a {type(value).__name__}.")
+    return value
+
+
+def _items(name: str, value: Any) -> tuple[Any, ...]:
+    value = value.tolist() if hasattr(value, "tolist") else value
+    several = hasattr(value, "__iter__") and not isinstance(value, str | bytes | Mapping)
+    return tuple(_scalar(name, item) for item in (value if several else [value]))
+
+
+def _lines(text: str) -> range:
+    found = re.fullmatch(r"\s*([0-9]{1,12})\s*(?:-\s*([0-9]{1,12})\s*)?", text)
+    if not found or not 0 < int(found[1]) <= int(found[2] or found[1]):
+        raise InputError(f"--skip takes line numbers from 1, such as 4 or 1-3,20, not {quoted(text)}.")
+    return range(int(found[1]), int(found[2] or found[1]) + 1)
