@@ -10,6 +10,7 @@ import numpy as np
 from consistency.core import limits
 from consistency.core.errors import InputError, listing, quoted
 from consistency.tables.dates import moment
+from consistency.tables.layout import column_names
 from consistency.tables.numerals import PLAIN, BadCell, all_plain
 from consistency.tables.options import Options
 from consistency.tables.table import Field, Table, coded, count, text_field
@@ -135,7 +136,11 @@ def read(source: Iterable[tuple[int, str]], options: Options) -> Table:
         numbers.append(line)
         limits.check_cells(len(numbers), width)
     table = Table(
-        [a.name for a in attributes], len(numbers), {}, lines=np.array(numbers, int), label=width - 1
+        column_names(a.name for a in attributes),
+        len(numbers),
+        {},
+        lines=np.array(numbers, int),
+        label=width - 1,
     )
     columns = zip(*dense.values(), strict=True) if dense else [()] * width
     for j, (attribute, cells) in enumerate(zip(attributes, columns, strict=True)):
@@ -167,7 +172,7 @@ def _typed(field: Field, attribute: _Attribute, options: Options) -> Field:
     if attribute.type == "date":
         texts = [text and _date(text, attribute.pattern) for text in field.texts]
         return field if field.codes is None else coded(texts, field.codes)
-    allowed = {"", *attribute.levels}
+    allowed = {"", *text_field(attribute.levels).texts}
     for text in field.texts if attribute.type == "nominal" else ():
         if text not in allowed:
             raise BadCell(text, f"is not among the declared values {listing(attribute.levels)}. Declare it.")

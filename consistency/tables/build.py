@@ -72,6 +72,9 @@ def _sample(
     named = [*positive, *negative]
     rows, notes = _kept_rows(table, roles, classes, named, options)
     warnings = list(table.warnings)
+    if len(classes.values) == 1 and roles.label is not None and options.label is None:
+        same = f"Every row has the label {quoted(classes.texts[0])}."
+        warnings.append(f"{same} If {quoted(classes.name)} is not the label column, give --label.")
     if not roles.categorical and features.in_matrix(table, roles.features, options):
         cells = features.from_matrix(table, roles.features, rows)
     else:
@@ -142,7 +145,7 @@ def _kept_rows(
             gaps = table.field(j).without(options.na).gaps() & kept
             if options.missing == "error" and gaps.any():
                 raise InputError(
-                    f"{table.place(int(gaps.argmax()))}, column {quoted(table.names[j])}: the cell is missing. "
+                    f"{table.place(int(gaps.argmax()))}, column {quoted(table.names[j])} is missing. "
                     "Fill it in, or give --missing keep or --missing drop."
                 )
             incomplete |= gaps

@@ -17,9 +17,9 @@ from consistency.tables.options import Options
 from consistency.tables.table import Table, text_field
 
 LARGE = 1_500_000  # bytes at which importing polars pays
-WIDE = 1500  # columns at which its cost per column does not
+WIDE = 400  # columns beyond which its cost for each one raises that size
 _CANDIDATES = "\t;|,"  # on a tie the comma loses, since it is also a decimal mark
-_RULE = re.compile(r"[-=_+|: ]*[-=_]{3}[-=_+|: ]*")
+_RULE = re.compile(r"(?=.*[-=_]{3})[-=_+|: ]++|```[a-z]*")
 Record = tuple[int, list[str]]
 
 
@@ -43,7 +43,7 @@ class Dialect:
         except csv.Error as error:
             fault = "has a quote that is never closed, or text after a closing quote"
             if "limit" in str(error):
-                fault = f"has a quote that is never closed, or a cell of over {csv.field_size_limit():,} characters"
+                fault = f"has an unclosed quote, or a cell of over {csv.field_size_limit():,} characters"
             raise InputError(
                 f"Line {line} {fault}. Correct it, or leave it out with --skip {line}."
             ) from None
@@ -71,7 +71,7 @@ class Dialect:
         for line, row in records:
             if len(row) != width:
                 if len(row) < width or layout.extent(row) > width:
-                    if row[0].startswith("#"):
+                    if row[0].startswith("# " if len(row) > 1 else "#"):
                         continue
                     layout.ragged(line, row, width)
                 del row[width:]
@@ -131,12 +131,11 @@ def _delimiter(data: bytes, options: Options, expected: Expected | None) -> str:
             # Where some rows end in a delimiter, they still agree with the others.
             number = max(number, *Counter(n for row in rows if (n := layout.extent(row)) > 1).values(), 0)
             scores[delimiter] = number / len(rows)
-    if (
-        expected
-        and 1 in expected.widths
-        and not any(scores[d] == 1 and widths[d] in expected.widths for d in scores)
-    ):
-        return next((d for d in scores if d != " " and scores[d] == 1), "\x1f")
+    if expected and 1 in expected.widths:  # the new rows may well be one column, with spaces in its cells
+        if scores.get(" ") != 1 or widths[" "] not in expected.widths:
+            scores.pop(" ", None)
+        if max(scores.values(), default=0) < 0.5:
+            return "\x1f"
     best = max((d for d in scores if d != " "), key=scores.__getitem__, default=",")
     return " " if scores.get(best, 0) < min(0.6, scores.get(" ", 0)) and scores[" "] >= 0.4 else best
 
@@ -151,19 +150,17 @@ def read(data: bytes, options: Options, expected: Expected | None) -> Table:
     head = _head(dialect.records(io.BytesIO(data)))
     found = layout.find([row for _, row in head], [line for line, _ in head], options, expected)
     width = len(found.names)
-    stream = io.BytesIO(data)
     first = head[found.start][0] if found.start < len(head) else data.count(b"\n") + 2
+    if expected and found.header:  # the first of the new rows may be empty, and so not in the head
+        line, names = head[found.start - 1]
+        first = line + 1 + sum(name.count("\n") for name in names)
+    stream = io.BytesIO(data)
     for _ in range(first - 1):
         stream.readline()
     dialect = replace(dialect, keeps_empty=expected is not None)
-    if expected and found.header and not any("\n" in name for name in head[found.start - 1][1]):
-        stream.seek(0)  # the first of the new rows may be empty, and so not in the head
-        first = head[found.start - 1][0] + 1
-        for _ in range(first - 1):
-            stream.readline()
     if len(data) > limits.CELLS and b'"' not in data and b"\n\n" not in data:
         limits.check_cells(data.count(b"\n") - first, width)
-    if len(data) >= LARGE and width <= WIDE:
+    if len(data) >= LARGE * max(1, width // WIDE):
         from consistency.tables import large
 
         specimens = dialect.fitted(head[found.start :], width)[1]

@@ -106,11 +106,7 @@ def quantities(name: str, cells: Field, context: Context) -> Reading | None:
         cells = cells.respell()  # the decimal mark and the unit are decided by all the cells together
     unit, notes = cells.unit, ("decimal comma",) * (cells.mark == ",")
     plain: Sequence[str] | None = cells.texts
-    if (
-        cells.texts
-        and not (cells.mark == "." and numerals.all_plain(plain or ()))
-        and not _plain_will_do(cells.texts, context)
-    ):
+    if cells.texts and not _plain_will_do(cells.texts, cells.mark or context.options.decimal):
         plain, unit, notes = _spell(name, cells, context)
     if plain is None:
         if (odd := _only_infinite(cells)) is not None:
@@ -140,13 +136,13 @@ def _only_infinite(cells: Field) -> str | None:
     return None
 
 
-def _plain_will_do(texts: Sequence[str], context: Context) -> bool:
+def _plain_will_do(texts: Sequence[str], mark: str | None) -> bool:
     """Whether every text is a number as a program writes it, and no point can be grouping thousands."""
     if not numerals.all_plain(texts):
         return False
     pointed = (text for text in texts if "." in text)
-    if context.options.decimal:
-        return context.options.decimal == "." or not any(pointed)
+    if mark:
+        return mark == "." or not any(pointed)
     first = next(pointed, None)
     grouped = re.compile(r"[+-]?[1-9][0-9]{0,2}\.[0-9]{3}").fullmatch
     return first is None or not (grouped(first) and all(map(grouped, pointed)))
@@ -164,9 +160,7 @@ def _spell(name: str, cells: Field, context: Context) -> tuple[Sequence[str] | N
         money = numerals.is_currency(unit)
         if money:
             units.discard("")
-        spaced = all(" " in text for text in texts) and not all(
-            map(str.isdigit, (n.point or "" for n in found))
-        )
+        spaced = all(" " in text for text in texts)  # "5 kg" is a measure, where "5b" may be a name
         if len(units) <= 1 and (unit in ("", "%") or money or spaced or len(texts) >= MANY):
             mark = _mark(texts, found, context)
             plain = [n.under(mark) or "" for n in found]

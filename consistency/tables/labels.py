@@ -93,8 +93,9 @@ def sides(classes: Classes, options: Options) -> tuple[list[int], list[int]]:
         return positive, negative if options.negative else rest
     if len(rest) > (1 if options.negative else 2):
         raise InputError(
-            f"The label column {quoted(classes.name)} has {len(classes.texts):,} values: {listing(classes.texts)}. "
-            "Say which count as positive with --positive, or choose another column with --label."
+            f"The label column {quoted(classes.name)} has {len(classes.texts):,} values: "
+            f"{listing(classes.texts)}. Say which count as positive with --positive, "
+            "or choose another column with --label."
         )
     if options.negative:
         return rest, negative

@@ -88,22 +88,28 @@ def _digits(texts: pl.Series) -> pl.Series:
 
 
 def _pointed(texts: pl.Series, mark: str) -> pl.Series:
-    """Plain spellings. A point that may not be the decimal mark is spoilt, so that its cell is kept as text."""
+    """Plain spellings. A point that may not be the decimal mark is spoilt, so its cell stays text."""
     if mark != ".":
         texts = texts.str.replace(".", "_", literal=True)
     return texts.str.replace(",", ".", literal=True) if mark == "," else texts
 
 
-def _marks(specimens: Sequence[Sequence[str]], given: str | None) -> list[str]:
-    """For each column, the decimal mark with which its top reads as plain numbers beyond doubt, if any."""
+def _marks(specimens: Sequence[Sequence[str]], dialect: "Dialect") -> list[str]:
+    """For each column whose top is plain numbers, their decimal mark, or "whole" if they show none."""
+    given = dialect.options.decimal
+    commas = dialect.delimiter == ";" or any("," in text for texts in specimens for text in texts)
     marks = []
     for texts in specimens:
         found = [numerals.numeral(text) for text in texts[:200]]
         shown = {given} if given else numerals.marks_shown(found)
-        whole = all(n is None or n.point == n.comma for n in found)
-        mark = shown.pop() if len(shown) == 1 else "whole" if whole else ""
+        if len(shown) == 1:
+            mark = shown.pop()
+        elif all(n is None or n.point == n.comma for n in found):
+            mark = "whole"
+        else:
+            mark = "" if commas else "."
         plain = sum(bool(numerals.PLAIN.fullmatch(text.replace(",", "."))) for text in texts)
-        marks.append(mark if len(texts) > FEW and plain >= 0.9 * len(texts) else "")
+        marks.append(mark if len(texts) > FEW and plain >= 0.8 * len(texts) else "")
     return marks
 
 
@@ -112,7 +118,7 @@ def read(
 ) -> tuple[Array, dict[int, Field]]:
     """Each row's line and the fields, from the byte `offset`, which starts line `first`."""
     specimens = [list(dict.fromkeys(row[j].strip() for row in head)) for j in range(width)]
-    marks = _marks(specimens, dialect.options.decimal)
+    marks = _marks(specimens, dialect)
     columns = [_Column(mark) for mark in marks]
     chunks = partial(_chunks, data, offset, first, dialect, width)
     lines = [np.zeros(0, int)]
@@ -150,7 +156,7 @@ def _chunks(
     rows = 0
     while offset < len(data):
         dialect.options.budget.check(0)
-        end = _end(data, offset)
+        end = _end(data, offset, CHUNK * max(1, width // 1000))
         chunk = data[offset:end]
         size = int(np.count_nonzero(np.frombuffer(chunk, np.uint8) == 10)) + (not chunk.endswith(b"\n"))
         skipped = any(r.start < line + size and r.stop > line for r in dialect.options.skip)
@@ -167,9 +173,9 @@ def _chunks(
         offset, line = end, line + size
 
 
-def _end(data: bytes, offset: int) -> int:
-    """The end of a line about a chunk ahead, outside quotes."""
-    end = data.find(b"\n", offset + CHUNK) + 1 or len(data)
+def _end(data: bytes, offset: int, size: int) -> int:
+    """The end of a line about `size` bytes ahead, outside quotes."""
+    end = data.find(b"\n", offset + size) + 1 or len(data)
     quotes = data.count(b'"', offset, end) if data.find(b'"', offset, end) >= 0 else 0
     while quotes % 2 and end < len(data):
         quote = data.find(b'"', end)

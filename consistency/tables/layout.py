@@ -5,11 +5,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NoReturn
+from unicodedata import normalize
 
 from consistency.core import limits
 from consistency.core.errors import InputError
 from consistency.tables.dates import moment
-from consistency.tables.kinds import YES_NO
+from consistency.tables.kinds import TRUTH, YES_NO
 from consistency.tables.numerals import is_number
 from consistency.tables.options import Options
 from consistency.tables.roles import LABEL_NAMES
@@ -38,7 +39,7 @@ class Layout:
 
 
 def column_names(cells: Iterable[str]) -> list[str]:
-    return [cell.strip() or f"c{j}" for j, cell in enumerate(cells, 1)]
+    return [normalize("NFC", cell.strip()) or f"c{j}" for j, cell in enumerate(cells, 1)]
 
 
 def extent(row: Row) -> int:
@@ -75,10 +76,11 @@ def find(rows: Sequence[Row], lines: Sequence[int], options: Options, expected: 
 def _titles(
     rows: Sequence[Row], lines: Sequence[int], width: int, options: Options, expected: Expected | None
 ) -> int:
-    """How many rows come before the table. A row that may be data is taken for a title only above a header."""
+    """How many rows come before the table. One that may be data is a title only above a header."""
+    used = len({j for row in rows[len(rows) // 2 :][:20] for j, cell in enumerate(row) if cell})
 
     def is_full(row: Row) -> bool:
-        return extent(row) >= width and (2 * sum(map(bool, row)) > width or (width == 2 and not row[0]))
+        return extent(row) >= width and (2 * sum(map(bool, row)) > used or (width == 2 and not row[0]))
 
     def is_prose(row: Row) -> bool:
         if row[0].startswith("#") and (len(row) != width or row[0].startswith("# ")):
@@ -88,43 +90,24 @@ def _titles(
     def heads(start: int) -> bool:
         return options.header is not False and has_header(rows[start:], options, expected)
 
-    top = rows[: min(TITLES, len(rows) - 1) + 1]
+    top = rows[: TITLES + 1]
     start = next((i for i, row in enumerate(top) if is_full(row) and not is_prose(row)), 0)
-    if (
-        start
-        and heads(start)
-        and not (len(rows[0]) >= width > 2 and extent(rows[0]) > 2 and _same(rows, start))
-    ):
+    if start and heads(start) and not any(sum(map(is_number, row)) > 1 for row in rows[:start]):
         return start
     prose = next((i for i, row in enumerate(top) if not is_prose(row)), 0)
-    if (
-        prose
-        and options.header is not False
-        and width <= extent(rows[prose - 1]) <= width + (rows[prose - 1][0] == "#")
-    ):
-        return prose - 1
+    last = rows[prose - 1]
+    if prose and options.header is not False and extent(last) - (last[0] == "#") == width:
+        return prose - 1  # a header that is written as a comment
     # Lines such as "Exported,2024-01-31" are as wide as a narrow table. A blank line sets them apart.
-    gap = next((i for i in range(1, min(8, len(top))) if lines[i] > lines[i - 1] + 1), 0)
-    if gap > prose and not any(map(_is_value, rows[gap])) and heads(gap) and _above_numbers(rows[gap:]):
-        return (
-            gap
-            if all(extent(row) <= 2 and not _is_value(row[0]) for row in rows[:gap]) and not heads(0)
-            else prose
-        )
+    gap = next((i for i in range(1, min(8, len(top) - 1)) if lines[i] > lines[i - 1] + 1), 0)
+    pairs = gap > prose and all(extent(row) <= 2 and not _is_value(row[0]) for row in rows[:gap])
+    if pairs and not any(map(_is_value, rows[gap])) and any(map(_is_value, rows[gap + 1])):
+        return gap if heads(gap) and not heads(0) else prose
     return prose
-
-
-def _same(rows: Sequence[Row], start: int) -> bool:
-    """Whether a row above `start` holds numbers as the data does, and so is no title."""
-    return any(sum(map(is_number, row)) > 1 for row in rows[:start])
 
 
 def _is_value(text: str) -> bool:
     return is_number(text) or moment(text) is not None
-
-
-def _above_numbers(rows: Sequence[Row]) -> bool:
-    return len(rows) > 1 and any(map(_is_value, rows[1]))
 
 
 def has_header(rows: Sequence[Row], options: Options, expected: Expected | None) -> bool:
@@ -134,13 +117,14 @@ def has_header(rows: Sequence[Row], options: Options, expected: Expected | None)
     blank = {"", *(mark.casefold() for mark in options.na)}
     if expected:
         known = {cell for cell in first if cell in expected.names}
-        if any(cell not in expected.levels and not is_number(cell) for cell in known):
+        values = expected.levels | (TRUTH.keys() if any(map(is_number, first)) else set())
+        if any(cell not in values and not is_number(cell) for cell in known):
             return True
         if len(known) == len(first) > 2 or (len(known) == len(first) and not body):
             return True
         if any(cell in expected.levels for cell in first):
             return False
-    flagged = {str(options.label).casefold()} - {"first", "last", "none"}
+    flagged = {str(options.label).casefold()} - {"first", "last", "none", *TRUTH}
     above_numbers = fresh = recurring = recurring_numbers = 0
     numbers = []
     for j in sorted(

@@ -17,7 +17,8 @@ _PAIRS = re.compile(rf"(?:{_PAIR}(?: |\Z))*+")
 
 
 def read(source: Iterable[tuple[int, str]], options: Options) -> Table:
-    lines, labels, sizes = [], [], []
+    lines: list[int] = []
+    labels, sizes = [], []
     indices: list[int] = []
     texts: list[str] = []
     highest = 0

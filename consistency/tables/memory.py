@@ -1,6 +1,6 @@
 """Tables and labels that are already in memory."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -111,11 +111,7 @@ def _rows(rows: list[Any], options: Options, expected: Expected | None, size: in
         limits.check_cells(len(rows), len(keys))
         return by_columns(keys, [[row.get(key) for row in rows] for key in keys], object_field, options)
     for i, row in enumerate(rows):
-        if (
-            isinstance(row, str | bytes | Mapping)
-            or not isinstance(row, Iterable)
-            or not hasattr(row, "__len__")
-        ):
+        if isinstance(row, str | bytes | Mapping | set) or not isinstance(row, Collection):
             raise InputError(f"Row {i} is a {type(row).__name__}, not a list of cells. Give a list of rows.")
         if len(row) != len(rows[0]):
             raise InputError(

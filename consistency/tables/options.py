@@ -7,6 +7,7 @@ from datetime import date, time
 from decimal import Decimal
 from numbers import Real
 from typing import Any, TypedDict
+from unicodedata import normalize
 
 import numpy as np
 
@@ -93,6 +94,8 @@ def _given(value: Any) -> bool:
 
 
 def _checked(name: str, value: Any, replayed: bool) -> Any:
+    if isinstance(value, int):
+        _scalar(name, value)
     match name:
         case "positive" | "negative" | "ignore" | "categorical":
             return _items(name, value)
@@ -143,7 +146,7 @@ def _scalar(name: str, value: Any) -> Any:
         raise InputError(f"--{name} was given a number that is too long.")
     if not isinstance(value, str | bytes | Real | Decimal | date | time):
         raise InputError(f"--{name} takes text or numbers, not a {type(value).__name__}.")
-    return value
+    return normalize("NFC", value) if isinstance(value, str) else value
 
 
 def _items(name: str, value: Any) -> tuple[Any, ...]:

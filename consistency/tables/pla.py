@@ -1,7 +1,8 @@
 """Espresso PLA with one output: a row for each input on which the function is specified.
 
-The type says which sets the cubes list: f the ones, d the don't-cares, r the zeros. Under f and fd all else is
-zero, under r and dr all else is one, and under fr and fdr all else is unspecified. A don't-care wins an overlap.
+The type says which sets the cubes list: f the ones, d the don't-cares, r the zeros. Under f and fd all
+else is zero, under r and dr all else is one, and under fr and fdr all else is unspecified. A don't-care
+wins an overlap.
 """
 
 import re
@@ -11,7 +12,9 @@ from itertools import product
 import numpy as np
 
 from consistency.core import limits
+from consistency.core.arrays import Array
 from consistency.core.errors import InputError, quoted
+from consistency.tables.layout import column_names
 from consistency.tables.options import Options
 from consistency.tables.table import Table, count, default_names, text_field
 
@@ -77,15 +80,11 @@ def _check_rows(rows: int, why: str) -> None:
 
 
 def _points(inputs: str) -> Iterator[str]:
-    return map(
-        "".join,
-        product(
-            *(part for i, fixed in enumerate(inputs.split("-")) for part in ["01"] * (i > 0) + [[fixed]])
-        ),
-    )
+    pattern = inputs.replace("-", "%s")
+    return (pattern % bits for bits in product("01", repeat=inputs.count("-")))
 
 
-def _listed(cubes: list[Cube], width: int, options: Options) -> tuple[np.ndarray, list[str], list[int]]:
+def _listed(cubes: list[Cube], width: int, options: Options) -> tuple[Array, list[str], list[int]]:
     """The rows of types fr and fdr, in the file's order. An input that is listed both ways stays so."""
     total = sum(1 << min(inputs.count("-"), 64) for _, inputs, _ in cubes)
     _check_rows(total, 'Use fewer "-" inputs or fewer cubes.')
@@ -101,7 +100,7 @@ def _listed(cubes: list[Cube], width: int, options: Options) -> tuple[np.ndarray
     return np.frombuffer("".join(points).encode(), np.uint8).reshape(-1, width) - ord("0"), labels, lines
 
 
-def _complete(cubes: list[Cube], width: int, rest: int, options: Options) -> tuple[np.ndarray, list[str]]:
+def _complete(cubes: list[Cube], width: int, rest: int, options: Options) -> tuple[Array, list[str]]:
     """The whole truth table in counting order, without the don't-cares."""
     _check_rows(1 << min(width, 64), "Its type specifies every input; if it lists examples, add .type fr.")
     truth = np.full((2,) * width, rest, np.int8)
@@ -137,7 +136,7 @@ def read(source: Iterable[tuple[int, str]], options: Options) -> Table:
         bits, labels = _complete(cubes, width, int("r" in kind), options)
         note += f" (unlisted inputs are {int('r' in kind)})"
     return Table(
-        [*names, (keys.get(".ob") or ["label"])[0]],
+        column_names([*names, (keys.get(".ob") or ["label"])[0]]),
         len(bits),
         {width: text_field(labels)},
         bits.astype(float),

@@ -76,7 +76,8 @@ def object_field(cells: Sequence[Any]) -> Field:
         return Field(len(cells), np.array(cells, float), scalar=int if types == {int} else float)
     numbers, codes = np.full(len(cells), np.nan), np.full(len(cells), -1)
     index: dict[str, int] = {}
-    objects, exact, scalars = [], {}, set()
+    objects: list[Any] = []
+    exact, scalars = {}, set()
     for row, cell in enumerate(map(_plain, cells)):
         if cell is None:
             continue

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import math
 import os
 import re
 import sys
@@ -164,11 +165,12 @@ def _utf8(raw: bytes, encoding: str | None) -> bytes:
     if encoding is None:
         import charset_normalizer
 
-        best = charset_normalizer.from_bytes(
-            raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1
-        ).best()
+        codecs = ["utf_8", "utf_16", "cp1252"]
+        matches = charset_normalizer.from_bytes(raw, cp_isolation=codecs, threshold=math.inf)
+        # Its own ranking can prefer mojibake to valid UTF-8 in a short file.
+        best = min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset, default=None)
         if best is None or str(best).count("\0", 0, 400) > 0.2 * min(400, len(raw)):
-            raise InputError("The file is not text in UTF-8, UTF-16 or Windows-1252. Give its --encoding.")
+            raise InputError("The file is not UTF-8, Windows-1252 or UTF-16 with a BOM. Give its --encoding.")
         return str(best).removeprefix("\ufeff").encode()
     try:
         return raw.decode(encoding).removeprefix("\ufeff").encode()

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
@@ -128,8 +129,10 @@ def code_type(count: int) -> Any:
 
 
 def coded(texts: Sequence[str], codes: Array, objects: Sequence[Any] = ()) -> Field:
-    """A field from texts that may be padded, and may repeat."""
+    """A field from texts that may be padded, may repeat, and may write an accent apart from its letter."""
     trimmed = list(map(str.strip, texts))
+    if not all(map(str.isascii, trimmed)):
+        trimmed = [normalize("NFC", text) for text in trimmed]
     distinct = list(dict.fromkeys(trimmed))
     if len(distinct) < len(trimmed):
         index = {text: i for i, text in enumerate(distinct)}
