@@ -15,7 +15,7 @@ import numpy as np
 import polars as pl
 
 from consistency.core import limits
-from consistency.core.arrays import Array, Floats
+from consistency.core.arrays import Array, Floats, blocks
 from consistency.tables import numerals
 from consistency.tables.frames import polars_codes
 from consistency.tables.table import Field, code_type, coded
@@ -32,8 +32,8 @@ class _Column:
     """One column so far. Without a decimal mark all its cells are kept as text."""
 
     mark: str = ""
+    numbers: Floats = field(default_factory=lambda: np.empty(0))  # with room for every line of the file
     size: int = 0
-    numbers: list[Floats] = field(default_factory=list)
     codes: list[tuple[int, Array | slice, Array]] = field(default_factory=list)  # offset, rows, their codes
     index: dict[str, int] = field(default_factory=dict)
     exact: dict[int, Decimal] = field(default_factory=dict)
@@ -44,12 +44,13 @@ class _Column:
         self.codes.append((self.size, rows, np.array([*known, -1], code_type(len(self.index)))[codes]))
 
     def add_numbers(self, texts: pl.Series, cast: pl.Series, lengths: pl.Series) -> None:
-        numbers = cast.to_numpy()
+        numbers = self.numbers[self.size : self.size + len(cast)]
+        numbers[:] = cast.to_numpy()
         size = np.abs(numbers)
         longest = lengths.max()
         short = isinstance(longest, int) and longest <= numerals.SAFE_LENGTH
         if not (short and size.min() >= numerals.SAFE_SIZE and size.max() < np.inf):
-            numbers, length = numbers.copy(), lengths.fill_null(0).to_numpy()
+            length = lengths.fill_null(0).to_numpy()
             odd = ~np.isfinite(numbers) | ((size < numerals.SAFE_SIZE) & (length > 4))
             zeros = np.flatnonzero(odd & (size == 0))
             odd[zeros] = texts.gather(zeros).str.contains("[eE1-9]").to_numpy() | (length[zeros] > 100)
@@ -60,7 +61,6 @@ class _Column:
             if len(rows := np.flatnonzero(odd)):
                 numbers[rows] = np.nan
                 self.add_texts(texts.gather(rows), rows)
-        self.numbers.append(numbers)
 
     def _keep_exact(self, texts: pl.Series, numbers: pl.Series, rows: Array) -> None:
         shortest = numbers.cast(pl.String)
@@ -78,9 +78,7 @@ class _Column:
             for offset, rows, part in self.codes:
                 codes[offset:][rows] = part
             cells = coded(list(self.index), codes)
-        numbers = np.concatenate(self.numbers) if self.numbers else None
-        self.numbers.clear()
-        return replace(cells, numbers=numbers, exact=self.exact)
+        return replace(cells, numbers=self.numbers[: self.size] if self.mark else None, exact=self.exact)
 
 
 def _digits(texts: pl.Series) -> pl.Series:
@@ -119,7 +117,8 @@ def read(
     """Each row's line and the fields, from the byte `offset`, which starts line `first`."""
     specimens = [list(dict.fromkeys(row[j].strip() for row in head)) for j in range(width)]
     marks = _marks(specimens, dialect)
-    columns = [_Column(mark) for mark in marks]
+    room = min(_count(data, "\n") + 1, limits.CELLS // width)
+    columns = [_Column(mark, np.empty(room if mark else 0)) for mark in marks]
     chunks = partial(_chunks, data, offset, first, dialect, width)
     lines = [np.zeros(0, int)]
     for numbers, frame in chunks():
@@ -158,7 +157,7 @@ def _chunks(
         dialect.options.budget.check(0)
         end = _end(data, offset, CHUNK * max(1, width // 1000))
         chunk = data[offset:end]
-        size = int(np.count_nonzero(np.frombuffer(chunk, np.uint8) == 10)) + (not chunk.endswith(b"\n"))
+        size = _count(chunk, "\n") + (not chunk.endswith(b"\n"))
         skipped = any(r.start < line + size and r.stop > line for r in dialect.options.skip)
         regular = None if skipped else _regular(chunk, size, dialect.delimiter, width)
         if regular is None:
@@ -198,7 +197,6 @@ def _regular(chunk: bytes, size: int, delimiter: str, width: int) -> tuple[Array
     cell = f'(?:"(?:[^"\\n]|"")*"|[^"\\n{gap}]*)'
     if quotes and not _whole(chunk).str.contains(f"^(?:{cell}[\\n{gap}])*{cell}$")[0]:
         return None
-    octets = np.frombuffer(chunk, np.uint8)
     lines = np.arange(size)
     if len(chunk) < 2 or chunk[0] == 10:
         return None
@@ -211,7 +209,7 @@ def _regular(chunk: bytes, size: int, delimiter: str, width: int) -> tuple[Array
         return None
     if len(frame) != size or (extra and frame.to_series(width).null_count() < size):
         return None
-    gaps = int(np.count_nonzero(octets == ord(delimiter)))
+    gaps = _count(chunk, delimiter)
     if quotes and gaps != size * (width - 1):
         gaps -= sum(frame.select(pl.all().str.count_matches(delimiter, literal=True).sum()).row(0))
     frame = frame.drop(str(width)) if extra else frame
@@ -223,12 +221,18 @@ def _regular(chunk: bytes, size: int, delimiter: str, width: int) -> tuple[Array
         filled = frame.select(
             plain | pl.any_horizontal(pl.all().str.contains("[0-9A-Za-z]").fill_null(False))
         )
-        ends = np.append(np.flatnonzero(octets == 10), len(chunk))[:size]
+        ends = np.append(np.flatnonzero(np.frombuffer(chunk, np.uint8) == 10), len(chunk))[:size]
         blank = np.diff(ends, prepend=-1) == 1
         if not np.array_equal(blank, ~filled.to_series().to_numpy()):
             return None
         frame, lines, empty = frame.filter(~blank), lines[~blank], int(blank.sum())
     return (lines, frame) if gaps == (size - empty) * (width - 1 + extra) else None
+
+
+def _count(data: bytes, character: str) -> int:
+    """As `bytes.count`, but vectorised."""
+    octets = np.frombuffer(data, np.uint8)
+    return sum(int(np.count_nonzero(octets[b] == ord(character))) for b in blocks(len(octets), 1, 1 << 18))
 
 
 def _whole(chunk: bytes) -> pl.Series:

@@ -93,7 +93,10 @@ def _titles(
     top = rows[: TITLES + 1]
     start = next((i for i, row in enumerate(top) if is_full(row) and not is_prose(row)), 0)
     if start and heads(start) and not any(sum(map(is_number, row)) > 1 for row in rows[:start]):
-        return start
+        # In a table of words, a row that only lacks its last cell would pass for a title.
+        sparse = all(len(row) < width or 2 * sum(map(bool, row)) <= width for row in rows[:start])
+        if sparse or any(_is_value(cell) for row in rows[start + 1 : start + 3] for cell in row):
+            return start
     prose = next((i for i, row in enumerate(top) if not is_prose(row)), 0)
     last = rows[prose - 1]
     if prose and options.header is not False and extent(last) - (last[0] == "#") == width:

@@ -115,6 +115,10 @@ def test_header(read, content, header):
     assert len(sample) == content.count("\n") - header
 
 
+def test_a_first_row_without_a_label_is_not_a_title(read):
+    assert len(read("a,b,\nc,d,e\nf,g,h\n")) == 2
+
+
 def test_few_levels_are_categories(read):
     assert read(column("2", "3", "4", "5more")).columns[0].levels == ("2", "3", "4", "5more")
     assert read(column("01", "1", "2"), categorical="x").columns[0].levels == ("01", "1", "2")
