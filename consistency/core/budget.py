@@ -13,6 +13,7 @@ from consistency.core.errors import OutOfTime
 @dataclass
 class _Work:
     seconds: float = 0.0
+    stopped: bool = False
 
 
 def _silent(_: str) -> None:
@@ -49,8 +50,12 @@ class Budget:
 
     def check(self, work: float = 1e-4) -> None:
         self.work.seconds += work
-        if self.now() >= self.end or time.monotonic() >= self.backstop:
+        if self.work.stopped or self.now() >= self.end or time.monotonic() >= self.backstop:
             raise OutOfTime("the time limit was reached")
+
+    def stop(self) -> None:
+        """End this budget and all its parts, from any thread."""
+        self.work.stopped = True
 
     def within(self, seconds: float) -> "Budget":
         """A part of this budget."""

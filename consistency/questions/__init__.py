@@ -1,0 +1,1 @@
+"""One module per question: search, verify, return."""

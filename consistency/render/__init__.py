@@ -1,0 +1,1 @@
+"""Answers as text, JSON, pictures and pages. Nothing here solves anything."""

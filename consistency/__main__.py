@@ -1,0 +1,3 @@
+from consistency.cli.main import main
+
+main()

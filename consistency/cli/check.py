@@ -1,0 +1,73 @@
+from typing import Any
+
+import click
+
+from consistency.cli.options import rule_flags, solving_flags, table_flags
+
+CLASSES = """\b
+Classes (any k):
+  conjunction  disjunction  monotone-conjunction  monotone-disjunction
+  3-cnf  2-dnf  3-term-dnf  3-clause-cnf  2-decision-list
+  halfspace  homogeneous-halfspace  box  parity
+\b
+Examples to try as DATA:
+  example:tic-tac-toe  example:monk-1 (to -3)  example:xor  example:rectangle"""
+
+
+@click.command("check", epilog=CLASSES)
+@click.argument("data")
+@click.option(
+    "--class", "classes", multiple=True, metavar="SPEC", help="A class; repeatable. Default: the usual ones."
+)
+@click.option("--each-label", is_flag=True, help="Ask for each label against the rest.")
+@solving_flags
+@rule_flags
+@table_flags
+def command(data: str, classes: tuple[str, ...], each_label: bool, **values: Any) -> int:
+    """Does a member of the class fit every row?
+
+    DATA is a file, - for standard input, or an example. Exit: 0 consistent, 1 inconsistent, 3 unknown.
+    """
+    from consistency.answers import Answer, Survey, Verdict
+    from consistency.cli.solving import answer_table, follow_up
+    from consistency.core.errors import InputError
+    from consistency.questions import check
+
+    specs = check.classes_named([name for listed in classes for name in listed.split(",")])
+    if each_label:
+        from consistency.cli.each_label import answer_each_label
+
+        return answer_each_label(data, specs, values)
+
+    def hints(answer: Answer | Survey) -> list[str]:
+        name = "halfspace" if isinstance(answer, Survey) else answer.concept_class
+        if answer.verdict is not Verdict.INCONSISTENT:
+            return ["Give it longer with --time-limit, or 0 for no limit."] * (
+                answer.verdict is Verdict.UNKNOWN
+            )
+        lines = [f"Fewest rows to drop: {follow_up('repair', data, values, '--class', name)}"]
+        clash = answer.results[-1] if isinstance(answer, Survey) else answer
+        sized = "3-term-dnf" if isinstance(answer, Survey) else name
+        if (
+            sized[0].isdigit()
+            and clash.certificate
+            and clash.certificate.evidence["refutation"]["kind"] != "contradiction"
+        ):
+            lines.append(
+                f"Smallest k that fits: {follow_up('minimize', data, values, '--class', sized.split('-', 1)[1])}"
+            )
+        if answer.concept_class in ("halfspace", "homogeneous-halfspace"):
+            more = ["--no-intercept"] * (name != "halfspace")
+            lines.append(
+                f"For logistic regression, a part may still separate: {follow_up('separation', data, values, *more)}"
+            )
+        return lines
+
+    if len(specs) == 1:
+        blank = Answer(concept_class=specs[0].name)
+        return answer_table(data, values, blank, lambda s, b: iter([check.decide(s, specs[0], b)]), hints)
+    if values["certificate"]:
+        raise InputError("--certificate needs a single class. Name one with --class.")
+    return answer_table(
+        data, values, check.blank_survey(specs), lambda s, b: check.survey(s, specs, b), hints
+    )

@@ -1,0 +1,90 @@
+"""The `consistency` command: finds the subcommands, and turns errors into messages and exit codes."""
+
+import importlib
+import io
+import os
+import sys
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+import click
+
+from consistency import __version__
+from consistency.core.errors import InputError, InvalidCertificate, printable, unknown_name
+
+BUILT_IN = ("check", "minimize", "repair", "separation", "verify", "predict", "export", "bound", "learn")
+USAGE, INTERNAL, INTERRUPTED = 2, 4, 130
+
+
+class _Commands(click.Group):
+    """Loads only the command that is asked for. Other packages join through an entry-point group."""
+
+    def _plugins(self) -> dict[str, Any]:
+        from importlib.metadata import entry_points
+
+        return {point.name: point for point in entry_points(group="consistency.commands")}
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [*BUILT_IN, *sorted(self._plugins(), reverse=True)]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name in BUILT_IN:
+            return importlib.import_module(f"consistency.cli.{cmd_name}").command
+        if cmd_name not in self._plugins():
+            raise unknown_name("command", cmd_name, self.list_commands(ctx))
+        return self._plugins()[cmd_name].load()
+
+
+@click.group(
+    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
+@click.version_option(__version__, prog_name="consistency")
+def cli() -> None:
+    """Does any rule of this kind fit my labelled table exactly?
+
+    Try: consistency check example:tic-tac-toe --class 8-term-dnf
+    """
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run a command line and return its exit code. A command returns its own, or None for 0."""
+    try:
+        return int(cli.main(list(arguments), prog_name="consistency", standalone_mode=False) or 0)
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        return USAGE
+    except click.ClickException as error:
+        context = getattr(error, "ctx", None)
+        hint = f" See `{context.command_path} --help`." if context else ""
+        return _fail(f"Error: {error.format_message()}{hint}", USAGE)
+    except (InputError, InvalidCertificate) as error:
+        return _fail(f"Error: {error}", USAGE)
+    except (click.Abort, KeyboardInterrupt):
+        return _fail("Interrupted.", INTERRUPTED)
+    except MemoryError:
+        return _fail("Error: out of memory. Use fewer rows or columns.", USAGE)
+    except Exception as error:
+        if os.environ.get("CONSISTENCY_TRACEBACK"):
+            raise
+        detail = f"{type(error).__name__}: {error}"
+        return _fail(
+            f"Internal error ({detail}). Please report it; CONSISTENCY_TRACEBACK=1 shows where.", INTERNAL
+        )
+
+
+def _fail(message: str, code: int) -> int:
+    click.echo(printable(" ".join(message.split("\n"))), err=True)
+    return code
+
+
+def main() -> NoReturn:
+    # The matrices here are small, and idle BLAS threads spin on the core that the SAT solver needs.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    code = run(sys.argv[1:])
+    if "consistency.cli.watchdog" in sys.modules and sys.modules["consistency.cli.watchdog"].abandoned():
+        sys.stdout.flush()
+        os._exit(code)  # a normal exit could wait on, or crash under, native code that is still running
+    sys.exit(code)

@@ -1,0 +1,62 @@
+import json
+import time
+from typing import Any
+
+import click
+
+from consistency.cli.options import json_flag, table_flags, table_values
+
+
+@click.command("verify")
+@click.argument("path", metavar="CERTIFICATE")
+@click.argument("data")
+@click.option("--class", "name", metavar="SPEC", help="Demand that the claim is about this class.")
+@click.option("--verdict", metavar="VERDICT", help="Demand this verdict.")
+@click.option(
+    "--export", metavar="DIR", help="Write each rebuilt CNF and its LRAT proof, for an outside checker."
+)
+@json_flag
+@table_flags
+def command(
+    path: str, data: str, name: str | None, verdict: str | None, export: str | None, **values: Any
+) -> int:
+    """Check a certificate against a table, with no solver.
+
+    The certificate records how to read the table; table flags demand a particular reading.
+    Exit: 0 valid, 1 invalid or not a certificate.
+    """
+    from consistency.core.certificate import Certificate
+    from consistency.core.errors import InvalidCertificate, printable
+    from consistency.questions.verify import check_claim, table_for
+    from consistency.render.rows import summary
+
+    start = time.monotonic()
+    try:
+        certificate = Certificate.load(path)
+        sample = table_for(certificate, data, **table_values(values))
+        claim = check_claim(certificate, sample, name, verdict)
+    except InvalidCertificate as fault:
+        reason = printable(str(fault))
+        text = f"INVALID  {reason[:1].upper()}{reason[1:].rstrip('.')}."
+        click.echo(json.dumps({"valid": False, "reason": reason}) if values["as_json"] else text)
+        return 1
+    reading = {key: value for key, value in sample.origin.options.items() if value not in (None, [], ())}
+    if values["as_json"]:
+        facts = {
+            "valid": True,
+            "claim": str(claim),
+            "rows": len(sample),
+            "positives": sample.positives,
+            "reading": reading,
+        }
+        click.echo(json.dumps(certificate.claim | facts | {"seconds": round(time.monotonic() - start, 4)}))
+    else:
+        choices = ", ".join(
+            f"{key} {json.dumps(value, ensure_ascii=False)}" for key, value in reading.items()
+        )
+        click.echo(f"{summary(sample)}\nRead with: {printable(choices)}\n\nVALID  {claim}")
+    if export:
+        from consistency.exports.proofs import write_proofs
+
+        click.echo(write_proofs(certificate, sample, export, keep=[path, data]), err=values["as_json"])
+    return 0

@@ -1,0 +1,68 @@
+"""Does this certificate prove its claim about this table?"""
+
+import os
+from typing import Any, Unpack
+
+from consistency.classes import registry
+from consistency.core.budget import Budget
+from consistency.core.certificate import Certificate
+from consistency.core.errors import InputError, InvalidCertificate, quoted, require, unknown_name
+from consistency.core.evidence import member
+from consistency.core.files import PathLike
+from consistency.core.sample import Sample
+from consistency.tables import Flags, as_sample
+from consistency.verifier import Claim, check_certificate
+
+VERDICTS = ("consistent", "inconsistent", "unknown", "complete", "quasi-complete", "overlap")
+
+
+def verify(
+    certificate: Certificate | PathLike,
+    X: Any,
+    y: Any = None,
+    *,
+    concept_class: str | None = None,
+    verdict: str | None = None,
+    **flags: Unpack[Flags],
+) -> Claim:
+    """Return the claim that was checked, or raise `InvalidCertificate`. No solver is used.
+
+    The table is read as the certificate says, unless flags say otherwise. `concept_class` and `verdict`
+    demand a particular claim.
+    """
+    if isinstance(certificate, str | os.PathLike):
+        certificate = Certificate.load(certificate)
+    if not isinstance(certificate, Certificate):
+        raise InvalidCertificate(f"a {type(certificate).__name__} is not a certificate")
+    return check_claim(certificate, table_for(certificate, X, y, **flags), concept_class, verdict)
+
+
+def table_for(certificate: Certificate, X: Any, y: Any = None, **flags: Unpack[Flags]) -> Sample:
+    flags.setdefault("recorded", member(certificate.data, "reading", dict))
+    try:
+        return as_sample(X, y, **flags)
+    except InputError as error:
+        if (
+            isinstance(X, str | os.PathLike)
+            and str(X) != "-"
+            and not str(X).startswith("example:")
+            and not os.path.isfile(X)
+        ):
+            raise
+        raise InvalidCertificate(f"the table cannot be read as the certificate says. {error}") from None
+
+
+def check_claim(
+    certificate: Certificate, sample: Sample, concept_class: str | None, verdict: str | None
+) -> Claim:
+    if concept_class is not None and concept_class not in registry.FAMILIES:
+        concept_class = registry.concept_class(concept_class).name
+    if verdict is not None and verdict not in VERDICTS:
+        raise unknown_name("verdict", verdict, VERDICTS)
+    claim = check_certificate(certificate, sample, Budget())
+    require(
+        concept_class in (None, claim.concept_class),
+        f"it is about {claim.concept_class}, not {concept_class}",
+    )
+    require(verdict in (None, claim.verdict), f"its verdict is not {quoted(verdict)}. It says: {claim}")
+    return claim

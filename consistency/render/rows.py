@@ -1,0 +1,80 @@
+"""A table's rows and its reading, in words."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from consistency.core.arrays import Indices
+from consistency.core.errors import listing, printable, quoted
+from consistency.core.sample import Sample
+
+MOST_ROWS = 16
+MOST_COLUMNS = 10
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def joined(items: Sequence[str]) -> str:
+    return f"{', '.join(items[:-1])} and {items[-1]}" if len(items) > 1 else "".join(items)
+
+
+def summary(sample: Sample, sides: str = "") -> str:
+    """Every guess made in reading the table, in one line."""
+    kinds = Counter(column.unit or str(column.kind) for column in sample.columns)
+    columns = joined([f"{count:,} {kind}" for kind, count in kinds.items()])
+    positive = (
+        f"positive {listing(sample.labels.positive)}" if sample.labels.positive else "no positive label"
+    )
+    parts = [
+        f"{printable(sample.origin.source)}: {counted(len(sample), 'row')}, {columns} column{'s' * (len(sample.columns) > 1)}",
+        f"label {quoted(sample.labels.name)}, "
+        + (sides or f"{positive} ({counted(sample.positives, 'row')})"),
+    ]
+    return "; ".join([*parts, *sample.origin.notes])
+
+
+def positions(sample: Sample, row_ids: Sequence[int]) -> Indices:
+    return np.searchsorted(sample.row_ids, np.array(row_ids, np.intp))
+
+
+def named(sample: Sample, rows: Indices, most: int = 8) -> str:
+    """As in `lines 17 and 203`."""
+    noun = sample.place(0)[0]
+    numbers = [str(sample.place(row_id)[1]) for row_id in np.sort(sample.row_ids[rows])[:most].tolist()]
+    more = [f"{len(rows) - most:,} more"] if len(rows) > most else []
+    return f"{noun}{'s' * (len(rows) != 1)} {joined(numbers + more)}"
+
+
+def row_table(
+    sample: Sample, rows: Indices, prefer: Sequence[int] = (), most: int = MOST_ROWS
+) -> tuple[list[list[str]], str]:
+    """A header and cells for some rows, and a note on what did not fit."""
+    shown, columns = rows[:most], list(range(len(sample.columns)))
+    if len(columns) > MOST_COLUMNS:
+        cells = np.nan_to_num(sample.cells[shown], nan=np.inf)
+        varying = np.flatnonzero((cells != cells[:1]).any(axis=0)).tolist()
+        columns = sorted(list(dict.fromkeys([*prefer, *(varying or columns)]))[:MOST_COLUMNS])
+    table = [[sample.place(0)[0], *(sample.columns[j].name for j in columns), sample.labels.name]]
+    for row in shown.tolist():
+        place = sample.place(int(sample.row_ids[row]))[1]
+        table.append([str(place), *(sample.text(row, j) for j in columns), str(sample.label_of(row))])
+    hidden = [(len(rows) - len(shown), "more row"), (len(sample.columns) - len(columns), "more column")]
+    note = joined([counted(count, noun) for count, noun in hidden if count])
+    return table, note and f"and {note}"
+
+
+def aligned(table: Sequence[Sequence[str]], *, left: bool = False) -> list[str]:
+    cells = [
+        [printable(cell if left or len(cell) <= 30 else cell[:29] + "…") for cell in row] for row in table
+    ]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    pad = str.ljust if left else str.rjust
+    return ["  " + "  ".join(map(pad, row, widths)).rstrip() for row in cells]
+
+
+def rows_text(sample: Sample, rows: Indices, prefer: Sequence[int] = ()) -> list[str]:
+    table, note = row_table(sample, rows, prefer)
+    return aligned(table) + [f"  … {note}"] * bool(note)

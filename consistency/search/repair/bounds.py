@@ -1,0 +1,99 @@
+"""The two bounds on the fewest errors, taking turns."""
+
+import contextlib
+from collections.abc import Callable, Generator, Iterator
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from consistency.classes.base import ConceptClass, Dual
+from consistency.core.budget import Budget
+from consistency.core.errors import OutOfTime
+from consistency.core.evidence import Json
+from consistency.core.rules import Rule, mistakes
+from consistency.core.sample import Sample
+from consistency.search import dispatch
+from consistency.search.race import race
+from consistency.search.repair.conflicts import Conflict, packing
+from consistency.search.repair.tree import Node, Tree, evidence
+from consistency.verifier.fewest_errors import SCALE, merged
+
+_TREE_ROWS = 2000  # on larger tables a packing gives a bound sooner
+
+
+class Lower(NamedTuple):
+    bound: int
+    evidence: Callable[[], Json]
+
+
+def bounds(spec: ConceptClass, sample: Sample, budget: Budget) -> Generator[Rule | Lower, None, None]:
+    """Yield rules with ever fewer errors and ever higher lower bounds, until they meet."""
+    search = _Search(spec, sample, budget)
+    yield Lower(search.certain, dict)
+    from_above = search.from_above()
+    yield next(rule for rule in from_above if rule)
+    for found in race([(from_above, 1), (search.from_below(), 3)], budget) if search.is_open() else ():
+        yield found
+        if not search.is_open():
+            return
+
+
+class _Search:
+    """Both bounds count only the weight of `distinct` rows, beyond the errors that are certain."""
+
+    def __init__(self, spec: ConceptClass, sample: Sample, budget: Budget) -> None:
+        self.spec, self.sample, self.budget = spec, sample, budget
+        self.certain, weights = merged(spec, sample)
+        self.distinct, self.weights = sample.take(np.flatnonzero(weights)), weights[weights > 0]
+        self.lower, self.upper = 0, len(sample) + 1
+
+    def is_open(self) -> bool:
+        return self.lower < self.upper
+
+    def _if_better(self, rule: Rule | None) -> Rule | None:
+        if rule is None:
+            return None
+        self.budget.check(1e-4 + self.sample.cells.size * 2e-9)
+        if not isinstance(self.spec, Dual) and (
+            clear := getattr(dispatch.module_of(self.spec), "clear_of_rows", None)
+        ):
+            rule = clear(self.spec, rule, self.sample, self.budget)
+        errors = int(mistakes(rule, self.sample, self.sample.y).sum()) - self.certain
+        if errors >= self.upper:
+            return None
+        self.upper = errors
+        return rule
+
+    def from_above(self) -> Iterator[Rule | None]:
+        sample, weights = self.distinct, self.weights
+        if not len(sample):
+            sample, weights = self.sample.take([0]), np.ones(1, np.intp)
+        return map(self._if_better, dispatch.approximate(self.spec, sample, weights, self.budget))
+
+    def from_below(self) -> Iterator[Rule | Lower | None]:
+        for _ in range(8):
+            yield None  # a hard instance must not hold up the first good rule
+        with contextlib.suppress(OutOfTime):
+            found = dispatch.solve_distinct(self.spec, self.distinct, self.budget.within(1))
+            yield self._if_better(found) if isinstance(found, Rule) else None
+        packed: dict[Conflict, int] = {}
+        if len(self.distinct) > _TREE_ROWS:
+            for item in packing(self.spec, self.distinct, self.weights, self.budget):
+                if item:
+                    packed[item[0]] = item[1] * SCALE
+                    self.lower += item[1]
+                yield item and self._lower(Node({}, dict(packed), self.lower))
+        tree = Tree(self.spec, self.distinct, self.weights, self.budget)
+        if packed:
+            tree.root = Node({}, packed, self.lower)
+            tree.activate(tree.offer(list(packed)))
+        for step in tree.search(lambda: self.upper):
+            if isinstance(step, int):
+                self.lower = min(step, self.upper)
+                yield self._lower(tree.root)
+            else:
+                yield self._if_better(step)
+
+    def _lower(self, root: Node) -> Lower:
+        return Lower(self.certain + self.lower, partial(evidence, root, self.lower, self.distinct))

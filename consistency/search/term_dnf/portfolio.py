@@ -1,0 +1,100 @@
+"""The three searches side by side, each using what the others have found."""
+
+from collections.abc import Generator
+from contextlib import closing
+from typing import NamedTuple
+
+import numpy as np
+
+from consistency.core.budget import Budget
+from consistency.core.evidence import Refutation
+from consistency.core.rules import Dnf
+from consistency.core.sample import Sample
+from consistency.search.race import race
+from consistency.search.term_dnf.cover import Cover
+from consistency.search.term_dnf.lazy_sat import LazySat
+from consistency.search.term_dnf.pairs import Pairs
+from consistency.search.term_dnf.space import Space
+from consistency.solvers.child import Child
+
+
+class Lower(NamedTuple):
+    """The refutation is of one less than `bound`."""
+
+    bound: int
+    refutation: Refutation
+
+
+Finding = Dnf | Lower
+
+
+def bounds(sample: Sample, budget: Budget, k: int | None = None) -> Generator[Finding, None, None]:
+    """Yield ever better bounds on the number of terms until they meet; given a k, only what decides it."""
+    if not sample.positives:
+        yield Dnf(())
+        return
+    if not k:
+        yield Lower(1, Refutation(np.flatnonzero(sample.y)[:1], {"kind": "incompatible", "pairs": []}, True))
+    if sample.positives == len(sample):
+        yield Dnf(((),))
+        return
+    portfolio = _Portfolio(Space(sample, budget), k)
+    with closing(portfolio.by_sat()) as by_sat:
+        for finding in race([(by_sat, 3), (portfolio.by_cover(), 3), (portfolio.by_pairs(), 1)], budget):
+            yield finding
+            if portfolio.lower == portfolio.upper:
+                return
+
+
+class _Portfolio:
+    def __init__(self, space: Space, k: int | None) -> None:
+        self.space, self.k = space, k
+        self.cover, self.pairs = Cover(space), Pairs(space)
+        self.lower = 1 if k is None else k
+        self.upper = len(space.positives) + 1 if k is None else k + 1
+        self.clique: list[int] = []
+        self.calm = 0  # turns of the clique search since it last improved
+
+    def by_cover(self) -> Generator[Finding | None, None, None]:
+        for boxes in self.cover.search(self.upper - 1):
+            yield self._rule(boxes) if boxes and len(boxes) < self.upper else None
+
+    def _rule(self, boxes: list[np.ndarray]) -> Dnf:
+        rule = self.space.rule(boxes)
+        self.upper = len(rule.terms)
+        return rule
+
+    def by_pairs(self) -> Generator[Finding | None, None, None]:
+        for clique in self.pairs.cliques(lambda: self.cover.hardness):
+            self.clique, self.calm = clique or self.clique, 0 if clique else self.calm + 1
+            if len(self.clique) <= self.lower:
+                yield None
+                continue
+            members = self.clique if self.k is None else self.clique[: self.k + 1]
+            triples = self.pairs.with_negatives(self.pairs.among(members))
+            rows = np.unique(triples)
+            self.lower = len(members)
+            evidence = {"kind": "incompatible", "pairs": np.searchsorted(rows, triples).ravel().tolist()}
+            yield Lower(self.lower, Refutation(rows, evidence))
+
+    def by_sat(self) -> Generator[Finding | Child | None, None, None]:
+        """Decide the lowest open k. A larger clique is worth a restart, since each pinned row cuts symmetry."""
+        earlier = None
+        while self.lower < len(self.space.positives):
+            if not self.clique or self.calm < 2 + len(self.clique) // 2:
+                yield None
+                continue
+            k, clique = self.lower, self.clique
+            sat = LazySat(k, clique, self.cover, self.pairs)
+            with closing(sat.run(earlier)) as steps:
+                try:
+                    while self.lower == k and self.clique is clique:
+                        self.space.budget.progress(
+                            f"SAT for {k} terms on {len(sat.positives + sat.negatives)} rows"
+                        )
+                        yield next(steps)
+                except StopIteration as stop:
+                    if isinstance(stop.value, Refutation):
+                        self.lower = k + 1
+                    yield Lower(k + 1, stop.value) if self.lower > k else self._rule(stop.value)
+            earlier = sat if sat.negatives else None

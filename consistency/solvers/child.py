@@ -1,0 +1,84 @@
+"""A child process for native code that cannot be interrupted. It never outlives its parent."""
+
+import contextlib
+import os
+import pickle
+import queue
+import subprocess
+import sys
+import threading
+from pathlib import Path
+from typing import Any
+
+from consistency.core.budget import Budget
+from consistency.core.errors import SolverFailure
+
+
+class Child:
+    """Runs the methods of a class from `worker.py`, one call at a time."""
+
+    def __init__(self, service: str, *arguments: object) -> None:
+        script = str(Path(__file__).with_name("worker.py"))
+        try:
+            # Its own session keeps Ctrl-C from reaching it; the parent decides when it ends.
+            self._process = subprocess.Popen(
+                [sys.executable, "-I", "-S", script, str(os.getpid())],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise SolverFailure(f"the solver could not start: {error.strerror}") from None
+        self._requests: queue.SimpleQueue[object] = queue.SimpleQueue()
+        self._replies: queue.SimpleQueue[tuple[bool, Any]] = queue.SimpleQueue()
+        self._greeting = (sys.path, service, arguments)
+        threading.Thread(target=self._relay, daemon=True).start()
+
+    def _relay(self) -> None:
+        """Pipes block, so a thread waits on them while the caller watches the clock."""
+        send, receive = self._process.stdin, self._process.stdout
+        if send is None or receive is None:
+            return
+        try:
+            pickle.dump(self._greeting, send)
+            while (request := self._requests.get()) is not None:
+                pickle.dump(request, send)
+                send.flush()
+                self._replies.put(pickle.load(receive))
+        except (OSError, EOFError, pickle.UnpicklingError, MemoryError):
+            self._process.kill()
+            code = self._process.wait()
+            self._replies.put((False, f"the solver crashed or ran out of memory (exit status {code})"))
+        finally:
+            for pipe in (send, receive):
+                with contextlib.suppress(OSError):
+                    pipe.close()
+
+    def start(self, method: str, *arguments: object) -> None:
+        self._requests.put((method, arguments))
+
+    def ready(self, wait: float = 0.0) -> bool:
+        if wait and self._replies.empty():
+            with contextlib.suppress(queue.Empty):
+                self._replies.put(self._replies.get(timeout=wait))
+        return not self._replies.empty()
+
+    def result(self, budget: Budget) -> Any:
+        while not self.ready(0.05):
+            budget.check(0)
+        succeeded, value = self._replies.get()
+        if not succeeded:
+            raise SolverFailure(value)
+        return value
+
+    def close(self) -> None:
+        self._requests.put(None)
+        self._process.kill()
+        threading.Thread(target=self._process.wait, daemon=True).start()  # a large process is slow to unmap
+
+
+def call_once(budget: Budget, service: str, method: str, *arguments: object) -> Any:
+    with contextlib.closing(Child(service)) as child:
+        child.start(method, *arguments)
+        return child.result(budget)

@@ -1,0 +1,84 @@
+"""Exact linear algebra, and an exact simplex for when floats cannot decide."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from consistency.core.arrays import Array
+from consistency.core.budget import Budget
+from consistency.solvers.child import call_once
+from consistency.solvers.worker import Exact
+
+Vector = list[int]
+_LOCAL_WORK = 1e9  # about a quarter of a second; FLINT cannot be interrupted
+
+
+def primitive(vector: Sequence[int]) -> Vector:
+    divisor = math.gcd(*vector) or 1
+    return [value // divisor for value in vector]
+
+
+def echelon(matrix: Array, budget: Budget) -> tuple[list[int], list[Vector]]:
+    """The first independent columns of an integer matrix, and a null vector for each of the others."""
+    rows = [primitive(row) for row in matrix.tolist() if any(row)] or [[0] * matrix.shape[1]]
+    bits = max(max(map(abs, row), default=0) for row in rows).bit_length()
+    rank = min(len(rows), matrix.shape[1])
+    work = len(rows) * matrix.shape[1] * rank * (bits + 8) * max(1, bits * rank / 10_000)
+    budget.check(1e-4 + work * 2e-10)
+    pivots, basis = (
+        Exact().echelon(rows) if work < _LOCAL_WORK else call_once(budget, "Exact", "echelon", rows)
+    )
+    return pivots, [primitive(vector) for vector in basis]
+
+
+Pricer = Callable[[Vector], list[tuple[int, Vector]]]
+
+
+def simplex(
+    size: int, start: list[tuple[int, Vector]], violated: Pricer, budget: Budget
+) -> tuple[Vector | None, list[int]]:
+    """Find v with a·v > 0 for every row a, or else rows with zero in their convex hull.
+
+    This is phase one on Σ λ·(a, 1) = (0, 1), λ ≥ 0, whose duals are the candidates for v. `violated`
+    supplies rows with a·v ≤ 0 when the rows in hand run out. The basis inverse is kept as its adjugate,
+    and the lexicographic rule prevents cycling.
+    """
+    from flint import fmpz, fmpz_mat
+
+    m = size + 1
+    inverse: Any = fmpz_mat([[int(i == j) for j in range(m)] for i in range(m)])
+    determinant: Any = fmpz(1)
+    basis: list[int | None] = [None] * m
+    pool, matrix, norms = [], None, []
+    fresh = start
+    while True:
+        budget.check(1e-4 + m * m * 1e-6)
+        if fresh:
+            pool += fresh
+            matrix = fmpz_mat([[*row, 1] for _, row in pool])
+            norms = [max(1, *map(abs, row)) for _, row in pool]
+            fresh = []
+        duals = fmpz_mat([[int(name is None) for name in basis]]) * inverse
+        if not duals[0, size]:
+            return None, [name for i, name in enumerate(basis) if name is not None and inverse[i, size]]
+        # a·v ≤ 0 for v = -duals exactly when this gain is at least the objective.
+        gains = (matrix * duals.transpose()).entries() if pool else []
+        useful = [j for j, gain in enumerate(gains) if gain >= duals[0, size]]
+        if not useful:
+            direction = primitive([-int(duals[0, j]) for j in range(size)])
+            if not (fresh := violated(direction)):
+                return direction, []
+            continue
+        name, row = pool[max(useful, key=lambda j: gains[j] // norms[j])]
+        column = inverse * fmpz_mat(m, 1, [*row, 1])
+        steps = column.entries()
+        leaving, *rivals = (i for i in range(m) if steps[i] > 0)
+        for i in rivals:
+            for j in (size, *range(size)):
+                if difference := inverse[i, j] * steps[leaving] - inverse[leaving, j] * steps[i]:
+                    leaving = i if difference < 0 else leaving
+                    break
+        pivot_row = fmpz_mat(1, m, [inverse[leaving, j] for j in range(m)])
+        column[leaving, 0] -= determinant  # so that the update leaves the pivot's row as it is
+        inverse = (inverse * steps[leaving] - column * pivot_row) / determinant
+        determinant, basis[leaving] = steps[leaving], name
