@@ -1,0 +1,1 @@
+"""Suites, generators, baselines and the runner behind `consistency bench`."""

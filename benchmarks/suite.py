@@ -1,0 +1,123 @@
+"""What a suite is: groups of instances × methods × seeds, and the figures drawn from their records.
+
+Every run has a process of its own, which gets the functions by name. So generators and methods must be
+module-level functions, or `functools.partial` of such. Starting a process takes a few tenths of a second:
+a method that needs many quick trials should loop over them itself and return their tally in `numbers`.
+"""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from .records import Record
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Numbers = Mapping[str, Any]  # numbers, or lists of them; NumPy's types are welcome
+
+
+class Inapplicable(Exception):
+    """A method raises this on a problem that it is not meant for. The message says why."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A verdict, bounds on an optimum, or only `numbers`. The verdict "unknown" claims nothing.
+
+    `score` is called once the clock has stopped, and gives more numbers, such as a held-out error.
+    """
+
+    verdict: str | None = None  # "a or b" agrees with either
+    lower: int | None = None
+    upper: int | None = None
+    numbers: Numbers = field(default_factory=dict)
+    detail: str = ""
+    score: Callable[[], Numbers] | None = None
+
+
+@dataclass(frozen=True)
+class Instance:
+    """`make(seed, **parameters)` builds the problem, off the clock. Parameters are JSON values."""
+
+    name: str
+    make: Callable[..., Any]
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    expected: Outcome | None = None
+    digest: str = ""  # of the file that it reads, so that a changed file is run again
+
+
+@dataclass(frozen=True)
+class Method:
+    """`run(problem, limit)` is timed. `imports` and then `prepare(problem)`, which replaces it, are not."""
+
+    name: str
+    run: Callable[[Any, float], Outcome]
+    imports: tuple[str, ...] = ()  # if one is not installed, the run is skipped
+    prepare: Callable[[Any], Any] | None = None
+    baseline: bool = False  # the others' times are compared with its time
+    family: str = ""  # baselines that are modes of one tool, whose best is compared too
+    own_question: bool = False  # its answer and its time are compared with no other
+    grace: float = 0.0  # seconds past the limit, for a method that stops itself and hands in its bounds
+
+
+@dataclass(frozen=True)
+class Group:
+    """Every method runs on every instance with every seed. Geometric means are taken within a group."""
+
+    name: str
+    instances: Sequence[Instance]
+    methods: Sequence[Method]
+    seeds: Sequence[int] = (0,)
+    time_limit: float = 60.0
+
+
+@dataclass(frozen=True)
+class Plot:
+    """`draw` fills an empty figure, saved as NAME.png. It may get only some records, or none that are ok.
+
+    A figure left without axes is not saved.
+    """
+
+    name: str
+    caption: str
+    draw: Callable[["Figure", Sequence[Record]], None]
+    size: tuple[float, float] = (9.0, 4.5)  # inches
+
+
+@dataclass(frozen=True)
+class Run:
+    suite: str
+    group: str
+    instance: Instance
+    method: Method
+    seed: int
+    time_limit: float
+
+    @property
+    def key(self) -> str:
+        """Equal for two runs exactly when one's record can stand for the other."""
+        instance = self.instance
+        parts = [self.suite, self.group, instance.name, dict(instance.parameters), instance.digest]
+        text = json.dumps([*parts, self.method.name, self.seed, float(self.time_limit)], sort_keys=True)
+        return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+@dataclass(frozen=True)
+class Suite:
+    """`findings` turns the records so far into sentences for the summary and the report."""
+
+    name: str
+    description: str
+    groups: Sequence[Group]
+    plots: Sequence[Plot] = ()
+    findings: Callable[[Sequence[Record]], Sequence[str]] | None = None
+
+    def runs(self) -> Iterator[Run]:
+        for group in self.groups:
+            for instance in group.instances:
+                for seed in group.seeds:
+                    for method in group.methods:
+                        yield Run(self.name, group.name, instance, method, seed, group.time_limit)
