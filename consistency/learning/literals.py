@@ -1,0 +1,81 @@
+"""The literals that elimination starts from, and what is known of them before any row is seen."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from decimal import Decimal
+from itertools import pairwise
+
+import numpy as np
+
+from consistency.classes.chains import Allowed, Chains
+from consistency.core.arrays import Array, Bools, Indices
+from consistency.core.budget import Budget
+from consistency.core.rules import Literal
+from consistency.core.sample import Cells, Column, Kind
+
+
+def candidates(table: Cells, rows: Bools, allowed: Allowed, width: int, budget: Budget) -> list[Literal]:
+    """Chain by chain, weakest first, every literal that a tightest clause over `rows` can hold.
+
+    A threshold can move up to the next of those rows without breaking its clause, so no others are needed.
+    """
+    chains, literals = Chains(table, budget, allowed), []
+    for c, chain in enumerate(chains.chains):
+        if chain.binary:
+            levels = (chain.level,) if chain.test == "in" else ()
+            literals.append(Literal(chain.column, chain.test, levels, negated=chain.negated))
+            continue
+        budget.check()
+        ranks = np.unique(chains.ranks[c, rows]).tolist() or [int(chains.tops[c])]
+        for rank in ranks[: 1 if width == 1 else None]:
+            if rank > chain.negated:
+                # "Below the next value" is how a negated test reaches this one.
+                threshold = chains.value(c, rank - chain.negated)
+                if threshold is None:  # no row to accept: a cut past every value
+                    end = chains.value(c, rank - 1) or 0
+                    threshold = Decimal(math.floor(end) + 1 if chain.rising else math.ceil(end) - 1)
+                literals.append(Literal(chain.column, chain.test, threshold=threshold, negated=chain.negated))
+    return literals
+
+
+def chain_of(literal: Literal) -> tuple[object, ...]:
+    return literal.column, literal.test, literal.levels, literal.negated
+
+
+def implications(literals: Sequence[Literal]) -> Indices:
+    """For each literal, others that imply it, padded with −1."""
+    stronger: list[list[int]] = [[] for _ in literals]
+    for i, (weak, strong) in enumerate(pairwise(literals)):
+        if chain_of(weak) == chain_of(strong):
+            stronger[i].append(i + 1)
+    values = defaultdict(list)
+    for i, literal in enumerate(literals):
+        if literal.test in ("in", "missing") and not literal.negated:
+            values[literal.column].append(i)
+    for i, literal in enumerate(literals):
+        if literal.test in ("in", "missing") and literal.negated:  # c = a implies c ≠ b
+            stronger[i] = [j for j in values[literal.column] if literals[j].levels != literal.levels]
+    table = np.full((len(literals), max(map(len, stronger), default=0)), -1, np.intp)
+    for row, others in zip(table, stronger, strict=True):
+        row[: len(others)] = others
+    return table
+
+
+def without_tautologies(clauses: Array, literals: Sequence[Literal], columns: Sequence[Column]) -> Array:
+    """Drop the clauses on one column that hold for each of its values, as "x = 0 OR x = 1" does."""
+    if not clauses.size:
+        return clauses
+    on = np.array([literal.column for literal in literals])[clauses]
+    empty = []
+    for at in np.flatnonzero((on == on[:, :1]).all(axis=1)).tolist():
+        column, clause = columns[on[at, 0]], [literals[i] for i in clauses[at].tolist()]
+        if column.kind is not Kind.NUMERIC:
+            # The missing cell is the value (), as it is in a literal's `levels`.
+            denied = {literal.levels for literal in clause if literal.negated}
+            named = {literal.levels for literal in clause if not literal.negated}
+            if len(denied) > 1 or denied & named or len(named) == len(column.levels) + column.has_missing:
+                empty.append(at)
+        elif any(~literal in clause for literal in clause):
+            empty.append(at)
+    return np.delete(clauses, empty, axis=0)
