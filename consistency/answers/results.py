@@ -19,7 +19,7 @@ class Verdict(StrEnum):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Result:
-    """`reason` says why the search stopped early. `sample` is None if time ran out while the table was read."""
+    """`reason` says why the search stopped early. `sample` is None if time ran out during reading."""
 
     concept_class: str
     sample: Sample | None = field(default=None, repr=False)

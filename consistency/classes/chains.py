@@ -59,7 +59,7 @@ def _chains_on(j: int, column: Column, allowed: Allowed) -> Iterator[Chain]:
         else:
             yield from (Chain(j, "in", v, negated) for v in ([1] if column.kind is Kind.YES_NO else levels))
         return
-    # With no missing cell, a threshold's negation is another threshold, and one of two values negates the other.
+    # With no missing cell, thresholds negate each other, and so do a column's only two values.
     complete = not column.has_missing and (numeric or len(levels) == 2)
     for negated in (False,) if complete else (False, True):
         if numeric:

@@ -40,7 +40,7 @@ class Halfspaces(ConceptClass):
         """A row of zeros lies on every homogeneous halfspace."""
         if self.affine:
             return super().unfit_rows(sample)
-        zero = ~Design(sample).matrix.any(axis=1)
+        zero = np.count_nonzero(Design(sample).matrix, axis=1) == 0
         zero[[row for long in sample.exact.values() for row in long]] = False
         return zero
 

@@ -29,6 +29,7 @@ def command(data: str, classes: tuple[str, ...], each_label: bool, **values: Any
     DATA is a file, - for standard input, or an example. Exit: 0 consistent, 1 inconsistent, 3 unknown.
     """
     from consistency.answers import Answer, Survey, Verdict
+    from consistency.classes.base import CONTRADICTION
     from consistency.cli.solving import answer_table, follow_up
     from consistency.core.errors import InputError
     from consistency.questions import check
@@ -40,28 +41,23 @@ def command(data: str, classes: tuple[str, ...], each_label: bool, **values: Any
         return answer_each_label(data, specs, values)
 
     def hints(answer: Answer | Survey) -> list[str]:
-        name = "halfspace" if isinstance(answer, Survey) else answer.concept_class
         if answer.verdict is not Verdict.INCONSISTENT:
             return ["Give it longer with --time-limit, or 0 for no limit."] * (
                 answer.verdict is Verdict.UNKNOWN
             )
-        lines = [f"Fewest rows to drop: {follow_up('repair', data, values, '--class', name)}"]
-        clash = answer.results[-1] if isinstance(answer, Survey) else answer
-        sized = "3-term-dnf" if isinstance(answer, Survey) else name
-        if (
-            sized[0].isdigit()
-            and clash.certificate
-            and clash.certificate.evidence["refutation"]["kind"] != "contradiction"
-        ):
-            lines.append(
-                f"Smallest k that fits: {follow_up('minimize', data, values, '--class', sized.split('-', 1)[1])}"
-            )
-        if answer.concept_class in ("halfspace", "homogeneous-halfspace"):
-            more = ["--no-intercept"] * (name != "halfspace")
-            lines.append(
-                f"For logistic regression, a part may still separate: {follow_up('separation', data, values, *more)}"
-            )
-        return lines
+        results = answer.results if isinstance(answer, Survey) else (answer,)
+        names = [result.concept_class for result in results]
+        ideas = {
+            "Fewest rows to drop": ["repair", "--class", "halfspace" if "halfspace" in names else names[0]]
+        }
+        sized = [name for name in ("3-term-dnf", *names) if name in names and name[0].isdigit()]
+        evidence = results[0].certificate.evidence if results[0].certificate else {}
+        if sized and evidence["refutation"]["kind"] != CONTRADICTION:
+            ideas["Smallest k that fits"] = ["minimize", "--class", sized[0].split("-", 1)[1]]
+        if names in (["halfspace"], ["homogeneous-halfspace"]):
+            more = ["--no-intercept"] * (names != ["halfspace"])
+            ideas["For logistic regression, a part may still separate"] = ["separation", *more]
+        return [f"{idea}: {follow_up(verb, data, values, *more)}" for idea, (verb, *more) in ideas.items()]
 
     if len(specs) == 1:
         blank = Answer(concept_class=specs[0].name)

@@ -23,7 +23,7 @@ from consistency.tables import each_label
 
 
 def answer_each_label(data: str, specs: Sequence[ConceptClass], values: Values) -> int:
-    """The verdict is consistent if some class fits for every label, and inconsistent if none does for some label."""
+    """Consistent if some class fits for every label; inconsistent if for some label none does."""
     for name in ("certificate", "plot", "report", "delta", "language", "positive"):
         if values[name] not in (None, ()):
             flag = "as" if name == "language" else name

@@ -68,7 +68,8 @@ def solved(read: Callable[[Budget], Sample], blank: R, question: Question[R], bu
 def _bounds(answer: Result) -> str:
     if not isinstance(answer, Minimum | Repair) or answer.sample is None:
         return ""
-    return f"{answer.lower} ≤ {'k' if isinstance(answer, Minimum) else 'rows to drop'} ≤ {'?' if answer.upper is None else answer.upper}"
+    what = "k" if isinstance(answer, Minimum) else "rows to drop"
+    return f"{answer.lower} ≤ {what} ≤ {'?' if answer.upper is None else answer.upper}"
 
 
 def exit_code(answer: Result) -> int:

@@ -42,9 +42,10 @@ def check_expansion(table: Cells, width: int, bytes_each: int) -> None:
     if len(table) * width * bytes_each > 4 * limits.EXPANDED_CELLS:
         widest = max(table.columns, key=lambda column: len(column.levels))
         advice = f"Try --ignore {quoted(widest.name)}, which has {len(widest.levels):,} values."
+        advice = advice if len(widest.levels) > 2 else "Use fewer rows."
         raise InputError(
             f"The table expands to {len(table):,} rows × {width:,} tests or indicators, past the limit of "
-            f"{4 * limits.EXPANDED_CELLS // 10**9} GB. {advice if len(widest.levels) > 2 else 'Use fewer rows.'}"
+            f"{4 * limits.EXPANDED_CELLS // 10**9} GB. {advice}"
         )
 
 

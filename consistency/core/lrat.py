@@ -7,6 +7,7 @@ be read off the first mention of its variable. So no step waits for the one befo
 """
 
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 
 import numpy as np
 
@@ -52,7 +53,7 @@ def check_proof(cnf: Array, proof: Proof, budget: Budget) -> None:
     most = max(1, _BATCH_TABLE // (variables + 1))
     batch = np.cumsum(sizes) // _BATCH_LITERALS + np.arange(len(own)) // most
     cuts = [0, *(np.flatnonzero(np.diff(batch)) + 1).tolist(), len(own)]
-    spans = list(zip(cuts, cuts[1:], strict=False))
+    spans = list(pairwise(cuts))
 
     def check_spans(share: list[tuple[int, int]]) -> None:
         table = np.empty(min(most, len(own)) * (variables + 1), np.int32)

@@ -81,7 +81,8 @@ def _lines(parts: list[str], joiner: str, empty: str) -> str:
 
 def feature_text(feature: Feature, columns: Sequence[Column]) -> str:
     if feature.level is None:
-        return _name(columns[feature.column])
+        column = columns[feature.column]
+        return f"({_name(column)} or 0)" if column.has_missing else _name(column)
     test = (
         Literal(feature.column, "missing")
         if feature.level == MISSING
@@ -106,8 +107,9 @@ def _halfspace_text(rule: Halfspace, columns: Sequence[Column]) -> str:
     if not rule.weights and rule.bias:
         return "TRUE" if rule.bias > 0 else "FALSE"
     right = number_text(threshold)
-    if len(rule.weights) == 1 and rule.weights[0][1] == 1 and columns[rule.weights[0][0].column].unit:
-        right = columns[rule.weights[0][0].column].text(threshold)
+    if len(rule.weights) == 1 and rule.weights[0][1] == 1 and rule.weights[0][0].level is None:
+        column = columns[rule.weights[0][0].column]
+        right = column.text(threshold) if column.unit else right
     return f"{sum_text(rule, columns)} {sign} {right}"
 
 

@@ -16,6 +16,7 @@ from consistency.core.rules import Rule
 from consistency.core.sample import Sample
 from consistency.questions.asking import STOPS, Options, ask, label_and_class, reason_for
 from consistency.search import dispatch, smallest
+from consistency.search.term_dnf.portfolio import Lower
 from consistency.verifier import check_certificate
 from consistency.verifier.parts import check_refutation, check_rule, dump_refutation
 
@@ -61,7 +62,7 @@ def minima(sample: Sample, family: str, budget: Budget) -> Iterator[Minimum]:
             return
         with closing(smallest.bounds(family, sample, budget)) as findings:
             for finding in findings:
-                if isinstance(finding, smallest.Lower):
+                if isinstance(finding, Lower):
                     source = dump_refutation(finding.refutation, sample)
                     budget.progress(f"verifying that {finding.bound - 1} is too small")
                     check_refutation(sized(finding.bound - 1), sample, source, budget.extended(0.3))

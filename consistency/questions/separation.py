@@ -48,11 +48,8 @@ def diagnosis(sample: Sample, intercept: bool, budget: Budget) -> Separation:
     separated = np.zeros(len(sample), bool)
     separated[np.searchsorted(sample.row_ids, answer.separated_rows)] = True
     explanations, left = _by_single_columns(sample, separated, budget)
-    if left and answer.separation == "complete":
-        direction = dispatch.tidy(spec, direction, sample, budget)
-    return replace(
-        answer, explanations=explanations, unexplained=left, direction=Hypothesis.of(direction, sample)
-    )
+    rule = dispatch.tidy(spec, direction, sample, budget) if left and separated.all() else direction
+    return replace(answer, explanations=explanations, unexplained=left, direction=Hypothesis.of(rule, sample))
 
 
 def _by_single_columns(

@@ -31,6 +31,7 @@ def _sentence(sample: Sample, concept_class: str, refutation: Json) -> str:
     own, other = rows[sample.y[rows] != dual], rows[sample.y[rows] == dual]
     these, those = _labelled(sample, own), _labelled(sample, other)
     part, takes, take = ("clause", "rejects", "reject") if dual else ("term", "accepts", "accept")
+    tests, every_row = counted(k, "test"), named(sample, rows)
     match kind:
         case "multipliers":
             return _averages(sample, rows, refutation["multipliers"], concept_class == "halfspace")
@@ -46,15 +47,24 @@ def _sentence(sample: Sample, concept_class: str, refutation: Json) -> str:
             )
         case "no-narrow-term":
             some = "one of " * (len(other) > 1)
-            return f"every {part} of at most {counted(k, 'test')} that {takes} {these} also {takes} {some}{those}."
+            return f"every {part} of at most {tests} that {takes} {these} also {takes} {some}{those}."
         case "no-first-step":
-            return f"no step can come first: any term of at most {counted(k, 'test')} that takes one of {named(sample, rows)} takes both labels."
+            return (
+                f"no step can come first: any term of at most {tests} that takes one of {every_row} "
+                "takes both labels."
+            )
         case "odd-cycle":
-            return f"in {named(sample, rows)} each column takes each value an even number of times, and so would a parity; the labels do not."
+            return (
+                f"in {every_row} each column takes each value an even number of times, and so would a "
+                "parity; the labels do not."
+            )
         case "incompatible" if not len(other):
             return f"it takes a {part} to {take} {these}."
         case "incompatible":
-            return f"no two of {these} can share a {part}, since it would also {take} one of {those}. So they need {len(own)} {part}s."
+            return (
+                f"no two of {these} can share a {part}, since it would also {take} one of {those}. "
+                f"So they need {len(own)} {part}s."
+            )
     steps = counted(int(np.count_nonzero(refutation["proof"].literals == 0)), "step")
     return (
         f"however {these} are shared among {counted(k, part)}, some {part} also {takes} one of {those}. "
@@ -68,9 +78,10 @@ def _averages(sample: Sample, rows: Indices, multipliers: list[str], affine: boo
     if not affine:
         if len(rows) == 1:
             return f"{those} is all zeros, so it lies on every halfspace through the origin."
-        return f"some positive multiples of {those} add up to {f'a positive mix of {these}' if len(few) else 'zero'}."
+        total = f"a positive mix of {these}" if len(few) else "zero"
+        return f"some positive multiples of {those} add up to {total}."
     if len(rows) == 3:
-        return f"{these} lies {'midway ' * (len(set(multipliers)) == 2 and multipliers.count('0x1') == 2)}between {those}."
+        return f"{these} lies {'midway ' * (multipliers.count('0x1') == 2)}between {those}."
     if len(few) == 1:
         return f"{these} is a weighted average of {those}."
     return f"a weighted average of {these} equals a weighted average of {those}."

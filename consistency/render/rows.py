@@ -25,11 +25,12 @@ def summary(sample: Sample, sides: str = "") -> str:
     """Every guess made in reading the table, in one line."""
     kinds = Counter(column.unit or str(column.kind) for column in sample.columns)
     columns = joined([f"{count:,} {kind}" for kind, count in kinds.items()])
+    columns += " columns" if len(sample.columns) > 1 else " column"
     positive = (
         f"positive {listing(sample.labels.positive)}" if sample.labels.positive else "no positive label"
     )
     parts = [
-        f"{printable(sample.origin.source)}: {counted(len(sample), 'row')}, {columns} column{'s' * (len(sample.columns) > 1)}",
+        f"{printable(sample.origin.source)}: {counted(len(sample), 'row')}, {columns}",
         f"label {quoted(sample.labels.name)}, "
         + (sides or f"{positive} ({counted(sample.positives, 'row')})"),
     ]

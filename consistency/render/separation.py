@@ -54,7 +54,8 @@ def _causes(answer: Separation, sample: Sample) -> list[str]:
     if sample.positives in (0, len(sample)):
         return [f"Every row has {_outcome(sample, bool(sample.positives))}."]
     lines = [
-        f"Every row with {literal_text(fact.literal, sample.columns)} has {_outcome(sample, fact.positive)} ({counted(fact.rows, 'row')})."
+        f"Every row with {literal_text(fact.literal, sample.columns)} has {_outcome(sample, fact.positive)} "
+        f"({counted(fact.rows, 'row')})."
         for fact in answer.explanations[:_MOST]
     ]
     if len(answer.explanations) > _MOST:
@@ -63,7 +64,8 @@ def _causes(answer: Separation, sample: Sample) -> list[str]:
         which = f"the other {counted(answer.unexplained, 'row')}" if lines else "them"
         form, threshold = sum_text(rule, sample.columns), number_text(EXACT.minus(rule.bias))
         if len(form) > 300:
-            form = f"a weighted sum of {listing((feature.name(sample.columns) for feature, _ in rule.weights), 8)}"
+            names = [feature.name(sample.columns) for feature, _ in rule.weights]
+            form = f"a weighted sum of {listing(names, 8)}"
             threshold = "a threshold"
         lines.append(f"No single column separates {which}, but a combination does:")
         lines.append(f"  every row where {form} is above {threshold} has {_outcome(sample, True)},")
@@ -74,7 +76,7 @@ def _causes(answer: Separation, sample: Sample) -> list[str]:
 def _advice(answer: Separation, sample: Sample) -> list[str]:
     if answer.separation == "overlap":
         return [
-            "Next: fit the model as usual. If its coefficients still blow up, rescale the columns, or add a penalty."
+            "Next: fit the model as usual. If it does not converge, rescale the columns or add a penalty."
         ]
     lines = [
         "What you can do next:",

@@ -41,9 +41,10 @@ def headline(answer: Result) -> tuple[str, str]:
         return answer.separation.upper(), f"{separation.headline(answer)} Verified exactly."
     if isinstance(answer, Survey) and answer.verdict is not Verdict.UNKNOWN:
         fitting = sum(result.verdict is Verdict.CONSISTENT for result in answer.results)
+        verb = "fit" if fitting > 1 else "fits"
         return (
             answer.verdict.upper(),
-            f"{fitting or 'None'} of the {len(answer.results)} classes fit{'s' * (fitting < 2)}. Verified exactly.",
+            f"{fitting or 'None'} of the {len(answer.results)} classes {verb}. Verified exactly.",
         )
     if isinstance(answer, Answer) and answer.verdict is not Verdict.UNKNOWN:
         fits = f"This {name} fits every row" if answer.verdict is Verdict.CONSISTENT else f"No {name} fits"
@@ -73,7 +74,7 @@ def rule_lines(hypothesis: Hypothesis) -> list[str]:
             lines.append("  where [a test] is 1 if it holds and 0 if not")
         columns = [hypothesis.columns[feature.column] for feature, _ in rule.weights if feature.level is None]
         notes = {
-            "a missing number counts as 0": any(column.has_missing for column in columns),
+            "`x or 0` is 0 where x is missing": any(column.has_missing for column in columns),
             "yes counts as 1 and no as 0": any(
                 column.levels and column.levels[1] != "1" for column in columns
             ),

@@ -44,4 +44,4 @@ def tidy(spec: Boxes, rule: Box, sample: Sample, budget: Budget, dual: bool) -> 
 
 def approximate(spec: Boxes, sample: Sample, weights: Indices, budget: Budget) -> Iterator[Box | None]:
     for rule in conjunction.approximate(Conjunction(), sample, weights, budget):
-        yield rule and around(sample, rule.accepts(sample) & sample.y, budget)
+        yield None if rule is None else around(sample, rule.accepts(sample) & sample.y, budget)

@@ -10,7 +10,7 @@ from consistency.classes.narrow_dnf import NarrowDnf, TermFinder
 from consistency.core.arrays import Array, Indices
 from consistency.core.budget import Budget
 from consistency.core.evidence import Refutation
-from consistency.core.rules import Dnf
+from consistency.core.rules import Dnf, Term
 from consistency.core.sample import Sample
 from consistency.search.noisy_terms import few_errors
 from consistency.search.readable import Tidier
@@ -31,7 +31,8 @@ def solve(spec: NarrowDnf, sample: Sample, budget: Budget) -> Dnf | Refutation:
     chains = Chains(sample, budget)
     negatives = np.flatnonzero(~sample.y)
     others, left = chains.ranks.take(negatives, axis=1), sample.y.copy()
-    rng, terms = budget.rng(), []
+    rng = budget.rng()
+    terms: list[Term] = []
     while len(waiting := np.flatnonzero(left)):
         budget.progress(f"{len(terms):,} terms, {len(waiting):,} rows to cover")
         row = waiting[rng.integers(len(waiting))]

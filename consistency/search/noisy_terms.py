@@ -58,7 +58,7 @@ class Climber:
                 return cuts
 
     def fresh(self, gains: Floats) -> Cuts:
-        """Climb from a random literal of a wanted row. Errors count for less at first, or nothing would grow."""
+        """Climb from a random literal of a wanted row. Errors count less at first, or nothing grows."""
         cuts: Cuts = {}
         wanted = np.flatnonzero(gains > 0)
         if not len(wanted) or not len(self.ranks) or self.width < 1:

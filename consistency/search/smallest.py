@@ -46,7 +46,7 @@ def bounds(family: str, sample: Sample, budget: Budget) -> Generator[Rule | Lowe
 
 
 def _widths(family: str, sample: Sample, budget: Budget) -> Generator[Rule | Lower, None, None]:
-    """Work on the two ends in turn, for ever longer, so that a hard k at one end does not starve the other."""
+    """Work on the two ends in turn, for ever longer, so that a hard k does not starve the other end."""
     sized = registry.FAMILIES[family]
     lower, upper, seconds = 0, ANY_SIZE + 1, 0.5
     while lower < upper:

@@ -26,7 +26,12 @@ class Lp:
 
         self._api: Any = highspy
         self._highs: Any = highspy._core._Highs()
-        options = {"output_flag": False, "presolve": "off", "solver": "simplex", "simplex_scale_strategy": 0}
+        options: dict[str, Any] = {
+            "output_flag": False,
+            "presolve": "off",
+            "solver": "simplex",
+            "simplex_scale_strategy": 0,
+        }
         for option, value in (options | {"simplex_strategy": 4 if primal else 1}).items():
             self._highs.setOptionValue(option, value)
         self._broken = False

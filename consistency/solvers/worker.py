@@ -57,7 +57,7 @@ class Cadical:
         lines = [line for line in self._file if b"d" not in line]
         ids = [int(line[: line.index(b" ")]) for line in lines]
         needed: set[int] = set()
-        kept = []
+        kept: list[tuple[int, array[int], array[int]]] = []
         for lemma, line in zip(reversed(ids), reversed(lines), strict=True):
             if lemma in needed or not kept:
                 end = line.index(b" 0 ") + 2

@@ -66,7 +66,7 @@ def check_lower_bound(
     """Lemma: the rows that a member gets wrong hit every conflict, and fall under one leaf of the tree.
 
     The tree is in preorder: a branch names a row, and is followed by the case "dropped", then "kept".
-    A caller with one bound after another on the same sample passes `checked`, so each conflict is checked once.
+    For one bound after another on the same sample, pass `checked` to check each conflict only once.
     """
     certain, weights = merged(spec, sample)
     if lower <= certain:

@@ -18,7 +18,7 @@ _PRIMES = (2147483647, 2147483629, 2147483587)
 
 
 def model_features(sample: Sample, intercept: bool) -> list[Feature]:
-    """As in R, a categorical column's first level is its reference, but for the first if there is no intercept."""
+    """As in R, first levels are references; with no intercept, the first categorical column has none."""
     categorical = [j for j, column in enumerate(sample.columns) if column.kind is Kind.CATEGORICAL]
     references = {Feature(j, 0) for j in categorical[0 if intercept else 1 :]}
     features = [
@@ -110,7 +110,7 @@ def check_separation(sample: Sample, intercept: bool, claim: Json, evidence: Jso
     require(all(model.signs(v).min() >= 0 for v in directions[1:]), "a direction is not feasible")
     flat = _check_overlap(model, separated, evidence)
 
-    # Lemma: the feasible directions span `flat`, since the first is strict on all rows outside its null space.
+    # Lemma: the feasible directions span `flat`, since the first is strict on all the separated rows.
     names = {f.name(sample.columns): i for i, f in enumerate(features) if any(vector[i] for vector in flat)}
     diverging = member(claim, "diverging", dict)
     require(set(diverging) == set(names), "other columns diverge")

@@ -116,4 +116,4 @@ class Cone:
         weights = tuple(
             (f, weight) for f, weight in zip(self.design.features, direction, strict=False) if weight
         )
-        return Halfspace(weights, Decimal(direction[-1] * self.affine) if bias is None else bias)
+        return Halfspace(weights, Decimal(direction[-1] if self.affine else 0) if bias is None else bias)

@@ -31,7 +31,7 @@ class VertexFinder:
         self.lp.add_rows(np.ones((1, len(sample))), 1.0, 1.0)
 
     def find(self, dropped: Floats, free: Bools) -> list[Conflict]:
-        """Conflicts that the fractional drops do not hit, preferably of rows that are not free to be dropped."""
+        """Conflicts that the fractional drops do not hit, preferably with few free rows."""
         self.lp.set_bounds(self.all, 0.0, np.where(dropped < 1 - 1e-6, INFINITY, 0.0))
         found: list[Conflict] = []
         base = dropped + 0.01 * free

@@ -51,6 +51,7 @@ def _newton_step(rows: Floats, weights: Array, v: Floats, doubt: float) -> Float
     scaled = rows[near] * np.sqrt(curvature[near, None])
     slope = rows.T @ (trust * (1 - right))
     ridge = 1e-4 if doubt else 1e-6
+    step: Array
     if len(near) < len(v):
         step = (
             slope - scaled.T @ np.linalg.solve(scaled @ scaled.T + ridge * np.eye(len(near)), scaled @ slope)

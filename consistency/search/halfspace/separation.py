@@ -1,7 +1,7 @@
 """Which rows some direction separates, and what that says about each coefficient.
 
-Each circuit shows rows on which every feasible direction is zero. The search goes on in their null space, with
-the rows that are not yet in their span, until it finds a direction that is strict on all of those.
+Each circuit shows rows on which every feasible direction is zero. The search goes on in their null space,
+with the rows that are not yet in their span, until it finds a direction that is strict on all of those.
 """
 
 from fractions import Fraction
@@ -93,7 +93,7 @@ class Face:
 
 
 def _aliases(cone: Cone, budget: Budget) -> tuple[list[Vector], Indices]:
-    """A relation for each feature that the intercept and earlier ones span, and rows that show no other is."""
+    """A relation for each feature that the intercept and earlier ones span, and rows that show the rank."""
     rows = np.unique(np.linspace(0, cone.size - 1, cone.dimension + 5).astype(np.intp))
     while True:
         matrix = cone.integers(rows)

@@ -17,7 +17,7 @@ from consistency.verifier.parts import dump_refutation
 
 
 class Conflict:
-    """Suspected rows. Proving them can cost more than finding them, so it waits until a bound rests on them."""
+    """Suspected rows. Their proof can be costly, so it waits until a bound rests on them."""
 
     def __init__(self, rows: Indices, prove: Callable[[], Refutation | None]) -> None:
         self.rows, self.listed, self._prove = rows, rows.tolist(), prove

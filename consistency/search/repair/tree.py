@@ -86,10 +86,10 @@ class Tree:
             node = heapq.heappop(queue)[2]
             row = yield from self._tighten(node, level, upper)
             if row is not None:
-                node.branch = (
-                    row,
-                    *(Node(node.fixed | {row: drop}, node.duals, node.bound) for drop in (True, False)),
+                dropped, kept = (
+                    Node(node.fixed | {row: drop}, node.duals, node.bound) for drop in (True, False)
                 )
+                node.branch = row, dropped, kept
             for following in node.branch[1:] if node.branch else [node]:
                 count -= 1
                 heapq.heappush(queue, (following.bound, count, following))
@@ -155,7 +155,7 @@ class Tree:
         return [conflict for conflict in worst if not conflict.disproved]
 
     def _settle(self, node: Node, duals: Floats) -> bool:
-        """Turn the LP's duals into an exact bound for the node, if all the conflicts that they rest on are true."""
+        """Turn the LP's duals into an exact bound for the node, if their conflicts are all true."""
         used = np.flatnonzero(duals * SCALE >= 1).tolist()
         if false := [i for i in used if not self.active[i].refutation]:
             self._retire(np.array(false))

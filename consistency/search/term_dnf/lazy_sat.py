@@ -101,7 +101,8 @@ class LazySat:
         hardness = self.cover.hardness
         ties[missed] = 0.5
         ties += 0.4 * hardness / hardness.max()
-        chosen, row = [], int(missed[0])
+        chosen: list[int] = []
+        row = int(missed[0])
         for earlier in self.positives:
             self._tie(earlier, ties)
         while ties[row] >= 0 and len(chosen) <= len(self.positives):

@@ -78,7 +78,7 @@ class _Portfolio:
             yield Lower(self.lower, Refutation(rows, evidence))
 
     def by_sat(self) -> Generator[Finding | Child | None, None, None]:
-        """Decide the lowest open k. A larger clique is worth a restart, since each pinned row cuts symmetry."""
+        """Decide the lowest open k. A larger clique is worth a restart, since pins cut symmetry."""
         earlier = None
         while self.lower < len(self.space.positives):
             if not self.clique or self.calm < 2 + len(self.clique) // 2:

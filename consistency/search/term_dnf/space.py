@@ -94,7 +94,7 @@ class Space:
             choices = [dict.fromkeys(np.flatnonzero(box).tolist(), 0)]
             if len(boxes) * self.neg.size < 3e8:
                 choices.append(few_cuts(tight, self.neg))
-            chosen = list(min(choices, key=len))
+            chosen = min(map(list, choices), key=lambda chains: len(chains))
             short = np.zeros_like(box)
             short[chosen] = tight[chosen]
             short = self.widened(short)
@@ -107,4 +107,4 @@ class Space:
 
 def _inside(box: Array, ranks: Array) -> Bools:
     active = np.flatnonzero(box)
-    return (ranks[active] >= box[active, None]).all(axis=0)
+    return np.logical_and.reduce(ranks[active] >= box[active, None])

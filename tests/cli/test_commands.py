@@ -1,0 +1,160 @@
+import json
+import os
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from consistency.cli.main import run
+
+CASES = Path(__file__).parent / "cases"
+
+
+@pytest.fixture(autouse=True)
+def in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def cli(capsys):
+    def call(line):
+        code = run(shlex.split(line))
+        return code, *capsys.readouterr()
+
+    return call
+
+
+@pytest.mark.parametrize(
+    "case", json.loads((CASES / "cases.json").read_text()), ids=lambda case: case["file"]
+)
+def test_cases_that_other_tools_get_wrong(case, cli):
+    command, *flags = case["args"]
+    path = str(CASES / case["file"])
+    code, out, err = cli(shlex.join([command, path, *flags, "--json", "--certificate", "c.json"]))
+    assert code == case["exit"]
+    assert all(word in err for word in case.get("stderr_has", []))
+    if code != 2:
+        assert {key: json.loads(out)[key] for key in case["json"]} == case["json"]
+        assert cli(shlex.join(["verify", "c.json", path]))[0] == 0
+        assert cli(shlex.join([command, path, *flags]))[0] == code
+
+
+def test_a_no_names_lines_and_json_names_positions(cli):
+    Path("loans.csv").write_text("Loans\n\nincome,years,repaid\n30000,2,yes\n1,1,\n40000,4,no\n50000,6,yes\n")
+    code, out, _ = cli("check loans.csv --class halfspace")
+    assert code == 1
+    assert 'Line 6 ("no") lies midway between lines 4 and 7 ("yes").' in out
+    assert "consistency separation loans.csv" in out
+    assert json.loads(cli("check loans.csv --class halfspace --json")[1])["witness_rows"] == [0, 2, 3]
+
+
+def test_rules_use_intervals_sets_and_dates(cli):
+    rows = ["2024-01-03,a,0", "2024-03-09,a,1", "2024-04-02,b,1", "2024-06-20,b,0"]
+    Path("t.csv").write_text("\n".join(["day,kind,y", *rows, *(f"2024-03-20,{kind},0" for kind in "cde")]))
+    text = json.loads(cli("check t.csv --class conjunction --json")[1])["hypothesis"]["text"]
+    assert text == "2024-02-05 ≤ day ≤ 2024-05-11 AND kind in {a, b}"
+
+
+def test_the_usual_classes_come_simplest_first(cli):
+    code, out, _ = cli("check example:xor --json")
+    verdicts = [(result["class"], result["verdict"] == "consistent") for result in json.loads(out)["results"]]
+    simple = [("conjunction", False), ("disjunction", False), ("halfspace", False)]
+    assert (code, verdicts) == (
+        0,
+        [*simple, ("2-dnf", True), ("2-cnf", True), ("3-term-dnf", True), ("3-cnf", True)],
+    )
+    assert cli("check example:xor --class box --class halfspace")[0] == 1
+
+
+def test_each_label(cli):
+    Path("t.csv").write_text("x,kind\n1,ant\n2,bee\n3,cat\n")
+    code, out, _ = cli("check t.csv --each-label --class halfspace --json")
+    verdicts = {result["positive"][0]: result["verdict"] for result in json.loads(out)["results"]}
+    assert (code, verdicts) == (1, {"ant": "consistent", "bee": "inconsistent", "cat": "consistent"})
+    code, out, _ = cli("check t.csv --each-label --class box")
+    assert (code, out.count(" consistent")) == (0, 3)
+
+
+def test_verify_states_the_reading_and_takes_demands(cli):
+    Path("t.csv").write_text("id,x,kind\n1,1,ant\n2,2,bee\n3,3,cat\n")
+    assert cli("check t.csv --class halfspace --positive bee --ignore id --certificate c.json.gz")[0] == 1
+    code, out, _ = cli("verify c.json.gz t.csv --class halfspace --verdict inconsistent")
+    assert code == 0
+    assert 'ignore ["id"]' in out
+    assert 'positive "bee"' in out
+    for demand in ("--class box", "--verdict consistent", "--positive ant", "--ignore x"):
+        assert cli(f"verify c.json.gz t.csv {demand}")[0] == 1
+    assert cli("verify t.csv t.csv")[0] == 1
+    assert cli("verify c.json.gz absent.csv")[0] == 2
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("chek example:xor", '"check"'),
+        ("check example:xor --class halfspase", 'Did you mean "halfspace"'),
+        ("check example:xor --class 4-term-dfn", 'Did you mean "4-term-dnf"'),
+        ("check example:xor --class term-dnf", "needs its k"),
+        ("minimize example:xor --class 3-dnf", "without one"),
+        ("check example:xor --certificate c.json", "single class"),
+        ("check example:xor --time-limit -1", "time limit"),
+        ("check example:xor --time-limit nan", "time limit"),
+        ("check example:xor --seed -1", "seed"),
+        ("check example:xor --sat-solver glucos", "Did you mean"),
+        ("check example:xor --lp-solver nonesuch", "LP solver"),
+        ("check example:xor --class box --certificate no/such/folder.json", "folder"),
+        ("check t.csv --class box --certificate ./t.csv", "already"),
+        ("check t.csv --class box --certificate link.csv", "already"),
+        ("check example:monk-1 --class box", '"head_shape"'),
+        ("check example:rectangle --class parity", '"x"'),
+        ("check absent.csv", "absent.csv"),
+    ],
+)
+def test_errors_say_what_to_do(line, words, cli):
+    Path("t.csv").write_text("x,y\n1,0\n2,1\n")
+    os.link("t.csv", "link.csv")
+    code, out, err = cli(line)
+    assert (code, out) == (2, "")
+    assert words in err
+    assert Path("t.csv").read_text() == "x,y\n1,0\n2,1\n"
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "check",
+        "check --class 1-decision-list",
+        "check --class 0-dnf",
+        "repair --class 0-dnf",
+        "separation",
+        "check --each-label",
+    ],
+)
+def test_control_characters_never_reach_the_terminal(line, cli):
+    Path("t.csv").write_text(
+        "k\x1b[2J,c\x07\nu\x1b]0;x,p\x1b[1m\nv\u202e,q\x9b\nv\u202e,q\x9b\n", encoding="utf-8"
+    )
+    code, out, err = cli(f"{line} t.csv --header")
+    assert code in (0, 1)
+    assert "\\x1b" in out
+    assert (out + err).replace("\n", "").isprintable()
+
+
+def test_help_imports_no_solver():
+    script = "import sys; from consistency.cli.main import run; print(run(['--help']), *sys.modules)"
+    out = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
+    code, *modules = out.splitlines()[-1].split()
+    assert code == "0"
+    assert all(command in out for command in ("check", "reduce", "bench"))
+    assert not {"pysat", "pysolvers", "highspy", "pulp", "flint", "polars", "matplotlib"} & set(modules)
+
+
+def test_standard_input_and_an_ascii_terminal():
+    command = [sys.executable, "-m", "consistency", "check", "-", "--class", "conjunction"]
+    done = subprocess.run(
+        command, input=b"x,y\n1,0\n5,1\n", capture_output=True, env=os.environ | {"PYTHONIOENCODING": "ascii"}
+    )
+    assert done.returncode == 0
+    assert b"CONSISTENT" in done.stdout

@@ -1,0 +1,71 @@
+import base64
+import gzip
+import json
+import subprocess
+import sys
+import zlib
+from pathlib import Path
+
+import pytest
+
+import consistency
+from consistency import Certificate, InvalidCertificate
+from consistency.core import limits
+from consistency.core.certificate import PROOF_ENCODING
+
+SAVED = Path(__file__).parent / "saved"
+CLAIMS = json.loads((SAVED / "claims.json").read_text())
+
+
+@pytest.mark.parametrize("name", CLAIMS)
+def test_saved_certificates_still_open(name, tmp_path):
+    """These files were written by released versions. Never regenerate them."""
+    data, statement = CLAIMS[name]
+    data = data if data.startswith("example:") else SAVED / data
+    assert str(consistency.verify(SAVED / name, data)) == statement
+    Certificate.load(SAVED / name).save(tmp_path / "again.json.gz")
+    assert str(consistency.verify(tmp_path / "again.json.gz", data)) == statement
+
+
+def test_the_verifier_runs_with_every_solver_blocked():
+    script = """
+import json, os, sys
+sys.modules.update(dict.fromkeys(
+    ["pysat", "pysolvers", "highspy", "pulp", "flint", "scipy", "consistency.search", "consistency.solvers"]))
+from consistency.cli.main import run
+os.chdir(sys.argv[1])
+sys.exit(sum(run(["verify", name, data]) for name, (data, _) in json.load(open("claims.json")).items()))
+"""
+    done = subprocess.run([sys.executable, "-O", "-c", script, SAVED], capture_output=True, text=True)
+    assert (done.returncode, done.stdout.count("\nVALID")) == (0, len(CLAIMS)), done.stderr
+
+
+def bomb():
+    packed = base64.b64encode(zlib.compress(bytes(40_000))).decode()
+    return json.dumps({"encoding": PROOF_ENCODING, "literals": packed, "hints": packed}).encode()
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"", "not a certificate"),
+        (b"[1]", "not a certificate"),
+        (b"\x1f\x8bnonsense", "damaged"),
+        (b"[" * 40 + b"]" * 40, "nests"),
+        (b'["\\\\",' * 40 + b"0" + b"]" * 40, "nests"),
+        (b"[" + b"0," * 2000 + b"0]", "items"),
+        (b" " * 20_000, "limit"),
+        (gzip.compress(b" " * 20_000), "limit"),
+        (bomb(), "unpack"),
+        (b"1" * 5000, "not a certificate"),
+        (b'{"format": "consistency-certificate", "version": 2}', "upgrade"),
+        (b'{"claim": 1, "claim": 2}', "repeated"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_limits_and_malformed_files(content, message, tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "CERTIFICATE_BYTES", 10_000)
+    monkeypatch.setattr(limits, "CERTIFICATE_ITEMS", 1000)
+    (tmp_path / "c").write_bytes(content)
+    with pytest.raises(InvalidCertificate, match=message):
+        Certificate.load(tmp_path / "c")
