@@ -69,7 +69,7 @@ class PackedCnf(Cnf):
         self.packed = packed
 
     @cached_property
-    def clauses(self) -> tuple[Term, ...]:  # type: ignore[override]
+    def clauses(self) -> tuple[Term, ...]:
         return self.packed.unpack(negate=False)
 
     def accepts(self, table: Cells) -> Bools:
@@ -85,7 +85,7 @@ class PackedDnf(Dnf):
         self.packed = packed
 
     @cached_property
-    def terms(self) -> tuple[Term, ...]:  # type: ignore[override]
+    def terms(self) -> tuple[Term, ...]:
         return self.packed.unpack(negate=True)
 
     def accepts(self, table: Cells) -> Bools:

@@ -3,7 +3,7 @@
 import itertools
 import math
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Unpack, overload
+from typing import Any, NamedTuple, Unpack, cast, overload
 
 import numpy as np
 
@@ -89,7 +89,7 @@ def eliminate(X: Any, y: Any = None, concept_class: str | None = None, **flags: 
     >>> found.fits, found.size
     (True, 2)
     """
-    options = Options(**flags)
+    options = cast(Options, flags)
     y, concept_class = label_and_class(y, concept_class, options)
     spec = registry.concept_class(concept_class or "3-cnf")
     form_of(spec)

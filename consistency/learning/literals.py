@@ -39,6 +39,13 @@ def candidates(table: Cells, rows: Bools, allowed: Allowed, width: int, budget: 
     return literals
 
 
+def every_literal(table: Cells, allowed: Allowed, budget: Budget) -> list[Literal]:
+    """Enough literals to pick out whichever rows any allowed literal can. The labels play no part."""
+    rows = np.ones(len(table), bool)
+    both = [*candidates(table, rows, allowed, 2, budget), *candidates(table, ~rows, allowed, 2, budget)]
+    return list(dict.fromkeys(both))
+
+
 def chain_of(literal: Literal) -> tuple[object, ...]:
     return literal.column, literal.test, literal.levels, literal.negated
 

@@ -1,0 +1,143 @@
+"""Train a learner on part of a table, and measure its rule on the rest."""
+
+import numbers
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any, Unpack
+
+from consistency.answers import Answer, Verdict
+from consistency.classes import registry
+from consistency.classes.base import ConceptClass
+from consistency.classes.halfspace import Halfspaces
+from consistency.core.budget import Budget
+from consistency.core.errors import InputError, quoted, unknown_name
+from consistency.core.evidence import Json
+from consistency.core.rules import mistakes
+from consistency.core.sample import Sample
+from consistency.learning.conversions import PASSES
+from consistency.learning.elimination import form_of, wider_class
+from consistency.learning.generalisation import Generalisation, generalisation
+from consistency.learning.holdout import HeldOut, split
+from consistency.learning.theorems import MOST, check_count, check_fraction, error_interval
+from consistency.learning.training import LEARNERS, Task, Trained
+from consistency.questions.asking import STOPS, Options, ask, label_and_class, reason_for
+
+_USUAL_CLASS = {"elimination": "conjunction", "halving": "conjunction", "perceptron": "halfspace"}
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Learned(Answer):
+    """The verdict is about the training rows. If consistent, the rule, a member of `hypothesis_class`, fits.
+
+    If inconsistent, no member of that class does. `sample` is the whole table.
+    """
+
+    learner: str
+    hypothesis_class: str
+    training_rows: int | None = None
+    training_errors: int | None = None
+    mistakes: int | None = None
+    passes: int | None = None
+    mistake_bound: int | None = None
+    bound_formula: str | None = None
+    bound_applies: bool | None = None
+    held_out: HeldOut | None = None
+    generalisation: Generalisation | None = None
+
+    def __str__(self) -> str:
+        from consistency.learning.telling import learned_text
+
+        return learned_text(self)
+
+    def _repr_html_(self) -> Any:
+        return None  # a notebook then shows the text; the page for an answer would speak of every row
+
+    def as_json(self) -> Json:
+        from consistency.learning.telling import learned_json
+
+        return learned_json(self)
+
+
+@dataclass(frozen=True)
+class Experiment:
+    learner: str
+    spec: ConceptClass
+    holdout: float
+    delta: float | None
+    passes: int
+
+    @classmethod
+    def checked(
+        cls, learner: str, concept_class: str | None, holdout: float, delta: float | None, passes: int
+    ) -> "Experiment":
+        if not isinstance(learner, str) or learner not in LEARNERS:
+            raise unknown_name("learner", learner, LEARNERS)
+        name = concept_class or _USUAL_CLASS.get(learner)
+        if name is None:
+            raise InputError(f"The {learner} learner needs a class, such as --class 3-term-dnf.")
+        spec = registry.concept_class(name)
+        if learner in ("improper", "elimination"):
+            form_of(wider_class(spec) if learner == "improper" else spec)
+        if learner == "perceptron" and not isinstance(spec, Halfspaces):
+            raise InputError(f"The Perceptron learns halfspace or homogeneous-halfspace, not {quoted(name)}.")
+        if not isinstance(holdout, numbers.Real) or not 0 <= holdout < 1:
+            raise InputError(f"holdout is a fraction of the rows, from 0 to below 1, not {holdout!r}.")
+        if delta is not None:
+            check_fraction("delta", delta)
+        check_count("passes", passes, 1, MOST)
+        return cls(learner, spec, holdout, delta, passes)
+
+    @property
+    def blank(self) -> Learned:
+        output = wider_class(self.spec) if self.learner == "improper" else self.spec
+        return Learned(concept_class=self.spec.name, learner=self.learner, hypothesis_class=output.name)
+
+    def results(self, sample: Sample, budget: Budget) -> Iterator[Learned]:
+        """Ever later states of the learner, each measured. The held-out rows never steer it."""
+        rng = budget.rng()
+        train, test = split(sample, self.holdout, rng)
+        task = Task(train, self.spec, rng.permutation(len(train)), self.passes, budget)
+        latest = base = replace(self.blank, sample=sample, training_rows=len(train))
+        try:
+            for state in LEARNERS[self.learner](task):
+                yield (latest := self._measured(base, state, train, test))
+        except STOPS as stop:
+            yield replace(latest, reason=reason_for(stop))
+
+    def _measured(self, base: Learned, state: Trained, train: Sample, test: Sample) -> Learned:
+        found = replace(base, **vars(state))
+        if state.hypothesis is None:
+            return found
+        rule, delta = state.hypothesis.rule, self.delta or 0.05
+        found = replace(found, training_errors=int(mistakes(rule, train, train.y).sum()))
+        if len(test):
+            errors = int((rule.accepts(test) != test.y).sum())
+            interval = error_interval(errors, len(test), delta)
+            found = replace(found, held_out=HeldOut(len(test), errors, interval, delta))
+        if self.delta is not None and found.verdict is Verdict.CONSISTENT:
+            fit = Answer(concept_class=found.hypothesis_class, sample=train, hypothesis=state.hypothesis)
+            found = replace(found, generalisation=generalisation(fit, self.delta))
+        return found
+
+
+def learn(
+    X: Any,
+    y: Any = None,
+    concept_class: str | None = None,
+    *,
+    learner: str = "proper",
+    holdout: float = 0.2,
+    delta: float | None = None,
+    passes: int = PASSES,
+    **options: Unpack[Options],
+) -> Learned:
+    """Run `proper`, `improper`, `elimination`, `halving` or `perceptron`, with some rows held out.
+
+    `delta` sets the interval's confidence, 0.95 without it, and adds a bound from the training rows alone.
+
+    >>> learn("example:monk-3", "3-term-dnf", learner="improper").held_out.rows
+    86
+    """
+    y, concept_class = label_and_class(y, concept_class, options)
+    experiment = Experiment.checked(learner, concept_class, holdout, delta, passes)
+    return ask(X, y, experiment.blank, experiment.results, **options)

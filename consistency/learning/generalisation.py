@@ -1,0 +1,152 @@
+"""What an answer's rule promises on new rows, if the table's rows are independent draws."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from consistency.answers import Answer, Minimum, Repair, Result, Survey
+from consistency.classes import registry
+from consistency.core.errors import InputError
+from consistency.core.evidence import Json
+from consistency.core.sample import Kind, Sample
+from consistency.learning import theorems
+from consistency.learning.capacity import capacity, shares_for
+from consistency.learning.theorems import Theorem, finite_or_none, rounded_up
+
+_FIXED = (
+    "The class, the columns, their kinds and which can be missing were settled before the rows were seen. "
+    "New rows are filtered as these were."
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Generalisation:
+    """With probability 1 − δ the rule's risk is at most `risk`, and at most `excess` above the class's best.
+
+    The theorem was applied with `delta_spent`; the rest of δ pays for the choices that the data made.
+    """
+
+    concept_class: str
+    samples: int
+    delta: float
+    delta_spent: float
+    theorem: Theorem
+    epsilon: float
+    training_error: float
+    excess: float | None
+    gap: int
+    capacity: str
+    choices: tuple[str, ...]
+    assumptions: tuple[str, ...]
+
+    @property
+    def risk(self) -> float:
+        return self.training_error + self.epsilon
+
+    @property
+    def vacuous(self) -> bool:
+        return self.risk >= 1
+
+    def as_json(self) -> Json:
+        return {
+            "class": self.concept_class,
+            "samples": self.samples,
+            "delta": self.delta,
+            "delta_spent": self.delta_spent,
+            "epsilon": finite_or_none(self.epsilon),
+            "training_error": self.training_error,
+            "risk": finite_or_none(self.risk),
+            "excess": finite_or_none(self.excess),
+            "gap": self.gap,
+            "vacuous": self.vacuous,
+            "theorem": self.theorem.name,
+            "formula": self.theorem.formula,
+            "capacity": self.capacity,
+            "choices": list(self.choices),
+            "assumptions": list(self.assumptions),
+            "text": str(self),
+        }
+
+    def __str__(self) -> str:
+        total = rounded_up(self.risk) if math.isfinite(self.risk) else "more than floats hold"
+        if self.training_error and math.isfinite(self.risk):
+            total += f" (training error {self.training_error:.4g} plus ε = {rounded_up(self.epsilon)})"
+        headline = (
+            f"Generalisation: with probability at least 1 − {self.delta:g}, "
+            f"this rule's error on new rows is at most {total}."
+        )
+        if self.vacuous:
+            headline = (
+                f"Generalisation: the bound is vacuous. With n = {self.samples:,} it comes to {total}, and "
+                "no error is above 1. `consistency learn` measures the error on held-out rows."
+            )
+        facts = [("Theorem", f"{self.theorem.name}: {self.theorem.formula}"), ("Class", self.capacity)]
+        if self.excess is not None and self.excess < 1:
+            gap = f" + {self.gap:,}/n, for the gap that is left" * bool(self.gap)
+            facts.append(
+                ("Excess", f"at most {rounded_up(self.excess)} above the best in the class (2ε{gap})")
+            )
+        if self.choices:
+            spent = f"δ = {self.delta_spent:.3g}, since the data chose {' and '.join(self.choices)}"
+            facts.append(("Spends", spent))
+        return theorems.statement(headline, facts, self.assumptions)
+
+
+def generalisation(answer: Result, delta: float = 0.05) -> Generalisation:
+    """Bound the risk of the rule that `check`, `minimize` or `repair` returned.
+
+    No bound here assumes that the true labels come from the class, since a table cannot show that. A box
+    therefore gets the VC bound and not the tightest-box bound.
+    """
+    theorems.check_fraction("delta", delta)
+    hypothesis = answer.hypothesis if isinstance(answer, Answer | Repair | Survey) else None
+    if hypothesis is None or (sample := answer.sample) is None:
+        raise InputError("This answer has no rule, so there is no error to bound.")
+    name, shares, choices = answer.concept_class, 1, []
+    if isinstance(answer, Survey):
+        name = next(result.concept_class for result in answer.results if result.hypothesis)
+        shares = len(answer.results)
+        choices += [f"among {shares} classes"] * (shares > 1)
+    elif isinstance(answer, Minimum):
+        name, shares = f"{answer.upper}-{name}", shares_for(answer.upper or 0)
+        choices.append(f"k = {answer.upper}")
+    n = len(sample)
+    size = capacity(registry.concept_class(name), hypothesis.rule, sample.columns, 2 * n)
+    choices += ["the rule's length"] * (size.shares > 1)
+    spent = delta / (shares * size.shares)
+    assumptions = [theorems.INDEPENDENT, _FIXED]
+    if _is_truth_table(sample):
+        assumptions[0] += " This table holds each combination of values once, so it looks like one."
+    errors = gap = 0
+    theorem = theorems.FINITE if size.finite else theorems.VC
+    if isinstance(answer, Repair):
+        # Even with no errors: picking the theorem after seeing them would spend δ twice.
+        theorem = theorems.FINITE_UNIFORM if size.finite else theorems.VC_UNIFORM
+        errors, gap = answer.upper or 0, (answer.upper or 0) - answer.lower
+        if name == "homogeneous-halfspace":
+            assumptions.append("A row that lies on a halfspace counts as its error.")
+    epsilon = theorem.epsilon(size.log_count, n, spent) if spent else math.inf
+    return Generalisation(
+        concept_class=name,
+        samples=n,
+        delta=float(delta),
+        delta_spent=float(spent),
+        theorem=theorem,
+        epsilon=epsilon,
+        training_error=errors / n,
+        # The rule needs one side of the deviation. The other side's δ/2 covers the best member, which is
+        # fixed in advance, so its length does not matter.
+        excess=2 * epsilon + gap / n if isinstance(answer, Repair) else None,
+        gap=gap,
+        capacity=size.text,
+        choices=tuple(choices),
+        assumptions=tuple(assumptions),
+    )
+
+
+def _is_truth_table(sample: Sample) -> bool:
+    if len(sample.columns) > 64 or any(c.kind is Kind.NUMERIC or c.has_missing for c in sample.columns):
+        return False
+    complete = len(sample) == math.prod(len(column.levels) for column in sample.columns)
+    return complete and bool((sample.first_equal == np.arange(len(sample))).all())

@@ -1,0 +1,169 @@
+"""Each named learner on a table's training rows, as a stream of ever later states."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+import numpy as np
+
+from consistency.answers import Hypothesis, Verdict
+from consistency.classes.base import ConceptClass
+from consistency.classes.box import Boxes
+from consistency.classes.halfspace import Halfspaces
+from consistency.core.arrays import Array, Indices
+from consistency.core.budget import Budget
+from consistency.core.linear import Design, check_expansion
+from consistency.core.numbers import split
+from consistency.core.rules import Halfspace
+from consistency.core.sample import Kind, Sample
+from consistency.learning.conversions import cycles
+from consistency.learning.elimination import eliminate_within, form_of, wider_class
+from consistency.learning.learners import Elimination, Halving, Perceptron
+from consistency.learning.literals import every_literal
+from consistency.learning.members import members
+from consistency.learning.online import run_online
+from consistency.questions.check import decide
+from consistency.search.box import around
+
+
+@dataclass(frozen=True)
+class Trained:
+    """The verdict is consistent if the rule fits, and inconsistent if no member of the class can.
+
+    The mistake bound holds only if some member fits; `bound_applies` is None while that is open.
+    """
+
+    verdict: Verdict = Verdict.UNKNOWN
+    hypothesis: Hypothesis | None = None
+    reason: str | None = None
+    mistakes: int | None = None
+    passes: int | None = None
+    mistake_bound: int | None = None
+    bound_formula: str | None = None
+    bound_applies: bool | None = None
+
+
+@dataclass(frozen=True)
+class Task:
+    sample: Sample
+    spec: ConceptClass
+    order: Indices  # in which an online learner meets the rows
+    passes: int
+    budget: Budget
+
+    def examples(self, X: Array) -> list[tuple[Array, bool]]:
+        return [(X[row], bool(self.sample.y[row])) for row in self.order.tolist()]
+
+
+def _proper(task: Task) -> Iterator[Trained]:
+    answer = decide(task.sample, task.spec, task.budget)
+    yield Trained(answer.verdict, answer.hypothesis, answer.reason)
+
+
+def _improper(task: Task) -> Iterator[Trained]:
+    found = eliminate_within(task.sample, wider_class(task.spec), task.budget)
+    yield Trained(Verdict.CONSISTENT if found.fits else Verdict.INCONSISTENT, found)
+
+
+def _elimination(task: Task) -> Iterator[Trained]:
+    sample, form = task.sample, form_of(task.spec)
+    formula = "one for each candidate"
+    if all(column.kind is Kind.YES_NO and not column.has_missing for column in sample.columns):
+        learner, X = Elimination.start(task.spec.name, len(sample.columns)), sample.cells == 1
+        formula = {learner.features: "d", learner.features + 1: "d + 1"}.get(learner.mistake_bound, formula)
+    else:
+        literals = every_literal(sample, form.allowed, task.budget)
+        check_expansion(sample, len(literals), 4)
+        learner = Elimination.over_literals(len(literals), form.width, form.dual)
+        X = np.empty((len(sample), len(literals)), bool)
+        for j, literal in enumerate(literals):
+            task.budget.check()
+            X[:, j] = literal.holds(sample)
+    # One pass leaves exactly the clauses that the batch learner keeps, and that one drops those subsumed.
+    hypothesis = eliminate_within(sample, task.spec, task.budget)
+    for state in cycles(learner, task.examples(X), task.passes, task.budget):
+        yield Trained(
+            state.verdict,
+            hypothesis,
+            state.reason,
+            state.mistakes,
+            state.passes,
+            learner.mistake_bound,
+            formula,
+            hypothesis.fits,
+        )
+
+
+def _halving(task: Task) -> Iterator[Trained]:
+    """Members that label the training rows alike count as one, so a pass leaves one member or none."""
+    task.spec.check_columns(task.sample)
+    listed, n = members(task.spec, task.sample, task.budget), len(task.sample)
+    start = Halving.over_points(list(listed), n, int)
+    learner, mistakes = start, 0
+    for example in task.examples(np.arange(n)):
+        learner, wrong = run_online(learner, [example], task.budget)
+        mistakes += wrong
+        if not len(learner.alive):
+            break
+    rule = list(listed.values())[learner.alive[0]] if len(learner.alive) else None
+    if rule and isinstance(task.spec, Boxes):  # the list spells a box as a term, with open sides
+        rule = around(task.sample, task.sample.y, task.budget)
+    yield Trained(
+        Verdict.CONSISTENT if rule else Verdict.INCONSISTENT,
+        Hypothesis.of(rule, task.sample) if rule else None,
+        None if rule else "every member was voted out",
+        mistakes,
+        1,
+        start.mistake_bound,
+        f"log2 of the {len(listed):,} ways in which the class labels the training rows",
+        rule is not None,
+    )
+
+
+def _perceptron(task: Task) -> Iterator[Trained]:
+    """The learner never sees the separator that `check` finds. It only supplies γ, or shows there is none."""
+    sample, affine = task.sample, task.spec == Halfspaces()
+    answer = decide(sample, task.spec, task.budget.within(task.budget.remaining / 2))
+    design = Design(sample)
+    # Scaling every row, its final 1 included, changes neither the mistakes nor R/γ.
+    X = design.integers(np.arange(len(sample)))[:, : None if affine else -1]
+    bounds = []
+    if answer.hypothesis and isinstance(rule := answer.hypothesis.rule, Halfspace):
+        (bias, places), given = split(rule.bias), dict(rule.weights)
+        separator = [given.get(feature, 0) * 10**places for feature in design.features] + [bias] * affine
+        bounds.append(_novikoff(X, sample, separator))
+    for state in cycles(Perceptron.start(X.shape[1], False), task.examples(X), task.passes, task.budget):
+        weights = state.learner.weights.tolist()
+        if state.fits:
+            bounds.append(_novikoff(X, sample, weights))
+        refuted = answer.verdict is Verdict.INCONSISTENT
+        yield Trained(
+            Verdict.INCONSISTENT if refuted else state.verdict,
+            Hypothesis.of(_halfspace(design, [*weights, 0][: len(design.features) + 1]), sample),
+            state.reason,
+            state.mistakes,
+            state.passes,
+            min(bounds, default=None),
+            "(R/γ)², with the margin γ of a separator found for these rows" if bounds else None,
+            True if bounds else False if refuted else None,
+        )
+
+
+def _novikoff(X: Array, sample: Sample, separator: Sequence[int]) -> int:
+    w = np.array(separator, object)
+    least = min((X @ w) * np.where(sample.y, 1, -1).astype(object))
+    return max((X * X).sum(axis=1)) * (w @ w) // least**2
+
+
+def _halfspace(design: Design, direction: Sequence[int]) -> Halfspace:
+    *weights, bias = np.array(direction, object) // (np.gcd.reduce(np.array([0, *direction], object)) or 1)
+    return Halfspace(tuple((f, w) for f, w in zip(design.features, weights, strict=True) if w), Decimal(bias))
+
+
+LEARNERS: dict[str, Callable[[Task], Iterator[Trained]]] = {
+    "proper": _proper,
+    "improper": _improper,
+    "elimination": _elimination,
+    "halving": _halving,
+    "perceptron": _perceptron,
+}
