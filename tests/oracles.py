@@ -180,6 +180,14 @@ def read_aloud(text, row):
     return bool(eval(text.replace("TRUE", "True").replace("FALSE", "False")))
 
 
+def finish(steps):
+    try:
+        while True:
+            next(steps)
+    except StopIteration as stop:
+        return stop.value
+
+
 def planted_dnf(seed, rows, columns, terms, width):
     rng = np.random.default_rng(seed)
     X, y = rng.integers(0, 2, (rows, columns)), np.zeros(rows, bool)

@@ -9,6 +9,7 @@ from consistency.classes import term_encoding
 from consistency.classes.base import ConceptClass, log_sum
 from consistency.classes.chains import Chains
 from consistency.classes.conjunction import Conjunction
+from consistency.classes.heavy_terms import heavy_sets
 from consistency.core import limits
 from consistency.core.arrays import Array, Indices, blocks
 from consistency.core.budget import Budget
@@ -44,8 +45,21 @@ class TermDnf(ConceptClass):
             require(rows.positives > self.k, "there are too few incompatible rows")
             _check_clique(np.flatnonzero(rows.y), _incompatible_pairs(ranks, rows, evidence.get("pairs")))
             return
+        if evidence.get("kind") == "weights":
+            self._check_weights(rows, evidence, budget)
+            return
         require(evidence.get("kind") == "sat", "this evidence is for another class")
         check_proof(self.rebuild(rows, evidence, budget), member(evidence, "proof", Proof), budget)
+
+    def _check_weights(self, rows: Sample, evidence: Json, budget: Budget) -> None:
+        """Lemma: if k terms cover the positives, one of them accepts at least 1/k of their weight."""
+        weights = indices(evidence.get("weights"), 1 << 30, "the weights")
+        require(len(weights) == rows.positives and weights.any(), "there must be one weight per positive")
+        require(self.k > 0 and rows.positives < len(rows), "there must be a term and a negative row")
+        ranks = Chains(rows, budget).ranks
+        cap = (int(weights.sum()) - 1) // self.k
+        heavy = any(heavy_sets(ranks[:, rows.y], ranks[:, ~rows.y], weights, cap, budget))
+        require(not heavy, "one term can accept too much of the weight")
 
     def rebuild(self, rows: Sample, evidence: Json, budget: Budget) -> Array:
         """The CNF that a SAT proof speaks of. The evidence chooses only which true facts go in."""

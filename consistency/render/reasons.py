@@ -58,6 +58,11 @@ def _sentence(sample: Sample, concept_class: str, refutation: Json) -> str:
                 f"in {every_row} each column takes each value an even number of times, and so would a "
                 "parity; the labels do not."
             )
+        case "weights":
+            return (
+                f"{these} can be weighted so that any {part} that {takes} 1/{k} of their weight also {takes} "
+                f"one of {those}."
+            )
         case "incompatible" if not len(other):
             return f"it takes a {part} to {take} {these}."
         case "incompatible":

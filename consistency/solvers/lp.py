@@ -59,10 +59,10 @@ class Lp:
         values = matrix[present].astype(float)
         self._note(self._highs.addRows(len(matrix), low, high, len(values), starts, columns, values))
 
-    def add_sets(self, sets: list[Array], lower: float) -> None:
+    def add_sets(self, sets: list[Array], lower: float, upper: float = INFINITY) -> None:
         """Rows that sum the columns of each set."""
         sizes, columns = np.array([len(members) for members in sets]), np.concatenate(sets).astype(np.int32)
-        low, high = np.full(len(sets), lower), np.full(len(sets), INFINITY)
+        low, high = np.full(len(sets), lower), np.full(len(sets), upper)
         starts = (np.cumsum(sizes) - sizes).astype(np.int32)
         self._note(
             self._highs.addRows(len(sets), low, high, len(columns), starts, columns, np.ones(len(columns)))

@@ -117,7 +117,8 @@ def _named(classes: Classes, flags: Sequence[Any]) -> list[int]:
         for part in map(str.strip, text.split(",")):
             found = [exactly[part]] if part in exactly else _matches(classes, part)
             if found is None:
-                raise unknown_name(f"label in column {quoted(classes.name)} called", part, classes.texts)
+                error = unknown_name(f"label in column {quoted(classes.name)} called", part, classes.texts)
+                raise InputError(f"{error} If the labels are in another column, name it with --label.")
             chosen.update(found)
     return sorted(chosen)
 

@@ -4,6 +4,7 @@ from itertools import product
 
 import numpy as np
 import pytest
+from oracles import finish
 
 from consistency import InvalidCertificate
 from consistency.core.budget import Budget
@@ -22,14 +23,6 @@ def accepted(clauses, lemmas, hints):
     except InvalidCertificate:
         return False
     return True
-
-
-def finish(steps):
-    try:
-        while True:
-            next(steps)
-    except StopIteration as stop:
-        return stop.value
 
 
 def random_clauses(rng, variables, count, width):

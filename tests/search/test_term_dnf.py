@@ -3,9 +3,10 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from oracles import fits, graph_sample, labellings, planted_dnf, random_table
+from oracles import finish, fits, graph_sample, labellings, planted_dnf, random_table
 
 import consistency
+from consistency.classes.heavy_terms import heavy_sets
 from consistency.classes.term_dnf import TermDnf
 from consistency.core.budget import Budget
 from consistency.core.evidence import Refutation
@@ -14,6 +15,7 @@ from consistency.search.term_dnf.cover import Cover
 from consistency.search.term_dnf.lazy_sat import LazySat
 from consistency.search.term_dnf.pairs import Pairs
 from consistency.search.term_dnf.space import Space
+from consistency.search.term_dnf.weights import Weights
 from consistency.tables import as_sample
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -25,12 +27,7 @@ def by_sat_alone(sample, k, pin, use_pairs):
     if not use_pairs:
         pairs.among = lambda *_: np.zeros((0, 2), np.intp)
     clique = next(filter(None, pairs.cliques(lambda: cover.hardness)))[: min(pin, k)]
-    steps = LazySat(k, clique, cover, pairs).run()
-    try:
-        while True:
-            next(steps)
-    except StopIteration as stop:
-        return stop.value
+    return finish(LazySat(k, clique, cover, pairs).run())
 
 
 @pytest.mark.parametrize(("pin", "use_pairs"), [(1, False), (1, True), (3, True)])
@@ -47,6 +44,33 @@ def test_the_encoding_is_satisfiable_exactly_when_a_dnf_fits(pin, use_pairs):
             TermDnf(k).check_refutation(sample.take(found.rows), found.evidence, Budget())
             refuted += 1
     assert refuted > 10
+
+
+def test_heavy_sets_miss_nothing():
+    rng = np.random.default_rng(0)
+    for _ in range(150):
+        positives, negatives, weights = (
+            rng.integers(0, 3, (5, 7)),
+            rng.integers(0, 2, (5, 6)),
+            rng.integers(0, 9, 7),
+        )
+        subsets = [list(rows) for size in range(1, 8) for rows in combinations(range(7), size)]
+        pure = [
+            rows for rows in subsets if not (positives[:, rows].min(axis=1) <= negatives.T).all(axis=1).any()
+        ]
+        heaviest = max((weights[rows].sum() for rows in pure), default=0)
+        assert not any(heavy_sets(positives, negatives, weights, heaviest, Budget()))
+        assert heaviest == 0 or any(heavy_sets(positives, negatives, weights, heaviest - 1, Budget()))
+
+
+def test_weights_prove_the_fractional_bound():
+    """A five-cycle has no triangle, but fractional chromatic number 5/2."""
+    sample = as_sample(*graph_sample(5, [(i, (i + 1) % 5) for i in range(5)]))
+    found = finish(Weights(Cover(Space(sample, Budget()))).refute(2))
+    TermDnf(2).check_refutation(sample.take(found.rows), found.evidence, Budget())
+    with pytest.raises(consistency.InvalidCertificate):
+        TermDnf(3).check_refutation(sample.take(found.rows), found.evidence, Budget())
+    assert finish(Weights(Cover(Space(sample, Budget()))).refute(3)) is None
 
 
 def test_every_function_of_three_bits():

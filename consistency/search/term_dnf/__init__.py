@@ -1,4 +1,4 @@
-"""k-term DNF: a heuristic cover, incompatible rows and lazy SAT, interleaved."""
+"""k-term DNF: a heuristic cover, incompatible rows, the covering LP and lazy SAT, interleaved."""
 
 import math
 from collections.abc import Iterator

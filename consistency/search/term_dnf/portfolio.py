@@ -1,4 +1,4 @@
-"""The three searches side by side, each using what the others have found."""
+"""The searches side by side, each using what the others have found."""
 
 from collections.abc import Generator
 from contextlib import closing
@@ -15,6 +15,7 @@ from consistency.search.term_dnf.cover import Cover
 from consistency.search.term_dnf.lazy_sat import LazySat
 from consistency.search.term_dnf.pairs import Pairs
 from consistency.search.term_dnf.space import Space
+from consistency.search.term_dnf.weights import Weights
 from consistency.solvers.child import Child
 
 
@@ -26,6 +27,7 @@ class Lower(NamedTuple):
 
 
 Finding = Dnf | Lower
+_STEPS_BEFORE_LP = 1000
 
 
 def bounds(sample: Sample, budget: Budget, k: int | None = None) -> Generator[Finding, None, None]:
@@ -40,7 +42,13 @@ def bounds(sample: Sample, budget: Budget, k: int | None = None) -> Generator[Fi
         return
     portfolio = _Portfolio(Space(sample, budget), k)
     with closing(portfolio.by_sat()) as by_sat:
-        for finding in race([(by_sat, 3), (portfolio.by_cover(), 3), (portfolio.by_pairs(), 1)], budget):
+        engines = [
+            (by_sat, 3),
+            (portfolio.by_cover(), 3),
+            (portfolio.by_pairs(), 1),
+            (portfolio.by_weights(), 4),
+        ]
+        for finding in race(engines, budget):
             yield finding
             if portfolio.lower == portfolio.upper:
                 return
@@ -76,6 +84,18 @@ class _Portfolio:
             self.lower = len(members)
             evidence = {"kind": "incompatible", "pairs": np.searchsorted(rows, triples).ravel().tolist()}
             yield Lower(self.lower, Refutation(rows, evidence))
+
+    def by_weights(self) -> Generator[Finding | None, None, None]:
+        """Easy questions end before this starts, and by then the pool is worth an LP."""
+        while self.cover.step < _STEPS_BEFORE_LP:
+            yield None
+        weights, k = Weights(self.cover), self.lower
+        while self.cover.grower.can_absorb and (found := (yield from weights.refute(k))):
+            if k >= self.lower:
+                self.lower = k + 1
+                yield Lower(k + 1, found)
+            # A lower target leaves more slack, which makes its proof far cheaper.
+            k = max(self.lower, (self.lower + min(self.upper - 1, int(weights.total))) // 2)
 
     def by_sat(self) -> Generator[Finding | Child | None, None, None]:
         """Decide the lowest open k. A larger clique is worth a restart, since pins cut symmetry."""
