@@ -1,0 +1,182 @@
+"""The one construction behind all three reductions.
+
+Each vertex is a feature. Vertex i gives a positive row that is 0 only at i, and each edge gives a negative
+row that is 0 exactly on its vertices. Lemma: a term that accepts the rows of all of an edge's vertices
+accepts the edge's row. The AND of x_i over the vertices outside a set accepts just the rows within the set.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Integral
+from unicodedata import normalize
+
+import networkx as nx
+import numpy as np
+
+from consistency.answers import Hypothesis
+from consistency.core import limits
+from consistency.core.arrays import Bools, blocks
+from consistency.core.errors import InputError, quoted
+from consistency.core.files import PathLike, atomic
+from consistency.core.rules import Dnf, Literal, Masks
+from consistency.core.sample import Cells, Column, Kind, Labels, Origin, Sample
+
+Vertex = Hashable
+Edge = tuple[int, ...]  # positions in `vertices`, ascending; a self-loop has one
+
+
+def check_size(vertices: int, edges: int) -> None:
+    """Refuse what would not fit in a sample. Readers call this as they go, before anything large is built."""
+    if vertices > limits.VERTICES:
+        raise InputError(
+            f"There are {vertices:,} vertices or more; the limit is {limits.VERTICES:,}. Give a smaller part."
+        )
+    if (vertices + edges) * (vertices + 1) > limits.CELLS:
+        raise InputError(
+            f"The sample would have {vertices + edges:,} rows × {vertices + 1:,} columns or more; "
+            f"the limit is {limits.CELLS:,} cells. Give a smaller part."
+        )
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Reduction:
+    """A problem and its sample. The rows are those of `vertices`, then those of `edges`, in order."""
+
+    vertices: tuple[Vertex, ...]
+    edges: tuple[Edge, ...]
+    concept_class: str
+
+    def __post_init__(self) -> None:
+        if not self.vertices:
+            raise InputError("There is nothing to reduce. Give at least one vertex, or one set.")
+        check_size(len(self.vertices), len(self.edges))
+
+    def __repr__(self) -> str:
+        size = f"{len(self.vertices)} vertices, {len(self.edges)} edges"
+        return f"<{type(self).__name__}: {size}, as {self.concept_class}>"
+
+    @cached_property
+    def zeros(self) -> tuple[Edge, ...]:
+        """For each row, the columns in which it is 0."""
+        return (*((i,) for i in range(len(self.vertices))), *self.edges)
+
+    @cached_property
+    def sample(self) -> Sample:
+        cells = np.ones((len(self.zeros), len(self.vertices)))
+        for row, zeros in zip(cells, self.zeros, strict=True):
+            row[list(zeros)] = 0
+        names, rows = _column_names(self.vertices), np.arange(len(cells))
+        columns = tuple(Column(name, Kind.YES_NO, ("0", "1")) for name in names)
+        # A certificate records these flags, so that `verify` reads the saved CSV as this very sample.
+        reading = {"label": "label", "positive": [1], "header": True, "format": "csv", "delimiter": ","}
+        origin = Origin("sample", reading, (*names, "label"))
+        labels = Labels(negative=(0,) if self.edges else ())
+        return Sample(columns, cells, {}, rows < len(self.vertices), rows, labels, origin)
+
+    def csv(self) -> Iterator[bytes]:
+        """The sample as CSV, in pieces. No cell needs quoting, so whole blocks of digits go at once."""
+        sample = self.sample
+        yield ",".join(sample.origin.all_columns).encode() + b"\n"
+        for block in blocks(*sample.cells.shape):
+            digits = np.column_stack([sample.cells[block] == 1, sample.y[block]]).view(np.uint8)
+            text = np.full((len(digits), 2 * digits.shape[1]), ord(","), np.uint8)
+            text[:, ::2], text[:, -1] = digits + ord("0"), ord("\n")
+            yield text.tobytes()
+
+    def save(self, path: PathLike) -> None:
+        """Write a CSV file that reads back as `sample`, so that a certificate verifies against either."""
+        with atomic(path) as scratch, scratch.open("wb") as file:
+            file.writelines(self.csv())
+
+    def named(self, positions: Iterable[int]) -> list[Vertex]:
+        return [self.vertices[i] for i in positions]
+
+    def part(self, rows: Iterable[int] | None) -> tuple[list[int], list[Edge]]:
+        """The vertices among these rows, and the edges among them that stay within those vertices.
+
+        If no DNF of k terms fits the rows then this part has no k-colouring: the terms of one would reject
+        the other edges too, since each has a vertex outside every colour.
+        """
+        if rows is None:
+            raise InputError("There are no witness rows. Only an inconsistent answer has them.")
+        chosen, n = set(rows), len(self.vertices)
+        if not all(isinstance(row, Integral) and 0 <= row < len(self.zeros) for row in chosen):
+            raise InputError(f"Witness rows are positions in the sample, from 0 to {len(self.zeros) - 1:,}.")
+        edges = [self.zeros[row] for row in sorted(chosen) if row >= n]
+        return sorted(row for row in chosen if row < n), [edge for edge in edges if chosen.issuperset(edge)]
+
+    def _positions(self, vertices: Iterable[Vertex]) -> set[int]:
+        given = set(vertices)
+        for stranger in given.difference(self.vertices):
+            raise InputError(f"{quoted(stranger)} is not in this problem. Use the names in `.vertices`.")
+        return {i for i, vertex in enumerate(self.vertices) if vertex in given}
+
+    def _dnf(self, groups: Iterable[Collection[int]]) -> Hypothesis:
+        """One term for each group: the AND of x_i over the vertices outside it."""
+        literals = [Literal(i, "in", (1,)) for i in range(len(self.vertices))]
+        terms = tuple(tuple(x for x in literals if x.column not in group) for group in groups)
+        return Hypothesis.of(Dnf(terms), self.sample)
+
+    def _accepted(self, hypothesis: Hypothesis | None) -> list[Bools]:
+        """For each term, the vertices whose rows it accepts. A term may hold negations, so evaluate it."""
+        if not isinstance(hypothesis, Hypothesis) or not isinstance(hypothesis.rule, Dnf):
+            raise InputError(
+                f"Only a DNF can be decoded. Give the hypothesis found for {self.concept_class}."
+            )
+        if len(hypothesis.columns) != len(self.vertices):
+            raise InputError("This hypothesis is about another table. Give one that was found for `.sample`.")
+        masks = Masks(Cells(self.sample.columns, self.sample.cells[: len(self.vertices)], {}))
+        return [masks.all_of(term) for term in hypothesis.rule.terms]
+
+    def _colors(self, hypothesis: Hypothesis | None) -> list[int]:
+        """Give each vertex the first term that accepts its row."""
+        colors = np.full(len(self.vertices), -1)
+        for color, accepted in enumerate(self._accepted(hypothesis)):
+            colors[accepted & (colors < 0)] = color
+        if colors.min() < 0 or self._in_one_color(colors.tolist()):
+            raise InputError("This DNF does not fit the sample, so it names no solution. Give one that does.")
+        return colors.tolist()
+
+    def _in_one_color(self, colors: Sequence[Hashable]) -> Edge | None:
+        return next((edge for edge in self.edges if len({colors[i] for i in edge}) == 1), None)
+
+
+class GraphReduction(Reduction):
+    """A reduction whose edges have at most two vertices."""
+
+    def witness(self, rows: Iterable[int] | None) -> nx.Graph:
+        """The subgraph behind an answer's `witness_rows`. On its own it already has no solution."""
+        vertices, edges = self.part(rows)
+        graph = nx.empty_graph(self.named(vertices))
+        graph.add_edges_from(self.named((edge[0], edge[-1])) for edge in edges)
+        return graph
+
+
+def graph_parts(graph: nx.Graph) -> tuple[tuple[Vertex, ...], tuple[Edge, ...]]:
+    """Isolated vertices and self-loops stay. Directions and repeats mean nothing to these problems."""
+    if not isinstance(graph, nx.Graph):
+        raise InputError(f"Give a networkx graph, not a {type(graph).__name__}. `read_graph` reads a file.")
+    check_size(len(graph), 0)
+    position = {vertex: i for i, vertex in enumerate(graph)}
+    edges: set[Edge] = set()
+    for u, v in graph.edges():
+        edges.add(tuple(sorted({position[u], position[v]})))
+        check_size(len(position), len(edges))
+    return tuple(position), tuple(sorted(edges))
+
+
+def _column_names(vertices: Iterable[Vertex]) -> list[str]:
+    """Distinct names that a CSV header keeps as they are, and that no spreadsheet takes for a formula."""
+    names: dict[str, None] = {}
+    uses: Counter[str] = Counter()
+    for vertex in vertices:
+        plain = re.sub(r"[^\w.-]+", "_", normalize("NFC", str(vertex))[:40]).strip("_")
+        name = stem = f"x_{plain}"
+        while name in names:
+            uses[stem] += 1
+            name = f"{stem}_{uses[stem] + 1}"
+        names[name] = None
+    return list(names)

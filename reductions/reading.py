@@ -1,0 +1,127 @@
+"""From a path or a built-in name to a graph or a list of sets."""
+
+import gzip
+import io
+import math
+import os
+import re
+import sys
+import zlib
+from collections.abc import Callable
+
+import networkx as nx
+
+from consistency.core.errors import InputError, printable, quoted
+from consistency.core.files import PathLike
+from reductions import formats
+from reductions.examples import example_graph, example_sets
+from reductions.hypergraph import Vertex, check_size
+
+FILE_BYTES = 2**25  # after decompression; the densest graph within the cell limit takes a tenth of it
+Parser = Callable[[str], nx.Graph]
+
+_NAMES: dict[Parser, str] = {
+    formats.dimacs: "DIMACS",
+    formats.edge_list: "edge list",
+    formats.graph6: "graph6",
+    formats.graphml: "GraphML",
+}
+_SUFFIXES: dict[str, Parser] = {
+    **dict.fromkeys([".col", ".clq", ".dimacs"], formats.dimacs),
+    **dict.fromkeys([".edges", ".edgelist", ".csv", ".tsv"], formats.edge_list),
+    **dict.fromkeys([".g6", ".graph6"], formats.graph6),
+    ".graphml": formats.graphml,
+}
+
+
+def read_graph(path_or_example: PathLike, ignore_loops: bool = False) -> nx.Graph:
+    """Read DIMACS, an edge list, graph6 or GraphML from a file or "-", or make "example:NAME".
+
+    Isolated vertices stay, and an edge that is listed twice counts once. `graph.graph["notes"]` lists how
+    the file was read, and `graph.graph["warnings"]` what looks wrong in it.
+
+    >>> read_graph("example:petersen").number_of_edges()
+    15
+    """
+    name = _name(path_or_example)
+    if name.startswith("example:"):
+        graph, notes = example_graph(name.removeprefix("example:")), []
+    else:
+        text = _text(name)
+        parse = _SUFFIXES.get(os.path.splitext(name.lower().removesuffix(".gz"))[1]) or _parser_for(text)
+        graph = parse(text)
+        notes = [_NAMES[parse], *graph.graph.get("notes", ())]
+    if ignore_loops and (loops := list(nx.selfloop_edges(graph))):
+        graph.remove_edges_from(loops)
+        notes.append(f"{len(loops):,} self-loop{'s' * (len(loops) > 1)} left out")
+    graph.graph.update(notes=notes, warnings=graph.graph.get("warnings", []))
+    return graph
+
+
+def _parser_for(text: str) -> Parser:
+    if re.match(r"\s*+<(?:[?!]|graphml)", text):
+        return formats.graphml
+    _, first = next(formats.lines_of(text, ("c", "C", "#", "%")), (0, ""))
+    # Edges with no header go to DIMACS too, to be refused: `e 1 2` would pass for a weighted edge from "e".
+    if re.match(r"(?i)p\s+\S+\s+\S+\s+\S|e\s+[0-9]+\s+[0-9]+$", first):
+        return formats.dimacs
+    return formats.graph6 if formats.is_graph6(text) else formats.edge_list
+
+
+def read_sets(path_or_example: PathLike) -> list[list[Vertex]]:
+    """Read one set a line, with spaces or commas between its elements, or make "example:NAME".
+
+    >>> read_sets("example:fano")[0]
+    [1, 2, 4]
+    """
+    name = _name(path_or_example)
+    if name.startswith("example:"):
+        return [list(members) for members in example_sets(name.removeprefix("example:"))]
+    sets: dict[frozenset[Vertex], list[Vertex]] = {}
+    elements: dict[str, str] = {}  # one copy of each name
+    for number, line in formats.lines_of(_text(name), "#"):
+        inner = line[1:-1] if line[0] + line[-1] in ("{}", "[]", "()") else line
+        members: dict[Vertex, None] = {}
+        for found in re.finditer(r"[^\s,]+", inner):
+            members[elements.setdefault(found[0], found[0])] = None
+            check_size(len(elements), len(sets))
+        if not members:
+            raise InputError(f"Line {number} is an empty set, which nothing splits. Leave it out.")
+        sets.setdefault(frozenset(members), list(members))
+    return list(sets.values())
+
+
+def _name(source: PathLike) -> str:
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(f'Give a path or a name such as "example:petersen", not a {type(source).__name__}.')
+    return os.fsdecode(source)
+
+
+def _text(name: str) -> str:
+    try:
+        if name == "-":
+            data = sys.stdin.buffer.read(FILE_BYTES + 1)
+        else:
+            with open(name, "rb") as file:
+                data = file.read(FILE_BYTES + 1)
+        if data.startswith(b"\x1f\x8b") and len(data) <= FILE_BYTES:
+            data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(FILE_BYTES + 1)
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise InputError(f"{printable(name)} is a damaged or incomplete gzip file. Fetch it again.") from None
+    except (OSError, ValueError) as error:
+        fault = getattr(error, "strerror", "it is not a path")
+        raise InputError(f"Cannot read {quoted(name, 300)}: {fault}. Give a file, or example:NAME.") from None
+    if len(data) > FILE_BYTES:
+        raise InputError(f"The file holds more than {FILE_BYTES:,} bytes, the limit. Give a smaller part.")
+    import charset_normalizer
+
+    matches = charset_normalizer.from_bytes(
+        data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=math.inf
+    )
+    best = min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset, default=None)
+    text = "\0" if best is None else str(best).removeprefix("\ufeff")
+    if "\0" in text:
+        raise InputError(f"{printable(name)} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+    if not text.strip():
+        raise InputError(f"{printable(name)} is empty. Give a file that has edges or sets.")
+    return text

@@ -1,0 +1,74 @@
+"""Set splitting as consistency for 2-term DNF."""
+
+from collections.abc import Iterable, Set
+from typing import TypeVar
+
+from consistency.answers import Hypothesis
+from consistency.core.errors import InputError, listing
+from reductions.hypergraph import Edge, Reduction, Vertex, check_size
+
+T = TypeVar("T")
+
+
+class SetSplitting(Reduction):
+    """`vertices` are the elements, and `edges` the distinct sets."""
+
+    def encode(self, solution: Iterable[Iterable[Vertex]]) -> Hypothesis:
+        """The DNF of two sides that split every set. A side's term is the AND of x_i over the other side."""
+        sides = [self._positions(side) for side in solution]
+        if len(sides) != 2 or len(sides[0] ^ sides[1]) < len(self.vertices):
+            raise InputError("A splitting has two sides. Put each element on exactly one of them.")
+        if edge := self._in_one_color([i in sides[0] for i in range(len(self.vertices))]):
+            raise InputError(f"The set of {listing(self.named(edge))} lies on one side. Split every set.")
+        return self._dnf(sides)
+
+    def decode(self, hypothesis: Hypothesis | None) -> tuple[set[Vertex], set[Vertex]]:
+        """The two sides of a 2-term DNF that fits: the elements that its first term accepts, and the rest."""
+        colors = self._colors(hypothesis)
+        if max(colors) > 1:
+            raise InputError("This DNF uses more than two terms. Give the hypothesis found for 2-term-dnf.")
+        first = {vertex for vertex, color in zip(self.vertices, colors, strict=True) if color == 0}
+        return first, set(self.vertices) - first
+
+    def witness(self, rows: Iterable[int] | None) -> list[set[Vertex]]:
+        """The sets behind an answer's `witness_rows`. On their own they already cannot be split."""
+        return [set(self.named(edge)) for edge in self.part(rows)[1]]
+
+
+def set_splitting(sets: Iterable[Iterable[Vertex]]) -> SetSplitting:
+    """A 2-term DNF fits the sample if and only if the elements have two sides that each meet every set.
+
+    >>> set_splitting([{1, 2, 3}, {3, 4}]).sample
+    <Sample: 6 rows, 4 columns, 4 positive>
+    """
+    position: dict[Vertex, int] = {}
+    edges: dict[Edge, None] = {}
+    for members in _items(sets):
+        edge = set()
+        for element in _items(members):
+            try:
+                edge.add(position.setdefault(element, len(position)))
+            except TypeError:
+                raise InputError(
+                    f"An element is a name or a number, not a {type(element).__name__}."
+                ) from None
+            check_size(len(position), len(edges))
+        if not edge:
+            # Its row would be all 1s, which a negated literal can reject: the reduction would not hold.
+            raise InputError("A set is empty, so nothing splits it. Leave it out.")
+        edges[tuple(sorted(edge))] = None
+    return SetSplitting(tuple(position), tuple(edges), "2-term-dnf")
+
+
+def _items(collection: Iterable[T]) -> Iterable[T]:
+    if isinstance(collection, str | bytes) or not isinstance(collection, Iterable):
+        raise InputError("Give a list of sets, such as [{1, 2, 3}, {3, 4}]. `read_sets` reads a file.")
+    if isinstance(collection, Set):
+        # Hash order changes from run to run, and the sample's digest must not.
+        return sorted(collection, key=_order)
+    return collection
+
+
+def _order(item: object) -> tuple[int, str]:
+    text = repr(sorted(map(_order, item)) if isinstance(item, Set) else item)
+    return len(text), text
