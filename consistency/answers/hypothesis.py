@@ -37,7 +37,8 @@ class Hypothesis:
         """The rule that a certificate holds. Only `verify` says whether it fits the first table."""
         if certificate.evidence.get("rule") is None:
             raise InputError(
-                "This certificate holds no rule. Save one from a consistent `check`, or from `minimize` or `repair`."
+                "This certificate holds no rule. "
+                "Save one from a consistent `check`, or from `minimize` or `repair`."
             )
         data = certificate.data
         columns = stated_columns(data)
@@ -56,8 +57,25 @@ class Hypothesis:
     def __repr__(self) -> str:
         return f"<Hypothesis: {' '.join(self.text.split())}>"
 
+    def to_sql(self) -> str:
+        """A condition for WHERE that selects the positive rows, and is never NULL."""
+        return self._translated("sql")
+
+    def to_pandas(self) -> str:
+        """A Python expression over `df` that gives a Boolean Series, true on the positive rows."""
+        return self._translated("pandas")
+
+    def to_latex(self) -> str:
+        """The rule for a math environment. It needs the amsmath package."""
+        return self._translated("latex")
+
+    def _translated(self, language: str) -> str:
+        from consistency.render.languages import translate
+
+        return translate(self, language)
+
     def predict(self, X: Any, **flags: Unpack[Flags]) -> Array:
-        """The user's own label for each row. Columns are matched by name; an unseen category draws a warning."""
+        """The user's own label for each row. Columns are matched by name; an unseen category warns."""
         cells, notices = self.read(X, **flags)
         for notice in notices:
             warnings.warn(notice, stacklevel=2)

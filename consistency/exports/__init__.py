@@ -1,0 +1,1 @@
+"""Problems and proofs in the formats that other solvers and checkers read."""

@@ -1,0 +1,207 @@
+"""An answer as a picture: the rows, where the rule is positive, and the rows that stand in its way."""
+
+import io
+import textwrap
+import warnings
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+
+from consistency.answers import Answer, Repair, Result, Separation
+from consistency.core import files
+from consistency.core.arrays import Floats, Indices
+from consistency.core.errors import InputError
+from consistency.core.rules import Rule
+from consistency.core.sample import Sample
+from consistency.render.plot_axes import short
+from consistency.render.plot_views import View, views
+from consistency.render.report_parts import representative
+from consistency.render.rows import positions
+from consistency.render.text import headline
+
+MOST_POINTS = 3000
+MOST_MARKS = 300
+MOST_NUMBERED = 16
+FORMATS = ("png", "svg", "pdf")
+_SIDES = ((True, "#0072B2", "o"), (False, "#D55E00", "^"))  # Okabe and Ito's blue and vermilion
+_SHADE, _EDGE = "#D5E8F5", "#04456B"
+# Users' text is never mathematics, and an SVG leaves its glyphs to the viewer, which has more fonts.
+_STYLE: Any = {"text.parse_math": False, "text.usetex": False, "svg.fonttype": "none", "font.size": 9}
+
+
+def save_plot(answer: Result, path: files.PathLike) -> None:
+    """Draw the answer as .png, .svg or .pdf."""
+    form = Path(path).suffix.lower()[1:]
+    if form not in FORMATS:
+        raise InputError("A plot needs a name that ends in .png, .svg or .pdf.")
+    files.write(path, picture(answer, form))
+
+
+def picture(answer: Result, form: str) -> bytes:
+    content = io.BytesIO()
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        draw(answer).savefig(content, format=form, dpi=130)
+    return content.getvalue()
+
+
+def draw(answer: Result) -> Figure:
+    sample = answer.sample
+    if sample is None:
+        raise InputError("There is nothing to draw, since the table was not read. Allow more time.")
+    shown = representative(answer)
+    rule, row_ids, meaning = _subject(shown)
+    marked = positions(sample, row_ids)
+    chosen, marked = _thinned(sample, marked)
+    rows = sample.take(chosen)
+    panels = views(rows, rule, marked if rule is None else marked[:0])
+    figure = Figure(figsize=(3.4 + 3.4 * len(panels), 5), layout="constrained")
+    legend: dict[str, Any] = {}
+    for axes, view in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True):
+        _frame(axes, view)
+        legend |= _points(axes, view, rows, sample)
+        legend |= _region(axes, view, isinstance(answer, Separation))
+        if len(marked):
+            legend[f"{meaning} ({len(row_ids):,})"] = _rings(axes, view, rows, marked)
+            legend |= _clash(axes, view, rows, marked, shown.concept_class) if rule is None else {}
+    title = textwrap.fill("  ".join(headline(answer)), 85)
+    if shown is not answer:
+        title += f"\nShown for {shown.concept_class}."
+    figure.suptitle(title, fontsize=10)
+    note = f"{len(rows):,} of {len(sample):,} rows are drawn" if len(rows) < len(sample) else None
+    figure.legend(
+        legend.values(), legend.keys(), loc="outside lower center", ncols=2, frameon=False, title=note
+    )
+    return figure
+
+
+def _subject(answer: Result) -> tuple[Rule | None, list[int], str]:
+    """The rule to shade, the rows to mark, and what the marks mean."""
+    if isinstance(answer, Separation):
+        partly = answer.separated_rows if answer.separation == "quasi-complete" else []
+        return answer.direction.rule if answer.direction else None, partly, "predicted perfectly"
+    if isinstance(answer, Repair) and answer.hypothesis:
+        return answer.hypothesis.rule, answer.drop_rows or [], "rows to drop"
+    if isinstance(answer, Answer) and answer.hypothesis:
+        return answer.hypothesis.rule, [], ""
+    return None, (isinstance(answer, Answer) and answer.witness_rows) or [], "rows that no rule fits together"
+
+
+def _thinned(sample: Sample, marked: Indices) -> tuple[Indices, Indices]:
+    """The rows to draw, and the marked ones among them. A rare label keeps some rows."""
+    rng = np.random.default_rng(0)
+    if len(sample) <= MOST_POINTS:
+        return np.arange(len(sample)), marked
+    parts = [rng.choice(len(sample), MOST_POINTS, replace=False)]
+    parts += [rng.permutation(np.flatnonzero(sample.y == side))[:50] for side in (False, True)]
+    # Only a few marks are forced in, or a noisy table would look like nothing but errors.
+    parts.append(
+        marked if len(marked) <= MOST_MARKS else rng.choice(marked, MOST_NUMBERED + 1, replace=False)
+    )
+    chosen = np.unique(np.concatenate(parts))
+    return chosen, np.flatnonzero(np.isin(chosen, marked))
+
+
+def _frame(axes: Axes, view: View) -> None:
+    x, y = view.x, view.y
+    axes.set(xlim=x.edges[[0, -1]], ylim=y.edges[[0, -1]], xlabel=x.title, ylabel=y.title)
+    slanted: Any = {"rotation": 30, "ha": "right"} if sum(map(len, x.ticks.values())) > 55 else {}
+    axes.set_xticks(list(x.ticks), list(x.ticks.values()), **slanted)
+    axes.set_yticks(list(y.ticks), list(y.ticks.values()))
+    axes.spines[["top", "right"]].set_visible(False)
+    for axis, line in ((x, axes.axvline), (y, axes.axhline)):
+        if np.isnan(axis.samples[0]):
+            line(axis.edges[1], color="0.6", linewidth=0.8, linestyle=":")
+
+
+def _points(axes: Axes, view: View, rows: Sample, sample: Sample) -> dict[str, Any]:
+    legend = {}
+    for side, colour, marker in _SIDES:
+        if count := sample.positives if side else len(sample) - sample.positives:
+            values = sample.labels.positive if side else sample.labels.negative
+            text = short(f"{sample.labels.name} = {', '.join(map(str, values[:20]))}", 30)
+            at = rows.y == side
+            legend[f"{'positive' if side else 'negative'}: {text} ({count:,})"] = axes.scatter(
+                view.x.places[at],
+                view.y.places[at],
+                s=float(np.clip(5000 / len(rows), 7, 36)),
+                c=colour,
+                marker=marker,
+                alpha=0.8,
+                linewidths=0,
+                zorder=3 + (2 * count < len(sample)) / 2,
+                rasterized=len(rows) > 1000,
+            )
+    return legend
+
+
+def _region(axes: Axes, view: View, direction: bool) -> dict[str, Any]:
+    if view.region is None:
+        return {}
+    x, y, inside = view.x.edges, view.y.edges, view.region > 0
+    if view.straight and inside.any() and not inside.all():
+        middles = (x[1:] + x[:-1]) / 2, (y[1:] + y[:-1]) / 2
+        heights = view.region / np.abs(view.region).max()
+        axes.contourf(*middles, heights, [0, 2], colors=[_SHADE])
+        axes.contour(*middles, heights, [0], colors=[_EDGE], linewidths=1)
+    else:
+        axes.pcolormesh(x, y, inside, cmap=ListedColormap(["white", _SHADE]), vmin=0, vmax=1, rasterized=True)
+        i, j = np.nonzero(inside[:, 1:] != inside[:, :-1])
+        axes.vlines(x[j + 1], y[i], y[i + 1], _EDGE, linewidth=1, capstyle="projecting")
+        i, j = np.nonzero(inside[1:] != inside[:-1])
+        axes.hlines(y[i + 1], x[j], x[j + 1], _EDGE, linewidth=1, capstyle="projecting")
+    if view.shadow:
+        axes.set_title("the rule's tests on these two columns alone", fontsize=9)
+    text = "positive side of the separating direction" if direction else "the rule says positive"
+    return {text: Patch(facecolor=_SHADE, edgecolor=_EDGE)}
+
+
+def _rings(axes: Axes, view: View, rows: Sample, marked: Indices) -> Any:
+    x, y, few = view.x.places[marked], view.y.places[marked], len(marked) <= MOST_NUMBERED
+    if few:
+        spots: dict[tuple[float, float], list[int]] = {}
+        wide, tall = np.ptp(view.x.edges) / 11, np.ptp(view.y.edges) / 20  # nearer labels would overlap
+        for a, b, row_id in zip(x, y, rows.row_ids[marked].tolist(), strict=True):
+            near = (spot for spot in spots if abs(spot[0] - a) < wide and abs(spot[1] - b) < tall)
+            spots.setdefault(next(near, (a, b)), []).append(rows.place(row_id)[1])
+        for side, colour, marker in _SIDES:
+            at = rows.y[marked] == side
+            axes.scatter(x[at], y[at], s=45, c=colour, marker=marker, linewidths=0, zorder=6)
+        box = {"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 1}
+        for spot, numbers in spots.items():
+            text = f"{rows.place(0)[0]}{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers))}"
+            axes.annotate(text, spot, (7, 6), textcoords="offset points", fontsize=8, bbox=box, zorder=5)
+    size, width = (140, 1.2) if few else (45, 0.6)
+    return axes.scatter(x, y, s=size, facecolors="none", edgecolors="black", linewidths=width, zorder=6)
+
+
+def _clash(axes: Axes, view: View, rows: Sample, marked: Indices, name: str) -> dict[str, Any]:
+    """Hulls that meet, or a box with a row of the other label inside, look the same on any two columns."""
+    if view.x.discrete or view.y.discrete or np.isnan(rows.cells[marked]).any():
+        return {}
+    legend = {}
+    for side, colour, _ in _SIDES:
+        points = np.column_stack([view.x.places, view.y.places])[marked[rows.y[marked] == side]]
+        text = f"{'positive' if side else 'negative'} ones"
+        if len(points) > 1 and name == "halfspace":
+            outline, text = _hull(points), f"averages of the {text}"
+        elif len(points) > 1 and name in (("box", "conjunction") if side else ("disjunction",)):
+            (left, low), (right, high) = points.min(axis=0), points.max(axis=0)
+            outline = np.array([[left, low], [right, low], [right, high], [left, high]])
+            text = f"tightest box around the {text}"
+        else:
+            continue
+        (legend[text],) = axes.fill(*outline.T, facecolor=(colour, 0.15), edgecolor=colour, linewidth=1.4)
+    return legend
+
+
+def _hull(points: Floats) -> Floats:
+    """The convex hull, as its farthest point in each of many directions."""
+    angles = np.linspace(0, 2 * np.pi, 720)
+    return points[(points @ np.array([np.cos(angles), np.sin(angles)])).argmax(axis=0)]

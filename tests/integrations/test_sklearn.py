@@ -1,0 +1,104 @@
+import itertools
+import pickle
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.model_selection import GridSearchCV
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import check_estimator
+
+import consistency
+from consistency import sklearn as estimator
+from consistency.questions.check import decide
+from consistency.sklearn import ConsistentClassifier
+
+
+@pytest.fixture
+def little_work(monkeypatch):
+    """A fiftieth of a second of work under the default limit, so the clock has no say."""
+    monkeypatch.setattr(estimator, "WORK_SHARE", 0.002)
+
+
+@pytest.mark.parametrize("name", ["halfspace", "2-term-dnf"])
+def test_check_estimator(name, little_work):
+    results = check_estimator(ConsistentClassifier(name), on_skip=None)
+    assert sum(result["status"] == "passed" for result in results) > 40
+
+
+def test_pipeline_grid_search_and_pickle(little_work):
+    X = np.array(list(itertools.product([0, 3], repeat=2)) * 6)
+    y = np.where(X[:, 0] != X[:, 1], "odd", "even")
+    pipeline = make_pipeline(StandardScaler(), ConsistentClassifier())
+    grid = {"consistentclassifier__concept_class": ["halfspace", "2-term-dnf"]}
+    search = pickle.loads(pickle.dumps(GridSearchCV(pipeline, grid, cv=2).fit(X, y)))
+    assert search.best_estimator_[-1].concept_class == "2-term-dnf" and (search.predict(X) == y).all()
+
+
+def test_a_frame_with_text_and_gaps():
+    X = pd.DataFrame({"colour": ["red", "red", None, "blue", "red"], "size": [1, 5, 6, 7, None]})
+    y = pd.Series(["drop", "keep", "drop", "drop", "drop"], name="fate")
+    model = ConsistentClassifier("conjunction").fit(X, y)
+    assert model.answer_.verdict == "consistent" and "fate is keep" in str(model.answer_)
+    assert model.predict(X).tolist() == y.tolist() and list(model.feature_names_in_) == list(X)
+    assert consistency.verify(model.answer_.certificate, X, y).verdict == "consistent"
+    with pytest.warns(UserWarning, match="mauve"):
+        model.predict(X.assign(colour="mauve"))
+    rows = X.to_numpy().tolist()
+    assert ConsistentClassifier("conjunction").fit(rows, y).predict(rows).tolist() == y.tolist()
+
+
+@pytest.mark.parametrize("labels", [("NA", "EU"), ("a", "A"), ("a,b", "a"), (1, -1), (0, 1), (False, True)])
+def test_any_two_labels_and_either_as_positive(labels):
+    X, y = [[2], [3], [4]], [labels[1], labels[0], labels[1]]
+    model = ConsistentClassifier("box", positive=labels[0], on_inconsistent="raise").fit(X, y)
+    assert model.predict(X).tolist() == y
+
+
+def test_when_nothing_fits():
+    X, y = [[1], [2], [3], [4], [5], [6], [7]], [0, 1, 0, 0, 1, 1, 1]
+    answer = ConsistentClassifier("halfspace").fit(X, y).answer_
+    assert (answer.verdict, answer.drop_rows, answer.optimal) == ("inconsistent", [1], True)
+    with pytest.raises(ValueError, match="No halfspace fits"):
+        ConsistentClassifier("halfspace", on_inconsistent="raise").fit(X, y)
+
+
+def test_more_labels_need_one_against_the_rest():
+    X, y = [[2], [3], [4]], ["a", "b", "c"]
+    with pytest.raises(ValueError, match="OneVsRestClassifier"):
+        ConsistentClassifier("box").fit(X, y)
+    assert OneVsRestClassifier(ConsistentClassifier("box")).fit(X, y).predict(X).tolist() == y
+
+
+@pytest.mark.parametrize("name", ["halfspace", "3-term-dnf", "2-decision-list"])
+def test_the_same_seed_gives_the_same_rule_on_a_slower_clock(name, little_work, monkeypatch):
+    rng = np.random.default_rng(0)
+    X, y = rng.integers(0, 4, (150, 5)), rng.integers(0, 2, 150)
+    first = ConsistentClassifier(name, random_state=3).fit(X, y)
+    monkeypatch.setattr(time, "monotonic", lambda clock=time.monotonic: 3 * clock())
+    second = ConsistentClassifier(name, random_state=3).fit(X, y)
+    assert not first.answer_.optimal and first.hypothesis_ == second.hypothesis_
+
+
+def test_the_backstop_warns(monkeypatch):
+    def slow_decide(*arguments):
+        monkeypatch.setattr(time, "monotonic", lambda clock=time.monotonic: clock() + 60)
+        return decide(*arguments)
+
+    monkeypatch.setattr(estimator, "decide", slow_decide)
+    with pytest.warns(ConvergenceWarning):
+        assert ConsistentClassifier("box", time_limit=100).fit([[2], [3]], [0, 1]).score([[3]], [1]) == 1
+
+
+def test_without_scikit_learn():
+    script = "import sys; sys.modules['sklearn'] = None; import consistency.sklearn"
+    assert (
+        "needs scikit-learn"
+        in subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr
+    )
