@@ -60,6 +60,7 @@ class Method:
     baseline: bool = False  # the others' times are compared with its time
     family: str = ""  # baselines that are modes of one tool, whose best is compared too
     own_question: bool = False  # its answer and its time are compared with no other
+    referee: bool = False  # its answer is compared with the others, but not its time
     grace: float = 0.0  # seconds past the limit, for a method that stops itself and hands in its bounds
 
 

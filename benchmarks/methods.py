@@ -1,0 +1,53 @@
+"""Every method, under the question that it answers."""
+
+from dataclasses import replace
+from functools import partial
+
+from . import product
+from .baselines import boolean, linear, peers
+from .suite import Method
+
+GRACE = 3.0
+_SAT = ("pysat.solvers",)
+_SOLVERS = ("highspy", "flint", "pysolvers", "numpy.random")
+_any_terms = partial(boolean.bits, "term-dnf", sized=False)
+
+CHECK, MINIMIZE, REPAIR, SEPARATION = (
+    Method("consistency", run, _SOLVERS, product.loaded, grace=GRACE)
+    for run in (product.check, product.minimize, product.repair, product.separation)
+)
+PROPER = replace(CHECK, name="proper")
+IMPROPER = Method(
+    "improper", product.improper, ("consistency.learning.elimination",), product.loaded, own_question=True
+)
+COMMAND = Method("consistency", product.whole_command, grace=GRACE)
+GRAPH_SAT = Method("graph-sat", boolean.color_graph, _SAT, referee=True)
+
+_baseline = partial(Method, baseline=True)
+SCIPY_LP = _baseline("scipy-lp", linear.scipy_lp, ("scipy.optimize",), linear.points)
+PULP_LP = _baseline("pulp-lp", linear.pulp_lp, ("pulp",), linear.points)
+PLAIN_CNF = _baseline("plain-cnf", boolean.plain_cnf, _SAT, partial(boolean.bits, "term-dnf"))
+NUMPY_LOOP = _baseline("numpy-loop", boolean.column_loop, (), partial(boolean.bits, "cnf"))
+RISING_CNF = _baseline("plain-cnf", boolean.rising_cnf, _SAT, _any_terms)
+MINDS = tuple(
+    _baseline(
+        f"minds-{mode}",
+        partial(peers.minds, mode),
+        ("minds.data", "minds.satr", "minds.twostage"),
+        peers.minds_file,
+        family="minds",
+    )
+    for mode in ("2stage", "satr")
+)
+ESPRESSO = _baseline("espresso", peers.espresso, ("pyeda.boolalg.minimization",), _any_terms)
+BIG_M = _baseline("big-m", linear.big_m, ("scipy.optimize",), linear.points, grace=GRACE)
+LOGISTIC = _baseline("logistic", linear.logistic_regression, ("sklearn.linear_model",), linear.points)
+FIRTHMODELS = _baseline("firthmodels", peers.firthmodels, ("firthmodels",), linear.points)
+PANDAS_READ = _baseline("pandas-read", peers.pandas_read, ("pandas",))
+
+QUESTIONS = {
+    "check": (CHECK, IMPROPER, SCIPY_LP, PULP_LP, PLAIN_CNF, NUMPY_LOOP, GRAPH_SAT),
+    "minimize": (MINIMIZE, RISING_CNF, *MINDS, ESPRESSO),
+    "repair": (REPAIR, BIG_M, LOGISTIC),
+    "separation": (SEPARATION, FIRTHMODELS),
+}

@@ -1,0 +1,83 @@
+"""This package's own answers. Each time includes the verification."""
+
+import importlib
+import json
+import pkgutil
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import consistency
+
+from .generators import Problem
+from .suite import Inapplicable, Numbers, Outcome
+
+
+def loaded(problem: Problem) -> Problem:
+    """The package imports its parts on first use, which would be on the clock."""
+    for package in ("consistency.questions", "consistency.search"):
+        for module in pkgutil.walk_packages(importlib.import_module(package).__path__, f"{package}."):
+            importlib.import_module(module.name)
+    return problem
+
+
+def _options(problem: Problem, limit: float) -> dict[str, Any]:
+    return {"time_limit": limit, "seed": problem.seed}
+
+
+def _scores(problem: Problem, hypothesis: Any) -> Numbers:
+    numbers: dict[str, float] = {"input_bytes": problem.X.nbytes} if isinstance(problem.X, np.ndarray) else {}
+    if problem.held_out and hypothesis:
+        X, y = problem.held_out
+        numbers["error"] = float(np.mean(hypothesis.predict(X) != y))
+    return numbers
+
+
+def check(problem: Problem, limit: float) -> Outcome:
+    answer = consistency.check(problem.X, problem.y, problem.concept_class, **_options(problem, limit))
+    return Outcome(
+        answer.verdict, detail=answer.reason or "", score=lambda: _scores(problem, answer.hypothesis)
+    )
+
+
+def minimize(problem: Problem, limit: float) -> Outcome:
+    family = problem.concept_class.lstrip("0123456789-")
+    answer = consistency.minimize(problem.X, problem.y, family, **_options(problem, limit))
+    return Outcome(answer.verdict, answer.lower, answer.upper, detail=answer.reason or "")
+
+
+def repair(problem: Problem, limit: float) -> Outcome:
+    answer = consistency.repair(problem.X, problem.y, problem.concept_class, **_options(problem, limit))
+    return Outcome(None, answer.lower, answer.upper, detail=answer.reason or "")
+
+
+def separation(problem: Problem, limit: float) -> Outcome:
+    answer = consistency.separation(problem.X, problem.y, **_options(problem, limit))
+    return Outcome(answer.separation, detail=answer.reason or "")
+
+
+def improper(problem: Problem, limit: float) -> Outcome:
+    """Learn a k-term DNF as a k-CNF. The verdict says whether that k-CNF fits the sample."""
+    k, _, family = problem.concept_class.partition("-")
+    if family != "term-dnf":
+        raise Inapplicable("the improper learner takes only k-term DNF")
+    try:
+        hypothesis = consistency.learning.eliminate(problem.X, problem.y, f"{k}-cnf")
+    except consistency.InputError as refusal:
+        raise Inapplicable(str(refusal)) from None
+    verdict = "consistent" if hypothesis.fits else "inconsistent"
+    return Outcome(verdict, score=lambda: _scores(problem, hypothesis))
+
+
+def whole_command(problem: Problem, limit: float) -> Outcome:
+    """`consistency check` on a file, from the interpreter's start to its exit."""
+    words = ["check", problem.X, "--class", problem.concept_class, "--json", "--time-limit", str(limit)]
+    done = subprocess.run([sys.executable, "-m", "consistency", *words], capture_output=True, text=True)
+    if done.returncode not in (0, 1, 3):
+        raise RuntimeError(f"exit status {done.returncode}: {done.stderr.strip()[-300:]}")
+    return Outcome(
+        json.loads(done.stdout)["verdict"], numbers={"input_bytes": Path(problem.X).stat().st_size}
+    )
