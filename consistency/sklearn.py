@@ -36,7 +36,7 @@ except ImportError as error:
 
 __all__ = ["BestFit", "ConsistentClassifier"]
 
-WORK_SHARE = 0.2  # of the time limit, so that a machine several times slower still finishes the same work
+WORK_SHARE = 0.1  # of the time limit, so that a machine several times slower still finishes the same work
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
