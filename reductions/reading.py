@@ -2,7 +2,6 @@
 
 import gzip
 import io
-import math
 import os
 import re
 import sys
@@ -12,7 +11,7 @@ from collections.abc import Callable
 import networkx as nx
 
 from consistency.core.errors import InputError, printable, quoted
-from consistency.core.files import PathLike
+from consistency.core.files import PathLike, decoded
 from reductions import formats
 from reductions.examples import example_graph, example_sets
 from reductions.hypergraph import Vertex, check_size
@@ -113,14 +112,8 @@ def _text(name: str) -> str:
         raise InputError(f"Cannot read {quoted(name, 300)}: {fault}. Give a file, or example:NAME.") from None
     if len(data) > FILE_BYTES:
         raise InputError(f"The file holds more than {FILE_BYTES:,} bytes, the limit. Give a smaller part.")
-    import charset_normalizer
-
-    matches = charset_normalizer.from_bytes(
-        data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=math.inf
-    )
-    best = min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset, default=None)
-    text = "\0" if best is None else str(best).removeprefix("\ufeff")
-    if "\0" in text:
+    text = decoded(data)
+    if "\0" in text or (data and not text):
         raise InputError(f"{printable(name)} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
     if not text.strip():
         raise InputError(f"{printable(name)} is empty. Give a file that has edges or sets.")

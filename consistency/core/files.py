@@ -1,5 +1,6 @@
-"""Writing a file whole or not at all."""
+"""Decoding a file's bytes, and writing a file whole or not at all."""
 
+import math
 import os
 import secrets
 import shutil
@@ -10,6 +11,15 @@ from pathlib import Path
 from consistency.core.errors import InputError
 
 PathLike = str | os.PathLike[str]
+
+
+def decoded(raw: bytes) -> str:
+    """Text from UTF-8, UTF-16 with a BOM, or Windows-1252; empty if it is none of them."""
+    from charset_normalizer import from_bytes
+
+    # With no sample to judge by, the first codec that decodes wins. Judging garbles short UTF-8 files.
+    codecs = ["utf_8", "utf_16", "cp1252"]
+    return str(from_bytes(raw, cp_isolation=codecs, threshold=math.inf, steps=1, chunk_size=1).best() or "")
 
 
 @contextmanager

@@ -2,7 +2,6 @@
 
 import gzip
 import io
-import math
 import os
 import re
 import sys
@@ -15,7 +14,7 @@ import numpy as np
 
 from consistency.core import limits
 from consistency.core.errors import InputError, printable, quoted
-from consistency.core.files import PathLike
+from consistency.core.files import PathLike, decoded
 from consistency.tables.layout import Expected
 from consistency.tables.options import Options
 from consistency.tables.table import Table, count
@@ -160,18 +159,11 @@ def check_size(size: int) -> None:
 
 
 def _utf8(raw: bytes, encoding: str | None) -> bytes:
-    if encoding is None and raw.isascii() and b"\0" not in raw:
-        return raw  # already what the readers take, and a large file is not copied twice
     if encoding is None:
-        import charset_normalizer
-
-        codecs = ["utf_8", "utf_16", "cp1252"]
-        matches = charset_normalizer.from_bytes(raw, cp_isolation=codecs, threshold=math.inf)
-        # Its own ranking can prefer mojibake to valid UTF-8 in a short file.
-        best = min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset, default=None)
-        if best is None or str(best).count("\0", 0, 400) > 0.2 * min(400, len(raw)):
+        text = decoded(raw)
+        if raw and (not text or text.count("\0", 0, 400) > 0.2 * min(400, len(raw))):
             raise InputError("The file is not UTF-8, Windows-1252 or UTF-16 with a BOM. Give its --encoding.")
-        return str(best).removeprefix("\ufeff").encode()
+        return text.encode()
     try:
         return raw.decode(encoding).removeprefix("\ufeff").encode()
     except (LookupError, ValueError):
