@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Unpack, cast, overload
 
@@ -19,8 +20,8 @@ from consistency.core.arrays import to_words
 from consistency.core.budget import Budget
 from consistency.core.errors import InputError, quoted
 from consistency.core.linear import check_expansion
-from consistency.core.rules import Cnf, Dnf, Term
-from consistency.core.sample import Cells, Sample
+from consistency.core.rules import Cnf, Dnf, Literal, Term
+from consistency.core.sample import Cells, Column, Sample
 from consistency.learning.clauses import Clauses, PackedCnf, PackedDnf, check_candidates, surviving
 from consistency.learning.literals import candidates, chain_of, implications, without_tautologies
 from consistency.questions.asking import Options, label_and_class
@@ -142,9 +143,16 @@ def expand(rule: Dnf) -> Cnf: ...
 @overload
 def expand(rule: Cnf) -> Dnf: ...
 def expand(rule: Hypothesis | Dnf | Cnf) -> Hypothesis | Dnf | Cnf:
-    """Multiply out a k-term DNF into an equal k-CNF, or a k-clause CNF into an equal k-DNF."""
+    """Multiply out a k-term DNF into an equal k-CNF, or a k-clause CNF into an equal k-DNF.
+
+    A hypothesis's sets of values are first spelled as single literals, which agree with them on every value
+    that its table had.
+    """
     if isinstance(rule, Hypothesis) and isinstance(rule.rule, Dnf | Cnf):
-        return Hypothesis(expand(rule.rule), rule.columns, rule.labels, rule.all_columns, rule.reading)
+        dnf = rule.rule if isinstance(rule.rule, Dnf) else ~rule.rule
+        cnf = expand(Dnf(tuple(_single_valued(term, rule.columns) for term in dnf.terms)))
+        expanded = cnf if isinstance(rule.rule, Dnf) else ~cnf
+        return Hypothesis(expanded, rule.columns, rule.labels, rule.all_columns, rule.reading)
     if isinstance(rule, Cnf):
         return ~expand(~rule)
     if not isinstance(rule, Dnf):
@@ -157,3 +165,16 @@ def expand(rule: Hypothesis | Dnf | Cnf) -> Hypothesis | Dnf | Cnf:
         if not any(~literal in choice for literal in choice):
             clauses.setdefault(frozenset(choice), tuple(dict.fromkeys(choice)))
     return Cnf(tuple(clauses.values()))
+
+
+def _single_valued(term: Term, columns: Sequence[Column]) -> Term:
+    literals = []
+    for literal in term:
+        if len(literal.levels) < 2:
+            literals.append(literal)
+            continue
+        j, column = literal.column, columns[literal.column]
+        barred = [v for v in range(len(column.levels)) if (v in literal.levels) == literal.negated]
+        literals += [Literal(j, "in", (level,), negated=True) for level in barred]
+        literals += [Literal(j, "missing", negated=True)] * (column.has_missing and not literal.negated)
+    return tuple(literals)

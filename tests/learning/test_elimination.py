@@ -6,6 +6,7 @@ import pytest
 import consistency
 from consistency import InputError
 from consistency.classes.registry import concept_class
+from consistency.core.rules import Dnf, Literal
 from consistency.learning import eliminate, expand
 from consistency.tables import as_sample
 
@@ -90,3 +91,13 @@ def test_expansion_is_the_same_function():
         assert max(map(len, expanded.rule.clauses), default=0) <= 3
         dual = expand(consistency.check(points, ~y, "3-clause-cnf").hypothesis)
         assert (dual.predict(points) == ~y).all()
+
+
+def test_expansion_spells_sets_of_values_as_single_literals():
+    X = list(itertools.product(["a", "b", "c", "d", None], repeat=2))
+    sample = as_sample(X, [0] * len(X))
+    rule = Dnf(((Literal(0, "in", (0, 1)),), (Literal(1, "in", (1, 2), negated=True),)))
+    for form, spec in [(rule, "2-cnf"), (~rule, "2-dnf")]:
+        expanded = expand(consistency.Hypothesis.of(form, sample)).rule
+        assert concept_class(spec).contains(expanded, sample)
+        assert (expanded.accepts(sample) == form.accepts(sample)).all()
