@@ -82,9 +82,10 @@ def _times(figure: "Figure", records: Sequence[Record]) -> None:
 
 
 def _cactus(figure: "Figure", records: Sequence[Record]) -> None:
-    # Counts can be compared only on questions that every method takes.
+    # Counts can be compared only on questions that every method takes, so on one group.
     partial = {(r.group, r.instance) for r in records if r.status == "inapplicable"}
-    common = [r for r in records if r.ran and (r.group, r.instance) not in partial]
+    first = records[0].group if records else ""
+    common = [r for r in records if r.ran and r.group == first and (r.group, r.instance) not in partial]
     if not any(record.settled for record in common):
         return
     axes, end = figure.subplots(), max(max(r.time_limit, r.seconds or 0) for r in common)
@@ -102,6 +103,8 @@ def _cactus(figure: "Figure", records: Sequence[Record]) -> None:
 
 TIMES = Plot("times", "The time of each run.", _times)
 CACTUS = Plot(
-    "cactus", "Questions settled within a given time, among those that every method takes.", _cactus
+    "cactus",
+    "Questions settled within a given time, among the first group's that every method takes.",
+    _cactus,
 )
 USUAL = (TIMES, CACTUS)
