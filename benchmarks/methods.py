@@ -44,6 +44,7 @@ BIG_M = _baseline("big-m", linear.big_m, ("scipy.optimize",), linear.points, gra
 LOGISTIC = _baseline("logistic", linear.logistic_regression, ("sklearn.linear_model",), linear.points)
 FIRTHMODELS = _baseline("firthmodels", peers.firthmodels, ("firthmodels",), linear.points)
 PANDAS_READ = _baseline("pandas-read", peers.pandas_read, ("pandas",))
+PANDAS_SCRIPT = _baseline("pandas-script", peers.pandas_script, ("pandas",))
 
 QUESTIONS = {
     "check": (CHECK, IMPROPER, SCIPY_LP, PULP_LP, PLAIN_CNF, NUMPY_LOOP, GRAPH_SAT),

@@ -54,6 +54,12 @@ def firthmodels(problem: Points, limit: float) -> Outcome:
     return Outcome("complete or quasi-complete" if detect_separation(*problem).separation else "overlap")
 
 
+def pandas_script(problem: Problem, limit: float) -> Outcome:
+    """Like the whole command, this pays for the interpreter's start and its imports."""
+    subprocess.run([sys.executable, "-c", "import pandas, sys; pandas.read_csv(sys.argv[1])", problem.X], check=True)
+    return Outcome()
+
+
 def pandas_read(problem: Problem, limit: float) -> Outcome:
     import pandas as pd
 

@@ -34,7 +34,7 @@ def suite(full: bool, data: Path | None) -> Suite:
         Group("lp", planted, rivals, time_limit=limit),
         Group("scale", [_planted(rows, 50), _planted(10 * rows, 50)], [methods.CHECK], seeds, limit),
         Group("separation", separations, [methods.SEPARATION, methods.FIRTHMODELS], time_limit=limit),
-        Group("csv", files, [methods.COMMAND, methods.PANDAS_READ], seeds, limit),
+        Group("csv", files, [methods.COMMAND, methods.PANDAS_READ, methods.PANDAS_SCRIPT], seeds, limit),
     ]
     if data:
         tables = [
@@ -61,8 +61,9 @@ def _findings(records: Sequence[Record]) -> list[str]:
             times[rows] = median(record.seconds or 0 for record in ours)
             memory = max((record.peak_bytes or 0) / record.numbers["input_bytes"] for record in ours)
             facts = [f"peak memory is {memory:.2f}× the {source}'s size"]
-            if reading := [record.seconds or 0 for record in runs if record.method == "pandas-read"]:
-                facts.append(f"the command takes {times[rows] / median(reading):.2f}× the time of read_csv")
+            for method in ("pandas-read", "pandas-script"):
+                if reading := [record.seconds or 0 for record in runs if record.method == method]:
+                    facts.append(f"the command takes {times[rows] / median(reading):.2f}× the time of {method}")
             if rows != (fewest := min(times)):
                 facts.append(f"the time is {times[rows] / times[fewest]:.1f}× that of {fewest:,} rows")
             lines.append(f"{group}, {rows:,} rows: {'; '.join(facts)}.")

@@ -1,7 +1,6 @@
 """The numbers that a halfspace sees, and exact signs of linear forms over them."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -77,10 +76,6 @@ class Design:
             matrix[block] = np.where(np.isnan(levels), np.where(gaps, 0.0, part), indicators)
         return matrix
 
-    @cached_property
-    def _largest(self) -> float:
-        return max(float(self.matrix.max(initial=0)), -float(self.matrix.min(initial=0)))
-
     def integers(self, rows: Indices, features: Sequence[int] | None = None) -> Array:
         """The rows, each with a final 1, times one power of ten that makes them all Python integers."""
         chosen = range(len(self.features)) if features is None else features
@@ -121,7 +116,7 @@ class Design:
         with np.errstate(all="ignore"):
             sums = matrix @ w + b
             signs = (sums > 0).view(np.int8) - (sums < 0).view(np.int8)
-            largest = self._largest if self._largest < 1e300 else np.inf
+            largest = max(1.0, self.table.largest) if self.table.largest < 1e300 else np.inf
             coarse = relative * (largest * np.abs(w).sum() + abs(b)) + tiny * (1 + largest)
             near = np.flatnonzero(~(np.abs(sums) > coarse) | np.isinf(sums))
             used = [f for f, weight in enumerate(direction[:-1]) if weight]

@@ -83,6 +83,13 @@ class Cells:
     def __len__(self) -> int:
         return len(self.cells)
 
+    @cached_property
+    def largest(self) -> float:
+        """The largest absolute value of any cell."""
+        parts = (self.cells[block] for block in blocks(*self.cells.shape))
+        ends = (abs(pick.reduce(part, axis=None, initial=0)) for part in parts for pick in (np.fmax, np.fmin))
+        return float(max(ends, default=0))
+
     def value(self, row: int, column: int) -> Decimal | None:
         cell = self.cells[row, column]
         if cell != cell:

@@ -2,6 +2,7 @@
 
 import math
 import numbers
+import threading
 import time
 import warnings
 from collections.abc import Callable, Iterator
@@ -58,6 +59,12 @@ def budget_for(
     return Budget(
         start + (time_limit or math.inf), seed=int(seed), sat_solver=sat_solver, lp_solver=lp_solver
     )
+
+
+def start_digest(sample: Sample) -> None:
+    """Hash a large table on the other core while the search runs."""
+    if sample.cells.size > 1 << 20:
+        threading.Thread(target=lambda: sample.digest, daemon=True).start()
 
 
 def label_and_class(y: Any, concept_class: Any, options: Options) -> tuple[Any, Any]:

@@ -14,7 +14,7 @@ from consistency.core.errors import InputError
 from consistency.core.evidence import Refutation
 from consistency.core.rule_json import dump_rule
 from consistency.core.sample import Sample
-from consistency.questions.asking import STOPS, Options, ask, label_and_class, reason_for
+from consistency.questions.asking import STOPS, Options, ask, label_and_class, reason_for, start_digest
 from consistency.search import dispatch
 from consistency.verifier import check_certificate
 from consistency.verifier.parts import dump_refutation
@@ -58,6 +58,7 @@ def decide(sample: Sample, spec: ConceptClass, budget: Budget) -> Answer:
     spec.check_columns(sample)
     start, clock = time.monotonic(), budget.now()
     answer = Answer(concept_class=spec.name, sample=sample)
+    start_digest(sample)
     try:
         found = dispatch.solve(spec, sample, budget)
         if isinstance(found, Refutation):

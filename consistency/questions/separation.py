@@ -13,7 +13,7 @@ from consistency.core.budget import Budget
 from consistency.core.certificate import Certificate, describe
 from consistency.core.rules import Literal
 from consistency.core.sample import Kind, Sample
-from consistency.questions.asking import STOPS, Options, ask, reason_for
+from consistency.questions.asking import STOPS, Options, ask, reason_for, start_digest
 from consistency.search import dispatch
 from consistency.search.halfspace.separation import diagnose
 from consistency.search.readable import extreme
@@ -33,6 +33,7 @@ def separation(X: Any, y: Any = None, *, intercept: bool = True, **options: Unpa
 def diagnosis(sample: Sample, intercept: bool, budget: Budget) -> Separation:
     spec = Halfspaces(intercept)
     answer = Separation(concept_class=spec.name, sample=sample)
+    start_digest(sample)
     try:
         claim, evidence, direction = diagnose(sample, intercept, budget)
         certificate = Certificate(

@@ -1,5 +1,6 @@
 """Terms as ranks on chains: choosing few literals, widening them, and turning them into a rule's literals."""
 
+import heapq
 from collections.abc import Sequence
 from decimal import Decimal
 
@@ -31,12 +32,16 @@ def few_covering(covers: Array) -> list[int]:
     misses = rows_to_bits(~covers)
     everything = left = (1 << covers.shape[1]) - 1
     chosen = []
+    # A row's gain only falls, so one that is still on top when counted again is the best.
+    heap = sorted((bits.bit_count() - covers.shape[1], c) for c, bits in enumerate(misses))
     while left:
-        counts = [(left & bits).bit_count() for bits in misses]
-        chosen.append(counts.index(min(counts)))
-        if left & misses[chosen[-1]] == left:
-            raise ValueError("the rows do not cover the columns")
-        left &= misses[chosen[-1]]
+        c = heap[0][1]
+        change = (left & misses[c]).bit_count() - left.bit_count()
+        if change == heap[0][0]:
+            chosen.append(heapq.heappop(heap)[1])
+            left &= misses[c]
+        else:
+            heapq.heapreplace(heap, (change, c))
     return [chosen[i] for i in irredundant([misses[c] for c in chosen], everything)]
 
 

@@ -100,11 +100,23 @@ def read_columns(
     return readings
 
 
+def _side_by_side(columns: Sequence[Floats], size: int) -> Floats:
+    """The columns as a matrix: a view if they are neighbours in one array already, as in a large file."""
+    base = columns[0].base if columns else None
+    if isinstance(base, np.ndarray) and base.ndim == 2 and all(column.base is base for column in columns):
+        first = (columns[0].ctypes.data - base.ctypes.data) // base.strides[0]
+        view = base[first : first + len(columns), :size]
+        if [row.__array_interface__ for row in view] == [column.__array_interface__ for column in columns]:
+            return view.T
+    cells = np.empty((size, len(columns)))
+    for block in blocks(size, min(len(columns), 32)):
+        for j, column in enumerate(columns):
+            cells[block, j] = column[block]
+    return cells
+
+
 def joined(readings: Sequence[Reading], size: int) -> Cells:
-    cells = np.empty((size, len(readings)))
-    for block in blocks(size, min(len(readings), 32)):
-        for j, reading in enumerate(readings):
-            cells[block, j] = reading.values[block]
+    cells = _side_by_side([reading.values for reading in readings], size)
     columns = tuple(replace(r.column, has_missing=bool(np.isnan(r.values).any())) for r in readings)
     return Cells(columns, cells, {j: reading.exact for j, reading in enumerate(readings) if reading.exact})
 

@@ -6,6 +6,7 @@ to be regular; the csv module splits the others, exactly as it does a small file
 
 import io
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import partial
@@ -118,10 +119,11 @@ def read(
     specimens = [list(dict.fromkeys(row[j].strip() for row in head)) for j in range(width)]
     marks = _marks(specimens, dialect)
     room = min(_count(data, "\n") + 1, limits.CELLS // width)
-    columns = [_Column(mark, np.empty(room if mark else 0)) for mark in marks]
+    block = iter(np.empty((sum(map(bool, marks)), room)))  # one piece, so that joining them needs no copy
+    columns = [_Column(mark, next(block) if mark else np.empty(0)) for mark in marks]
     chunks = partial(_chunks, data, offset, first, dialect, width)
     lines = [np.zeros(0, int)]
-    for numbers, frame in chunks():
+    for numbers, frame in _ahead(chunks()):
         lines.append(numbers)
         texts = frame.get_columns()
         plain = pl.DataFrame([_pointed(texts[j], mark) for j, mark in enumerate(marks) if mark])
@@ -146,6 +148,15 @@ def read(
         if mark:
             fields[j] = replace(fields[j], respell=partial(respell, j), specimen=specimens[j], mark=mark)
     return np.concatenate(lines), fields
+
+
+def _ahead(chunks: Iterator[tuple[Array, pl.DataFrame]]) -> Iterator[tuple[Array, pl.DataFrame]]:
+    """Split the next chunk on the other core while this one is converted."""
+    with ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(next, chunks, None)
+        while chunk := coming.result():
+            coming = thread.submit(next, chunks, None)
+            yield chunk
 
 
 def _chunks(

@@ -159,6 +159,8 @@ def check_size(size: int) -> None:
 
 
 def _utf8(raw: bytes, encoding: str | None) -> bytes:
+    if encoding is None and raw.isascii() and b"\0" not in raw[:400]:
+        return raw  # nothing to decode, and a large file is spared three copies
     if encoding is None:
         text = decoded(raw)
         if raw and (not text or text.count("\0", 0, 400) > 0.2 * min(400, len(raw))):

@@ -9,6 +9,7 @@ from consistency.core.budget import Budget
 from consistency.core.evidence import Refutation
 from consistency.search.halfspace.cone import System
 from consistency.search.halfspace.margin import Margin
+from consistency.search.halfspace.newton import approach
 from consistency.solvers.exact import Vector, echelon, simplex
 
 
@@ -32,26 +33,29 @@ def exact_circuit(system: System, rows: Indices, budget: Budget) -> Circuit | No
     return None
 
 
-def first_guess(system: System) -> Floats:
-    """The least-squares direction of some rows."""
-    some = np.clip(system.floats(np.arange(0, system.size, max(1, system.size // 2000))), -100, 100)
-    if system.dimension > len(some):
-        return some.sum(axis=0)
-    return np.linalg.solve(some.T @ some + 1e-3 * np.eye(system.dimension), some.sum(axis=0))
+def decide(system: System, budget: Budget, near: Indices | None = None) -> Vector | Circuit:
+    """A direction that is strictly positive on every row, or a circuit. Both are exact.
 
-
-def decide(system: System, budget: Budget, margin: Margin | None = None) -> Vector | Circuit:
-    """A direction that is strictly positive on every row, or a circuit. Both are exact."""
-    if margin is None:
-        margin = Margin(system, budget)
-        margin.start_near(first_guess(system))
-    if (v := margin.solve()) is not None:
-        direction = system.to_exact(v)
-        if (system.signs(direction) > 0).all():
+    `near` are the rows to start from, if the caller knows which are likely to matter.
+    """
+    margin = Margin(system, budget)
+    if near is None:
+        guess, margins = approach(system, budget)
+        if margins.min() > 0 and not budget.lp_solver and (direction := _if_strict(system, guess)):
             return direction
+        margin.start_near(margins)
+    else:
+        margin.add(near)
+    if (v := margin.solve()) is not None and (direction := _if_strict(system, v)):
+        return direction
     order = np.argsort(-margin.duals)
     support = margin.active[order[: np.count_nonzero(margin.duals > 1e-11)]]
     return (v is None and exact_circuit(system, support, budget)) or _pivot(system, support, budget)
+
+
+def _if_strict(system: System, v: Floats) -> Vector | None:
+    direction = system.to_exact(v)
+    return direction if (system.signs(direction) > 0).all() else None
 
 
 def _pivot(system: System, start: Indices, budget: Budget) -> Vector | Circuit:

@@ -30,8 +30,8 @@ class Margin:
         self._pool: Indices = self.active
         self._pool_floats = np.zeros((0, system.dimension))
 
-    def start_near(self, v: Floats) -> None:
-        self._watch(self.system.margins(v))
+    def start_near(self, margins: Floats) -> None:
+        self._watch(margins)
         self.add(self._pool[: self._batch])
 
     def _watch(self, margins: Floats) -> None:

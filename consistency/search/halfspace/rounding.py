@@ -37,7 +37,7 @@ def _sparser(cone: Cone, v: Floats, budget: Budget) -> list[Floats]:
     """Directions on ever fewer features, each with the largest margin."""
     found = []
     margin = Margin(cone, budget.quiet())
-    margin.start_near(v)
+    margin.start_near(cone.margins(v))
     features = len(cone.unit)
     untried, count = np.ones(features, bool), max(1, features // 8)
     with contextlib.suppress(OutOfTime):

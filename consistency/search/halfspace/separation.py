@@ -9,15 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from consistency.core.arrays import Array, Floats, Indices
+from consistency.core.arrays import Array, Floats, Indices, smallest
 from consistency.core.budget import Budget
 from consistency.core.evidence import Json
 from consistency.core.linear import Design, Feature
 from consistency.core.rules import Halfspace
 from consistency.core.sample import Sample
 from consistency.search.halfspace.cone import Cone, whole_numbers
-from consistency.search.halfspace.decide import Circuit, decide, first_guess
-from consistency.search.halfspace.margin import Margin
+from consistency.search.halfspace.decide import Circuit, decide
 from consistency.solvers.exact import Vector, echelon, primitive
 from consistency.verifier.separation import independent_rows, model_features, verdict_of
 
@@ -179,11 +178,11 @@ class _Search:
                 break
             self.budget.progress(f"{self.cone.size - len(self.rows):,} rows overlap")
             face = self._face()
-            margin = Margin(face, self.budget.quiet())
-            margin.start_near(first_guess(face))
-            found = decide(face, self.budget, margin)
+            found = decide(face, self.budget.quiet())
             if not isinstance(found, Circuit):
-                direction, self.near = face.lift(self._shortened(face, found)), margin.active
+                direction = face.lift(self._shortened(face, found))
+                margins = self.cone.margins(self.cone.to_floats(direction))[self.rows]
+                self.near = smallest(margins, 5 * face.dimension)
                 break
             self.relations.append(self._relation(face, found))
             self.spanning = np.append(self.spanning, face.rows[found.rows[:-1]])
@@ -212,9 +211,7 @@ class _Search:
                 if any(vector[i] * sign > 0 for vector in self.directions):
                     continue
                 face = self._face((i, sign))
-                margin = Margin(face, self.budget.quiet())
-                margin.add(np.append(self.near, len(self.rows)))
-                found = decide(face, self.budget, margin)
+                found = decide(face, self.budget.quiet(), np.append(self.near, len(self.rows)))
                 if isinstance(found, Circuit):
                     diverging[name], self.forced[name] = "+-"[sign > 0], self._relation(face, found)
                 else:

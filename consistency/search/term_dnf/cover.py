@@ -92,7 +92,8 @@ class Cover:
         box = space.pos_rows[seed]
         if top_down or not grower.can_absorb:
             wanted = np.where(self.count == 0, self.weights, 0)
-            box = space.pos_rows[space.covered(grower.narrowed(seed, wanted)) & (wanted > 0)].min(axis=0)
+            if (narrowed := grower.narrowed(seed, wanted)) is not None:
+                box = space.pos_rows[space.covered(narrowed) & (wanted > 0)].min(axis=0)
         priority = self.weights[open_rows] * self.rng.random(len(open_rows))
         box = grower.absorbed(box, open_rows[np.argsort(-priority)[:_ROWS_WEIGHED]])
         alone = np.flatnonzero(self.count == 1)

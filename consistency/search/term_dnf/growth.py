@@ -15,6 +15,7 @@ class Grower:
     def __init__(self, space: Space) -> None:
         self.space, self.rng = space, space.rng
         self.can_absorb = len(space.chain_of) * len(space.negatives) <= _TABLE_BITS
+        self._credit = 1.0
 
     @cached_property
     def _matrices(self) -> tuple[Indices, Array, Array]:
@@ -39,9 +40,15 @@ class Grower:
             [to_words(space.neg[space.chain_of[at]] >= space.level_of[at, None]) for at in parts]
         )
 
-    def narrowed(self, seed: int, wanted: Array) -> Array:
-        """Top down: add the literal of the seed with the best information gain, until no negative is left."""
+    def narrowed(self, seed: int, wanted: Array) -> Array | None:
+        """Top down: add the literal of the seed with the best information gain, until no negative is left.
+
+        Where each literal rejects hardly any, this gives up, and soon stops trying.
+        """
         space = self.space
+        if self._credit < 0:
+            self._credit += 0.01
+            return None
         literals, pos, neg = self._matrices
         row = space.pos_rows[seed]
         usable = row[space.chain_of[literals]] >= space.level_of[literals]
@@ -52,6 +59,7 @@ class Grower:
         left = float(len(neg))
         good *= left / good.sum() * 2 ** self.rng.uniform(-4, 0)
         noise = self.rng.choice([0.05, 0.2, 0.5])
+        crawling = 0
         while left:
             space.budget.check(4e-5 + (pos.size + neg.size) * 2e-10)
             p, n = good @ pos + 1e-9, bad @ neg
@@ -66,11 +74,16 @@ class Grower:
                     c = (space.neg[:, inside] < row[:, None]).sum(axis=1).argmax()
                     box[c] = row[c]
                 break
+            crawling += n[best] > 0.97 * left and left > 40
+            if crawling > 4 and self.can_absorb:
+                self._credit -= 1
+                return None
             box[space.chain_of[literals[best]]] = space.level_of[literals[best]]
             good, bad, left = good * pos[:, best], bad * neg[:, best], float(n[best])
             if neg.size > 40_000 and 3 * left < len(neg):
                 neg, bad = neg[bad > 0], bad[bad > 0]
                 pos, good = pos[good > 0], good[good > 0]
+        self._credit = min(10, self._credit + 1)
         return box
 
     def absorbed(self, box: Array, rows: Indices) -> Array:

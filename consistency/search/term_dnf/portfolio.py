@@ -10,7 +10,7 @@ from consistency.core.budget import Budget
 from consistency.core.evidence import Refutation
 from consistency.core.rules import Dnf
 from consistency.core.sample import Sample
-from consistency.search.race import race
+from consistency.search.race import Idle, race
 from consistency.search.term_dnf.cover import Cover
 from consistency.search.term_dnf.lazy_sat import LazySat
 from consistency.search.term_dnf.pairs import Pairs
@@ -27,7 +27,7 @@ class Lower(NamedTuple):
 
 
 Finding = Dnf | Lower
-_STEPS_BEFORE_LP = 1000
+_STEPS_BEFORE_LP = 500
 
 
 def bounds(sample: Sample, budget: Budget, k: int | None = None) -> Generator[Finding, None, None]:
@@ -43,9 +43,9 @@ def bounds(sample: Sample, budget: Budget, k: int | None = None) -> Generator[Fi
     portfolio = _Portfolio(Space(sample, budget), k)
     with closing(portfolio.by_sat()) as by_sat:
         engines = [
-            (by_sat, 3),
+            (by_sat, 5),
             (portfolio.by_cover(), 3),
-            (portfolio.by_pairs(), 1),
+            (portfolio.by_pairs(), 1.5),
             (portfolio.by_weights(), 4),
         ]
         for finding in race(engines, budget):
@@ -85,10 +85,10 @@ class _Portfolio:
             evidence = {"kind": "incompatible", "pairs": np.searchsorted(rows, triples).ravel().tolist()}
             yield Lower(self.lower, Refutation(rows, evidence))
 
-    def by_weights(self) -> Generator[Finding | None, None, None]:
+    def by_weights(self) -> Generator[Finding | Idle | None, None, None]:
         """Easy questions end before this starts, and by then the pool is worth an LP."""
         while self.cover.step < _STEPS_BEFORE_LP:
-            yield None
+            yield Idle()
         weights, k = Weights(self.cover), self.lower
         while self.cover.grower.can_absorb and (found := (yield from weights.refute(k))):
             if k >= self.lower:
@@ -97,12 +97,12 @@ class _Portfolio:
             # A lower target leaves more slack, which makes its proof far cheaper.
             k = max(self.lower, (self.lower + min(self.upper - 1, int(weights.total))) // 2)
 
-    def by_sat(self) -> Generator[Finding | Child | None, None, None]:
+    def by_sat(self) -> Generator[Finding | Child | Idle | None, None, None]:
         """Decide the lowest open k. A larger clique is worth a restart, since pins cut symmetry."""
         earlier = None
         while self.lower < len(self.space.positives):
             if not self.clique or self.calm < 2 + len(self.clique) // 2:
-                yield None
+                yield Idle()
                 continue
             k, clique = self.lower, self.clique
             sat = LazySat(k, clique, self.cover, self.pairs)
