@@ -4,6 +4,7 @@ import contextlib
 import io
 import re
 import runpy
+import subprocess
 import sys
 import sysconfig
 import tempfile
@@ -56,7 +57,9 @@ def firthmodels(problem: Points, limit: float) -> Outcome:
 
 def pandas_script(problem: Problem, limit: float) -> Outcome:
     """Like the whole command, this pays for the interpreter's start and its imports."""
-    subprocess.run([sys.executable, "-c", "import pandas, sys; pandas.read_csv(sys.argv[1])", problem.X], check=True)
+    subprocess.run(
+        [sys.executable, "-c", "import pandas, sys; pandas.read_csv(sys.argv[1])", problem.X], check=True
+    )
     return Outcome()
 
 

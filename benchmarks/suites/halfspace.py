@@ -63,7 +63,9 @@ def _findings(records: Sequence[Record]) -> list[str]:
             facts = [f"peak memory is {memory:.2f}× the {source}'s size"]
             for method in ("pandas-read", "pandas-script"):
                 if reading := [record.seconds or 0 for record in runs if record.method == method]:
-                    facts.append(f"the command takes {times[rows] / median(reading):.2f}× the time of {method}")
+                    facts.append(
+                        f"the command takes {times[rows] / median(reading):.2f}× the time of {method}"
+                    )
             if rows != (fewest := min(times)):
                 facts.append(f"the time is {times[rows] / times[fewest]:.1f}× that of {fewest:,} rows")
             lines.append(f"{group}, {rows:,} rows: {'; '.join(facts)}.")

@@ -15,7 +15,7 @@ from consistency.search.halfspace.decide import exact_circuit
 from consistency.search.repair.conflicts import Conflict
 from consistency.solvers.lp import INFINITY, Lp
 
-_TRIES = 12
+_TRIES = 3
 
 
 class VertexFinder:
@@ -37,7 +37,7 @@ class VertexFinder:
         base = dropped + 0.01 * free
         emphasis = np.ones(len(base))
         for _ in range(_TRIES):
-            self.lp.set_cost(base * emphasis * (0.5 + self.rng.random(len(base))))
+            self.lp.set_cost(base * emphasis * self.rng.uniform(1, 5, len(base)))
             solution = self.lp.solve(self.budget)
             if solution is None:
                 break

@@ -14,7 +14,7 @@ from consistency.core.evidence import Json
 from consistency.core.rules import Rule, mistakes
 from consistency.core.sample import Sample
 from consistency.search import dispatch
-from consistency.search.race import race
+from consistency.search.race import Idle, race
 from consistency.search.repair.conflicts import Conflict, packing
 from consistency.search.repair.tree import Node, Tree, evidence
 from consistency.verifier.fewest_errors import SCALE, merged
@@ -32,7 +32,7 @@ def bounds(spec: ConceptClass, sample: Sample, budget: Budget) -> Generator[Rule
     search = _Search(spec, sample, budget)
     yield Lower(search.certain, dict)
     from_above = search.from_above()
-    yield next(rule for rule in from_above if rule)
+    yield next(rule for rule in from_above if isinstance(rule, Rule))
     for found in race([(from_above, 1), (search.from_below(), 3)], budget) if search.is_open() else ():
         yield found
         if not search.is_open():
@@ -65,11 +65,16 @@ class _Search:
         self.upper = errors
         return rule
 
-    def from_above(self) -> Iterator[Rule | None]:
+    def from_above(self) -> Iterator[Rule | Idle | None]:
         sample, weights = self.distinct, self.weights
         if not len(sample):
             sample, weights = self.sample.take([0]), np.ones(1, np.intp)
-        return map(self._if_better, dispatch.approximate(self.spec, sample, weights, self.budget))
+        start = improved = self.budget.now()
+        for rule in dispatch.approximate(self.spec, sample, weights, self.budget):
+            if better := self._if_better(rule):
+                improved = self.budget.now()
+            # Once it has been stale for long, the lower bound has more use for the time.
+            yield better or (Idle() if self.budget.now() - improved > 3 + 2 * (improved - start) else None)
 
     def from_below(self) -> Iterator[Rule | Lower | None]:
         for _ in range(8):

@@ -118,7 +118,7 @@ class Tree:
                 self._retire(np.flatnonzero(solution.duals[: len(self.active) * 2 // 3] == 0))
             yield None
             history.append(solution.objective)
-            patience = 3 if node.fixed else 12
+            patience = 1 if node.fixed else 12
             slow = (
                 len(history) > patience
                 and history[-1] - history[-1 - patience] < (level - history[-1]) * 0.5 + 1e-3
