@@ -37,7 +37,7 @@ class DecisionLists(ConceptClass):
 
     def log_size(self, d: int) -> float:
         """Each of the T terms is used at most once, in some order: at most 3^T · T! lists, and 2 defaults."""
-        terms = sum(math.comb(d, m) * 2**m for m in range(min(self.k, d) + 1))
+        terms = sum(math.comb(d, m) * 2**m for m in range(min(self.k, d, 1000) + 1))
         if terms.bit_length() > 1000:
             return math.inf
         return terms * math.log(3) + math.lgamma(terms + 1) + math.log(2)

@@ -37,7 +37,7 @@ class NarrowDnf(ConceptClass):
 
     def log_size(self, d: int) -> float:
         m = min(self.k, d)
-        count = math.comb(d, m) * 2**m
+        count = math.comb(d, m) * 2**m if m <= 1000 else 2**1000
         return count * math.log(2) if count.bit_length() < 1000 else math.inf
 
 

@@ -63,6 +63,8 @@ def family(spec: str) -> str:
     name = _spelled(spec).removeprefix("k-")
     if name in FAMILIES:
         return name
-    if name in PLAIN or re.sub(r"^[0-9]+-?", "", name) in FAMILIES:
+    if name in PLAIN:
+        raise InputError(f"{quoted(name)} has no k to minimize: use `check`, or one of {listing(FAMILIES)}.")
+    if re.sub(r"^[0-9]+-?", "", name) in FAMILIES:
         raise InputError(f"`minimize` finds a k, so it takes a family without one: {listing(FAMILIES)}.")
     raise unknown_name("family", spec, FAMILIES)

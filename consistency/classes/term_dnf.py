@@ -69,6 +69,7 @@ class TermDnf(ConceptClass):
         require(self.k < rows.positives and self.k * len(rows) <= limits.CNF_LITERALS, "k is out of range")
         chains = Chains(rows, budget)
         kept = indices(evidence.get("chains"), len(chains.chains), "the chains")
+        require(len(np.unique(kept)) == len(kept), "a chain is listed twice")
         # A chain adds nothing if it puts no negative below a positive, or ranks the rows as a kept one does.
         require(rows.positives < len(rows), "there is no negative row")
         known = {chains.ranks[c].tobytes() for c in kept.tolist()}
@@ -83,11 +84,11 @@ class TermDnf(ConceptClass):
             positives = indices(member(step, "positives", list), len(rows), "positives")
             negatives = indices(member(step, "negatives", list), len(rows), "negatives")
             require(rows.y[positives].all() and not rows.y[negatives].any(), "a row has the wrong label")
-            require(len(set(positives.tolist())) == len(positives), "a row is added twice")
-            require(not present[positives].any(), "a row is added twice")
+            added = np.append(positives, negatives)
+            require(len(np.unique(added)) == len(added) and not present[added].any(), "a row is added twice")
             pairs = _incompatible_pairs(chains.ranks, rows, step.get("pairs"))
             require(not present[pairs].all(axis=1).any(), "a pair comes after both of its rows")
-            present[positives] = True
+            present[added] = True
             require(present[pairs].all(), "a pair comes before its rows")
             if number == 0:
                 require(len(positives) >= pinned, "the pinned rows must come first")

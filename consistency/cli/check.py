@@ -54,6 +54,13 @@ def command(data: str, classes: tuple[str, ...], each_label: bool, **values: Any
         evidence = results[0].certificate.evidence if results[0].certificate else {}
         if sized and evidence["refutation"]["kind"] != CONTRADICTION:
             ideas["Smallest k that fits"] = ["minimize", "--class", sized[0].split("-", 1)[1]]
+        labels = answer.sample.labels if answer.sample else None
+        guessed = labels and not values["positive"] and not values["negative"] and labels.predictions[0]
+        if isinstance(guessed, str) and not all(
+            name.endswith(("halfspace", "list", "parity")) for name in names
+        ):
+            chosen = [word for name in classes for word in ("--class", name)]
+            ideas["A rule for the other label"] = ["check", *chosen, "--positive", guessed]
         if names in (["halfspace"], ["homogeneous-halfspace"]):
             more = ["--no-intercept"] * (names != ["halfspace"])
             ideas["For logistic regression, a part may still separate"] = ["separation", *more]

@@ -77,5 +77,13 @@ def answer_each_label(data: str, specs: Sequence[ConceptClass], values: Values) 
     elif sample is None:
         click.echo("UNKNOWN  Nothing is proved: the search stopped while the table was read.")
     else:
-        click.echo(f"{summary(sample, 'each against the rest')}\n\n{each_label_text(answers)}")
+        headline = {
+            0: "CONSISTENT  Every label has a rule that fits. Verified exactly.",
+            1: "INCONSISTENT  Some label has no rule that fits. Verified exactly.",
+            3: "UNKNOWN  Time ran out for some labels; the other verdicts are verified.",
+        }[code]
+        hint = "To see one label's rule or witness, use --positive LABEL in place of --each-label."
+        click.echo(
+            "\n\n".join([summary(sample, "each against the rest"), headline, each_label_text(answers), hint])
+        )
     return 130 if interrupted else code

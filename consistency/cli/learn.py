@@ -2,20 +2,23 @@ from typing import Any
 
 import click
 
-from consistency.cli.options import json_flag, seed_flag, table_flags, table_values
+from consistency.cli.options import json_flag, seed_flag, table_flags, table_values, time_limit_flag
 
 LEARNERS = """\b
 Learners:
-  proper       a member of --class that fits, as `check` finds it
-  improper     a k-cnf for k-term-dnf, or a k-dnf for k-clause-cnf, by elimination
-  elimination  online, for conjunction (the default), disjunction, k-cnf and k-dnf
-  halving      online, for a class small enough to list; conjunction by default
-  perceptron   online, for halfspace (the default) and homogeneous-halfspace"""
+  proper         a member of --class that fits, as `check` finds it
+  fewest-errors  the member of --class that errs least, as `repair` finds it
+  improper       a k-cnf for k-term-dnf, or a k-dnf for k-clause-cnf, by elimination
+  elimination    online, for conjunction (the default), disjunction, k-cnf and k-dnf
+  halving        online, for a class small enough to list; conjunction by default
+  perceptron     online, for halfspace (the default) and homogeneous-halfspace"""
 
 
 @click.command("learn", epilog=LEARNERS)
 @click.argument("data")
-@click.option("--learner", required=True, metavar="NAME", help="One of the learners below.")
+@click.option(
+    "--learner", default="proper", show_default=True, metavar="NAME", help="One of the learners below."
+)
 @click.option("--class", "name", metavar="SPEC", help="The class to learn.")
 @click.option(
     "--holdout", type=float, default=0.2, show_default=True, help="The fraction of rows to test on."
@@ -26,9 +29,7 @@ Learners:
 @click.option(
     "--delta", type=float, help="One minus the confidence (0.05); adds a bound from the training rows."
 )
-@click.option(
-    "--time-limit", type=float, default=60, metavar="SECONDS", show_default=True, help="0 for none."
-)
+@time_limit_flag
 @json_flag
 @seed_flag
 @table_flags
@@ -78,4 +79,6 @@ def command(data: str, learner: str, name: str | None, **values: Any) -> int:
     elif not outcome.finished:
         warn([f"This is the learner's last state before {why}."])
     click.echo(text)
+    if learner == "proper" and exit_code(found) == 1 and not values["as_json"]:
+        click.echo("\nFor noisy data, use --learner fewest-errors.")
     return 130 if outcome.interrupted else exit_code(found)

@@ -13,7 +13,7 @@ from consistency import __version__
 from consistency.core.errors import InputError, InvalidCertificate, printable, unknown_name
 
 BUILT_IN = ("check", "minimize", "repair", "separation", "verify", "predict", "export", "bound", "learn")
-USAGE, INTERNAL, INTERRUPTED = 2, 4, 130
+USAGE, INTERNAL, INTERRUPTED, PIPE_CLOSED = 2, 4, 130, 141
 
 
 class _Commands(click.Group):
@@ -23,6 +23,14 @@ class _Commands(click.Group):
         from importlib.metadata import entry_points
 
         return {point.name: point for point in entry_points(group="consistency.commands")}
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            # Click would exit with 1, which is a verdict here. Python flushes once more as it exits.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return PIPE_CLOSED
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return [*BUILT_IN, *sorted(self._plugins(), reverse=True)]
@@ -56,7 +64,8 @@ def run(arguments: Sequence[str]) -> int:
     except click.ClickException as error:
         context = getattr(error, "ctx", None)
         hint = f" See `{context.command_path} --help`." if context else ""
-        return _fail(f"Error: {error.format_message()}{hint}", USAGE)
+        message = error.format_message()
+        return _fail(f"Error: {message}{'.' * (message[-1] not in '.?')}{hint}", USAGE)
     except (InputError, InvalidCertificate) as error:
         return _fail(f"Error: {error}", USAGE)
     except (click.Abort, KeyboardInterrupt):

@@ -22,7 +22,9 @@ _TABLE = {
     "negative": click.option(
         "--negative", multiple=True, metavar="LABEL", help="Keep only the labels named; repeatable."
     ),
-    "ignore": click.option("--ignore", multiple=True, metavar="COLUMNS", help="Columns to leave out."),
+    "ignore": click.option(
+        "--ignore", multiple=True, metavar="COLUMNS", help="Columns to leave out, with commas between."
+    ),
     "categorical": click.option(
         "--categorical", multiple=True, metavar="COLUMNS", help="Columns whose numbers are codes."
     ),
@@ -49,10 +51,11 @@ _TABLE = {
 }
 json_flag = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 seed_flag = click.option("--seed", type=int, default=0, help="Seed for the random choices.")
+time_limit_flag = click.option(
+    "--time-limit", type=float, default=60, metavar="SECONDS", show_default=True, help="0 for none."
+)
 _SOLVING = [
-    click.option(
-        "--time-limit", type=float, default=60, metavar="SECONDS", show_default=True, help="0 for none."
-    ),
+    time_limit_flag,
     click.option("--certificate", metavar="FILE", help="Save the certificate; .gz compresses it."),
     json_flag,
     seed_flag,

@@ -142,6 +142,11 @@ def _show(answer: Result, values: Values, hints: list[str]) -> None:
         guarantee = generalisation(answer, values["delta"])
         document["generalisation"] = guarantee.as_json()
         paragraphs.append(str(guarantee))
+    if hypothesis and hypothesis.text.count("\n") >= 20 and answer.rows:
+        hints = [
+            *hints,
+            "A rule this long may only memorise the rows. `consistency learn` tests it on held-out ones.",
+        ]
     written = None
     if values.get("language") and hypothesis:
         from consistency.render.languages import translate

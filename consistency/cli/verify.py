@@ -15,6 +15,11 @@ from consistency.cli.options import json_flag, table_flags, table_values
 @click.option(
     "--export", metavar="DIR", help="Write each rebuilt CNF and its LRAT proof, for an outside checker."
 )
+@click.option(
+    "--replay/--no-replay",
+    default=True,
+    help="Read the table as the certificate says, or by your flags alone.",
+)
 @json_flag
 @table_flags
 def command(
@@ -32,15 +37,18 @@ def command(
 
     start = time.monotonic()
     try:
-        certificate = Certificate.load(path)
-        sample = table_for(certificate, data, **table_values(values))
+        try:
+            certificate = Certificate.load(path)
+        except InvalidCertificate as fault:
+            raise InvalidCertificate(f"the first file, {path}, does not open: {fault}") from None
+        sample = table_for(certificate, data, None, values["replay"], **table_values(values))
         claim = check_claim(certificate, sample, name, verdict)
     except InvalidCertificate as fault:
         reason = printable(str(fault))
         text = f"INVALID  {reason[:1].upper()}{reason[1:].rstrip('.')}."
         click.echo(json.dumps({"valid": False, "reason": reason}) if values["as_json"] else text)
         return 1
-    reading = {key: value for key, value in sample.origin.options.items() if value not in (None, [], ())}
+    reading = {key: value for key, value in claim.reading.items() if value not in (None, [], ())}
     if values["as_json"]:
         facts = {
             "valid": True,

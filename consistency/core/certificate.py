@@ -45,7 +45,10 @@ class Certificate:
     @classmethod
     def load(cls, path: files.PathLike) -> "Certificate":
         """Read a saved certificate. This checks its shape, and not its claim."""
-        document = _parse(_read(Path(path)))
+        try:
+            document = _parse(_read(Path(path)))
+        except MemoryError:
+            raise InvalidCertificate("it is too large to open in the memory available") from None
         require(isinstance(document, dict) and document.get("format") == FORMAT, "this is not a certificate")
         version = member(document, "version", int)
         require(version == VERSION, f"format version {version} is unknown; upgrade consistency to read it")
@@ -126,11 +129,12 @@ def _read(path: Path) -> bytes:
 
 
 def _parse(content: bytes) -> Any:
-    items = sum(content.count(mark) for mark in (b",", b"[", b"{"))
+    opened, closed = (sum(map(content.count, marks)) for marks in ((b"[", b"{"), (b"]", b"}")))
+    items = max(content.count(b",") + max(opened, closed), content.count(b'"') // 4)
     require(items <= limits.CERTIFICATE_ITEMS, f"the certificate has over {limits.CERTIFICATE_ITEMS:,} items")
     bare = re.sub(rb'"[^"]*"', b"", content.replace(b"\\\\", b"").replace(b'\\"', b""))
     brackets = np.frombuffer(bare.translate(None, bytes(set(range(256)) - set(b"[]{}"))), np.uint8)
-    depth = np.cumsum(np.where(brackets & 2, 1, -1)[: 2 * limits.CERTIFICATE_ITEMS]).max(initial=0)
+    depth = np.cumsum((brackets & 2).view(np.int8) - 1, dtype=np.int32).max(initial=0)
     require(depth <= limits.CERTIFICATE_DEPTH, f"the certificate nests over {limits.CERTIFICATE_DEPTH} deep")
     room = 2 * limits.CERTIFICATE_BYTES
 

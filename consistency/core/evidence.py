@@ -72,5 +72,8 @@ def big_integers(values: object, what: str) -> list[int]:
 
 def exact_number(value: object, what: str) -> Decimal:
     text = typed(value, str, what)
-    require(len(text) <= limits.CERTIFICATE_DIGITS and _DECIMAL.fullmatch(text), f"{what} is not a decimal")
+    require(
+        len(text) <= limits.CERTIFICATE_DIGITS and _DECIMAL.fullmatch(text),
+        f"{what} is no decimal, or too long",
+    )
     return Decimal(text)

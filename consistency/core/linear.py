@@ -121,7 +121,7 @@ class Design:
             near = np.flatnonzero(~(np.abs(sums) > coarse) | np.isinf(sums))
             used = [f for f, weight in enumerate(direction[:-1]) if weight]
             weights = np.array([direction[f] for f in (*used, -1)], dtype=object)
-            for block in blocks(len(near), len(used), 1 << 18):
+            for block in blocks(len(near), (len(used) + 1) * (1 + top.bit_length() // 512), 1 << 18):
                 at = near[block]
                 sizes = np.abs(matrix[np.ix_(at, np.array(used, int))])
                 peak = sizes.max(axis=1, initial=0)

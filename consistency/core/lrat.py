@@ -11,6 +11,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from consistency.core import limits
 from consistency.core.arrays import Array
 from consistency.core.budget import Budget
 from consistency.core.errors import require
@@ -31,12 +32,17 @@ def check_proof(cnf: Array, proof: Proof, budget: Budget) -> None:
     require(len(literals) and len(hints) and literals[-1] == hints[-1] == 0, "the proof is cut short")
     require(-variables <= literals.min() and literals.max() <= variables, "the proof has unknown variables")
 
+    lemmas = len(hints) - np.count_nonzero(hints)
+    require(
+        lemmas == len(literals) - np.count_nonzero(literals), "the proof needs one list of hints per lemma"
+    )
+    require(lemmas <= limits.CERTIFICATE_ITEMS, f"the proof has over {limits.CERTIFICATE_ITEMS:,} lemmas")
+
     pool = np.concatenate([cnf, literals]).astype(np.int32)
     ends = np.flatnonzero(pool == 0)
     starts = np.concatenate([[0], ends[:-1] + 1])
     lengths = ends - starts
     hint_ends = np.flatnonzero(hints == 0) + 1
-    require(len(hint_ends) == len(ends) - inputs, "the proof needs one list of hints per lemma")
     require(lengths[-1] == 0, "the proof does not end in the empty clause")
 
     # Each lemma's sequence: the lemma itself, then its hints. All count from 0.

@@ -72,10 +72,13 @@ def clause_text(clause: Term, columns: Sequence[Column]) -> str:
     return " OR ".join(_pieces(clause, columns, False)) or "FALSE"
 
 
-def _lines(parts: list[str], joiner: str, empty: str) -> str:
+def _lines(groups: Sequence[Term], columns: Sequence[Column], joiner: str, empty: str) -> str:
+    is_dnf = joiner == "OR"
+    parts = [(term_text if is_dnf else clause_text)(group, columns) for group in groups]
     if len(parts) < 2:
         return parts[0] if parts else empty
-    parts = [f"({part})" if " AND " in part or " OR " in part else part for part in parts]
+    compound = [len(group) > 1 and len(_pieces(group, columns, is_dnf)) > 1 for group in groups]
+    parts = [f"({part})" if several else part for part, several in zip(parts, compound, strict=True)]
     return " " * (len(joiner) + 1) + f"\n{joiner} ".join(parts)
 
 
@@ -117,9 +120,9 @@ def rule_text(rule: Rule, columns: Sequence[Column], labels: tuple[object, objec
     """The condition for a positive row; a decision list names the label at each step."""
     match rule:
         case Dnf():
-            return _lines([term_text(term, columns) for term in rule.terms], "OR", "FALSE")
+            return _lines(rule.terms, columns, "OR", "FALSE")
         case Cnf():
-            return _lines([clause_text(clause, columns) for clause in rule.clauses], "AND", "TRUE")
+            return _lines(rule.clauses, columns, "AND", "TRUE")
         case Box():
             ends = [
                 [number_text(end) if not c.unit else c.text(end) for end in pair]

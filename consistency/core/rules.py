@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from consistency.core.arrays import Bools
+from consistency.core import limits
+from consistency.core.arrays import Array, Bools
+from consistency.core.errors import InputError
 from consistency.core.linear import Design, Feature
 from consistency.core.numbers import decimal, nearest_float, split
 from consistency.core.sample import Cells
@@ -148,7 +150,7 @@ class Halfspace:
     weights: tuple[tuple[Feature, int], ...]
     bias: Decimal
 
-    def signs(self, table: Cells) -> "np.ndarray[tuple[int], np.dtype[np.int8]]":
+    def signs(self, table: Cells) -> Array:
         weights: dict[Feature, int] = {}
         if 2 * len(self.weights) > len(table.columns) and not any(c.has_missing for c in table.columns):
             # Zeros for the other columns spare a copy of the table.
@@ -156,7 +158,10 @@ class Halfspace:
         for feature, weight in self.weights:
             weights[feature] = weights.get(feature, 0) + weight
         bias, places = split(self.bias)
-        return Design(table, list(weights)).signs([*(w * 10**places for w in weights.values()), bias])
+        if places * len(weights) > 1000 * limits.CERTIFICATE_DIGITS:
+            raise InputError("The halfspace's numbers are too long to evaluate.")
+        scale = 10**places
+        return Design(table, list(weights)).signs([*(weight * scale for weight in weights.values()), bias])
 
     def accepts(self, table: Cells) -> Bools:
         return self.signs(table) > 0

@@ -5,10 +5,8 @@ import numbers
 from dataclasses import dataclass
 
 from consistency.classes import registry
-from consistency.classes.base import ConceptClass, Dual
+from consistency.classes.base import ConceptClass
 from consistency.classes.box import Boxes
-from consistency.classes.decision_list import DecisionLists
-from consistency.classes.narrow_dnf import NarrowDnf
 from consistency.core import limits
 from consistency.core.errors import InputError
 from consistency.core.evidence import Json
@@ -76,13 +74,6 @@ class Bound:
             )
             facts.append(("Class", f"{subject}ln|H| {size}"))
         return theorems.statement(headline, facts, self.assumptions)
-
-
-def log_size_of(spec: ConceptClass, d: int) -> float | None:
-    primal = spec.primal if isinstance(spec, Dual) else spec
-    if isinstance(primal, NarrowDnf | DecisionLists) and min(primal.k, d) > 1024:
-        return math.inf  # past every float, and the binomials alone would take minutes
-    return spec.log_size(d)
 
 
 def bound(
@@ -163,7 +154,7 @@ def _measured(
         raise InputError("Give --class with --features, or else --size, the number of hypotheses.")
     spec = registry.concept_class(name)
     check_count("features", features, 1, limits.COLUMNS)
-    return spec, log_size_of(spec, int(features)), spec.vc_dimension(int(features)) or 0
+    return spec, spec.log_size(int(features)), spec.vc_dimension(int(features)) or 0
 
 
 def sample_size(spec: str, features: int, epsilon: float, delta: float = 0.05, agnostic: bool = False) -> int:

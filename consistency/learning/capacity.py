@@ -13,7 +13,6 @@ from consistency.classes.base import ConceptClass
 from consistency.core.linear import MISSING
 from consistency.core.rules import Box, Cnf, DecisionList, Dnf, Halfspace, Parity, Rule, Term
 from consistency.core.sample import Column, Kind
-from consistency.learning.bounds import log_size_of
 from consistency.learning.theorems import log_sauer, rounded_up
 
 
@@ -39,7 +38,7 @@ def capacity(spec: ConceptClass, rule: Rule, columns: Sequence[Column], points: 
         return Capacity(log_sauer(dimension, points), False, f"boxes have VC dimension {dimension:,}")
     boolean = all(column.kind is Kind.YES_NO for column in columns)
     if boolean and not any(column.has_missing for column in columns):
-        log_size = log_size_of(spec, len(columns))
+        log_size = spec.log_size(len(columns))
         if log_size is not None:
             size = f"≤ {rounded_up(log_size)}" if math.isfinite(log_size) else "is too large to hold"
             return Capacity(log_size, True, f"{spec.name} with d = {len(columns):,}: ln|H| {size}")

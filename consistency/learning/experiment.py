@@ -131,7 +131,7 @@ def learn(
     passes: int = PASSES,
     **options: Unpack[Options],
 ) -> Learned:
-    """Run `proper`, `improper`, `elimination`, `halving` or `perceptron`, with some rows held out.
+    """Run one of the learners of `consistency learn`, with some rows held out.
 
     `delta` sets the interval's confidence, 0.95 without it, and adds a bound from the training rows alone.
 

@@ -23,6 +23,7 @@ from consistency.learning.literals import every_literal
 from consistency.learning.members import members
 from consistency.learning.online import run_online
 from consistency.questions.check import decide
+from consistency.questions.repair import repairs
 from consistency.search.box import around
 
 
@@ -58,6 +59,12 @@ class Task:
 def _proper(task: Task) -> Iterator[Trained]:
     answer = decide(task.sample, task.spec, task.budget)
     yield Trained(answer.verdict, answer.hypothesis, answer.reason)
+
+
+def _fewest_errors(task: Task) -> Iterator[Trained]:
+    for best in repairs(task.sample, task.spec, task.budget):
+        unfit = Verdict.INCONSISTENT if best.lower else Verdict.UNKNOWN
+        yield Trained(Verdict.CONSISTENT if best.upper == 0 else unfit, best.hypothesis, best.reason)
 
 
 def _improper(task: Task) -> Iterator[Trained]:
@@ -162,6 +169,7 @@ def _halfspace(design: Design, direction: Sequence[int]) -> Halfspace:
 
 LEARNERS: dict[str, Callable[[Task], Iterator[Trained]]] = {
     "proper": _proper,
+    "fewest-errors": _fewest_errors,
     "improper": _improper,
     "elimination": _elimination,
     "halving": _halving,

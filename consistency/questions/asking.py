@@ -11,7 +11,7 @@ from typing import Any, TypeVar, Unpack
 
 from consistency.answers import Result
 from consistency.core.budget import Budget
-from consistency.core.errors import InputError, InvalidCertificate, OutOfTime, Undecided
+from consistency.core.errors import InputError, InvalidCertificate, OutOfTime, Undecided, unknown_name
 from consistency.core.sample import Sample
 from consistency.tables import Flags, as_sample
 
@@ -83,6 +83,8 @@ def ask(
     """Read the table, and return the last of the ever better answers; `blank` if there is no time for one."""
     start = time.monotonic()
     flags: dict[str, Any] = dict(options)
+    for name in flags.keys() - Options.__annotations__.keys():
+        raise unknown_name("option", name, Options.__annotations__)
     on_update = flags.pop("on_update", None)
     budget = budget_for(
         **{key: flags.pop(key) for key in ("time_limit", "seed", "sat_solver", "lp_solver") if key in flags}
@@ -91,6 +93,10 @@ def ask(
         sample = as_sample(X, y, budget=budget, **flags)
     except OutOfTime as stop:
         return replace(blank, reason=f"{stop} while the table was read", seconds=time.monotonic() - start)
+    except InputError as error:
+        if "--" in str(error):
+            error.add_note("In Python each flag is a keyword argument: --date-order is date_order=.")
+        raise
     for notice in sample.origin.warnings if sample is not X else ():
         warnings.warn(notice, stacklevel=3)
     latest = blank

@@ -23,31 +23,33 @@ def verify(
     *,
     concept_class: str | None = None,
     verdict: str | None = None,
+    replay: bool = True,
     **flags: Unpack[Flags],
 ) -> Claim:
     """Return the claim that was checked, or raise `InvalidCertificate`. No solver is used.
 
-    The table is read as the certificate says, unless flags say otherwise. `concept_class` and `verdict`
-    demand a particular claim.
+    The table is read as the certificate says, unless flags say otherwise; with `replay=False` only your own
+    flags count. `concept_class` and `verdict` demand a particular claim.
     """
     if isinstance(certificate, str | os.PathLike):
         certificate = Certificate.load(certificate)
     if not isinstance(certificate, Certificate):
         raise InvalidCertificate(f"a {type(certificate).__name__} is not a certificate")
-    return check_claim(certificate, table_for(certificate, X, y, **flags), concept_class, verdict)
+    return check_claim(certificate, table_for(certificate, X, y, replay, **flags), concept_class, verdict)
 
 
-def table_for(certificate: Certificate, X: Any, y: Any = None, **flags: Unpack[Flags]) -> Sample:
-    flags.setdefault("recorded", member(certificate.data, "reading", dict))
+def table_for(certificate: Certificate, X: Any, y: Any, replay: bool, **flags: Unpack[Flags]) -> Sample:
+    if not replay:
+        return as_sample(X, y, **flags)
+    # An empty list is a demand too: `ignore=[]` means that nothing may be ignored.
+    emptied = {name for name, value in flags.items() if isinstance(value, list | tuple) and not value}
+    recorded = member(certificate.data, "reading", dict)
+    flags.setdefault("recorded", {name: value for name, value in recorded.items() if name not in emptied})
     try:
         return as_sample(X, y, **flags)
     except InputError as error:
-        if (
-            isinstance(X, str | os.PathLike)
-            and str(X) != "-"
-            and not str(X).startswith("example:")
-            and not os.path.isfile(X)
-        ):
+        path = str(X) if isinstance(X, str | os.PathLike) else "-"
+        if path != "-" and not path.startswith("example:") and not os.path.isfile(path):
             raise
         raise InvalidCertificate(f"the table cannot be read as the certificate says. {error}") from None
 
@@ -59,7 +61,10 @@ def check_claim(
         concept_class = registry.concept_class(concept_class).name
     if verdict is not None and verdict not in VERDICTS:
         raise unknown_name("verdict", verdict, VERDICTS)
-    claim = check_certificate(certificate, sample, Budget())
+    try:
+        claim = check_certificate(certificate, sample, Budget())
+    except MemoryError:
+        raise InvalidCertificate("it is too large to check in the memory available") from None
     require(
         concept_class in (None, claim.concept_class),
         f"it is about {claim.concept_class}, not {concept_class}",

@@ -56,7 +56,7 @@ def _halfspace(rule: Halfspace, columns: Sequence[Column]) -> str:
     summands = []
     for (j, level), weight in rule.weights:
         if level is None and not columns[j].levels:
-            feature = _text(columns[j].name)
+            feature = _text(f"({columns[j].name} or 0)" if columns[j].has_missing else columns[j].name)
         else:
             levels = (1 if level is None else level,)
             feature = f"[{_literal(Literal(j, 'missing' if level == MISSING else 'in', levels), columns)}]"

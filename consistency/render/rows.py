@@ -1,5 +1,8 @@
 """A table's rows and its reading, in words."""
 
+import shutil
+import sys
+import textwrap
 from collections import Counter
 from collections.abc import Sequence
 
@@ -50,14 +53,14 @@ def named(sample: Sample, rows: Indices, most: int = 8) -> str:
 
 
 def row_table(
-    sample: Sample, rows: Indices, prefer: Sequence[int] = (), most: int = MOST_ROWS
+    sample: Sample, rows: Indices, prefer: Sequence[int] = (), most: int = MOST_ROWS, wide: int = MOST_COLUMNS
 ) -> tuple[list[list[str]], str]:
     """A header and cells for some rows, and a note on what did not fit."""
     shown, columns = rows[:most], list(range(len(sample.columns)))
-    if len(columns) > MOST_COLUMNS:
+    if len(columns) > wide:
         cells = np.nan_to_num(sample.cells[shown], nan=np.inf)
         varying = np.flatnonzero((cells != cells[:1]).any(axis=0)).tolist()
-        columns = sorted(list(dict.fromkeys([*prefer, *(varying or columns)]))[:MOST_COLUMNS])
+        columns = sorted(list(dict.fromkeys([*prefer, *(varying or columns)]))[:wide])
     table = [[sample.place(0)[0], *(sample.columns[j].name for j in columns), sample.labels.name]]
     for row in shown.tolist():
         place = sample.place(int(sample.row_ids[row]))[1]
@@ -77,5 +80,17 @@ def aligned(table: Sequence[Sequence[str]], *, left: bool = False) -> list[str]:
 
 
 def rows_text(sample: Sample, rows: Indices, prefer: Sequence[int] = ()) -> list[str]:
-    table, note = row_table(sample, rows, prefer)
-    return aligned(table) + [f"  … {note}"] * bool(note)
+    """With as many columns as fit on a line."""
+    for wide in range(min(len(sample.columns), 20), 0, -1):
+        table, note = row_table(sample, rows, prefer, wide=wide)
+        if max(map(len, lines := aligned(table))) <= line_width(130):
+            break
+    return lines + [f"  … {note}"] * bool(note)
+
+
+def line_width(most: int = 110) -> int:
+    return min(most, max(40, shutil.get_terminal_size().columns - 1)) if sys.stdout.isatty() else most
+
+
+def wrapped(text: str) -> list[str]:
+    return textwrap.wrap(text, line_width(), break_on_hyphens=False, break_long_words=False)

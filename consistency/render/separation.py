@@ -32,6 +32,8 @@ def details(answer: Separation, sample: Sample) -> list[list[str]]:
     if answer.diverging:
         table = [[name, _LIMITS[sign]] for name, sign in answer.diverging.items()]
         more = [f"  … and {len(table) - _MOST:,} more (see --json)"] * (len(table) > _MOST)
+        if "either" in answer.diverging.values():
+            more.append("  (Where both signs are shown, the rows can be separated with either.)")
         paragraphs.append(["Coefficients that diverge:", *aligned(table[:_MOST], left=True), *more])
     categorical = [c for c in sample.columns if c.kind is Kind.CATEGORICAL and c.levels]
     if references := categorical[answer.concept_class != "halfspace" :]:

@@ -1,6 +1,7 @@
 """Answers for a terminal: the verdict first, then the reason in the user's own names."""
 
-import textwrap
+import re
+import sys
 from collections.abc import Sequence
 
 from consistency.answers import Answer, Hypothesis, Minimum, Repair, Result, Separation, Survey, Verdict
@@ -10,7 +11,7 @@ from consistency.core.rules import Cnf, DecisionList, Dnf, Halfspace, used_colum
 from consistency.core.sample import Sample
 from consistency.render import separation
 from consistency.render.reasons import why
-from consistency.render.rows import aligned, counted, named, positions, rows_text
+from consistency.render.rows import aligned, counted, line_width, named, positions, rows_text, wrapped
 
 
 def headline(answer: Result) -> tuple[str, str]:
@@ -66,8 +67,25 @@ def rule_heading(hypothesis: Hypothesis) -> str:
     return f"{word(labels.name)} is {values} exactly when"
 
 
+def _folded(line: str) -> list[str]:
+    """On a terminal, break a long line before an operator. Elsewhere a term stays on one line, for tools."""
+    lines = [" "]
+    for piece in (
+        re.findall(r'(?:"(?:[^"\\]|\\.)*"|[^"])+?(?= (?:[-+]|AND|OR|XOR) |$)', line)
+        if sys.stdout.isatty()
+        else [line]
+    ):
+        if lines[-1].strip() and len(lines[-1] + piece) > line_width():
+            lines.append("     ")
+        lines[-1] += piece if len(lines) > 1 or len(lines[-1]) > 1 else f" {piece}"
+    return lines
+
+
 def rule_lines(hypothesis: Hypothesis) -> list[str]:
-    lines = [rule_heading(hypothesis), *(f"  {line}" for line in hypothesis.text.split("\n"))]
+    lines = [
+        rule_heading(hypothesis),
+        *(part for line in hypothesis.text.split("\n") for part in _folded(line)),
+    ]
     rule = hypothesis.rule
     if isinstance(rule, Halfspace):
         if any(feature.level is not None for feature, _ in rule.weights):
@@ -103,7 +121,8 @@ def rule_size(hypothesis: Hypothesis) -> str:
 def outcome(answer: Answer) -> str:
     """A few words for a table of answers."""
     if answer.hypothesis:
-        return rule_size(answer.hypothesis)
+        text = answer.hypothesis.text
+        return text if len(text) <= 45 and "\n" not in text else rule_size(answer.hypothesis)
     if answer.witness_rows and answer.sample is not None:
         return f"refuted by {named(answer.sample, positions(answer.sample, answer.witness_rows), 4)}"
     return answer.reason or ""
@@ -114,7 +133,7 @@ def witness_lines(answer: Answer, sample: Sample) -> list[str]:
         return []
     sentence = why(sample, answer.concept_class, answer.certificate.evidence["refutation"])
     return [
-        *textwrap.wrap(sentence, 110, break_on_hyphens=False),
+        *wrapped(sentence),
         *rows_text(sample, positions(sample, answer.witness_rows)),
     ]
 
@@ -135,7 +154,7 @@ def _details(answer: Result, sample: Sample) -> list[list[str]]:
         rows = rows_text(sample, positions(sample, answer.drop_rows), used_columns(answer.hypothesis.rule))
         heading, *rule = rule_lines(answer.hypothesis)
         dropped = named(sample, positions(sample, answer.drop_rows), 60)
-        return [[*textwrap.wrap(f"Drop {dropped}:", 110), *rows], [f"On the rest, {heading}", *rule]]
+        return [[*wrapped(f"Drop {dropped}:"), *rows], [f"On the rest, {heading}", *rule]]
     if isinstance(answer, Answer | Repair) and answer.hypothesis:
         return [rule_lines(answer.hypothesis)]
     return [witness_lines(answer, sample)] if isinstance(answer, Answer) else []

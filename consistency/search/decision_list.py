@@ -95,13 +95,17 @@ def tidy(spec: DecisionLists, rule: DecisionList, sample: Sample, budget: Budget
 def approximate(
     spec: DecisionLists, sample: Sample, weights: Indices, budget: Budget
 ) -> Iterator[DecisionList | None]:
-    """Take nearly pure terms first, and tolerate more errors as those run out."""
+    """Take nearly pure terms first, and tolerate more errors as those run out.
+
+    The first pass is quick. Later ones grow strict again after each step, which takes longer and errs less.
+    """
     chains = Chains(sample, budget)
     climber = Climber(chains, spec.k, budget)
+    recovery = 0.97
     while True:
         left = weights.astype(float)
         steps: list[tuple[Term, bool]] = []
-        penalty = 10 ** climber.rng.uniform(0.3, 2)
+        penalty = strictest = 10 ** climber.rng.uniform(1, 2.5)
         while True:
             yield DecisionList(tuple(steps), bool(left[sample.y].sum() > left[~sample.y].sum()))
             budget.check()
@@ -116,4 +120,5 @@ def approximate(
                 if climber.gain(cuts, gains) > 0:
                     steps.append((to_term(chains, cuts), label))
                     left[accepted(cuts, chains.ranks)] = 0
-            penalty *= 0.6 if len(steps) == taken else 0.97
+            penalty = min(strictest, penalty * (0.6 if len(steps) == taken else recovery))
+        recovery = climber.rng.uniform(1.1, 3)

@@ -66,7 +66,7 @@ class Climber:
         row, c = self.rng.choice(wanted), int(self.rng.integers(len(self.ranks)))
         if self.ranks[c, row] and self.rng.random() < 0.7:
             cuts[c] = int(self.ranks[c, row])
-        for _ in range(int(min(3, self.width - len(cuts)))):
+        for _ in range(int(min(float(self.rng.integers(2, 9)), self.width - len(cuts)))):
             inside = gains[accepted(cuts, self.ranks)]
             balance = inside[inside > 0].sum() / max(1e-9, -inside[inside < 0].sum())
             cuts = self._best_cut(cuts, np.where(gains < 0, gains * min(1.0, balance), gains))[1]

@@ -19,17 +19,22 @@ class Child:
 
     def __init__(self, service: str, *arguments: object) -> None:
         script = str(Path(__file__).with_name("worker.py"))
+        lifeline, self._lifeline = os.pipe()
         try:
             # Its own session keeps Ctrl-C from reaching it; the parent decides when it ends.
             self._process = subprocess.Popen(
-                [sys.executable, "-I", "-S", script, str(os.getpid())],
+                [sys.executable, "-I", "-S", script, str(os.getpid()), str(lifeline)],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
                 start_new_session=True,
+                pass_fds=[lifeline] * (os.name == "posix"),
             )
         except OSError as error:
+            os.close(self._lifeline)
             raise SolverFailure(f"the solver could not start: {error.strerror}") from None
+        finally:
+            os.close(lifeline)
         self._requests: queue.SimpleQueue[object] = queue.SimpleQueue()
         self._replies: queue.SimpleQueue[tuple[bool, Any]] = queue.SimpleQueue()
         self._greeting = (sys.path, service, arguments)
@@ -51,6 +56,7 @@ class Child:
             code = self._process.wait()
             self._replies.put((False, f"the solver crashed or ran out of memory (exit status {code})"))
         finally:
+            os.close(self._lifeline)
             for pipe in (send, receive):
                 with contextlib.suppress(OSError):
                     pipe.close()

@@ -131,34 +131,32 @@ def _leave_if_orphaned() -> None:
         os._exit(1)
 
 
-def _die_with_parent(pipe: int, armed: bool) -> None:
-    """On Linux, a pipe that closes raises SIGIO, which ends a process even inside native code."""
+def _die_with_parent(lifeline: int) -> None:
+    """The parent never writes to this pipe. When it closes, SIGIO ends us even inside native code."""
     if sys.platform == "linux":
         import fcntl
 
         signal.signal(signal.SIGIO, signal.SIG_DFL)
-        fcntl.fcntl(pipe, fcntl.F_SETOWN, os.getpid())
-        flags = fcntl.fcntl(pipe, fcntl.F_GETFL)
-        fcntl.fcntl(pipe, fcntl.F_SETFL, flags | os.O_ASYNC if armed else flags & ~os.O_ASYNC)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGIO])
+        fcntl.fcntl(lifeline, fcntl.F_SETOWN, os.getpid())
+        fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
     _leave_if_orphaned()
 
 
 def _serve() -> None:
+    _die_with_parent(int(sys.argv[2]))
     receive, send = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a solver prints must not enter the replies
     sys.path[:], name, arguments = pickle.load(receive)
     service: Any = globals()[name](*arguments)
     while True:
         method, arguments = pickle.load(receive)
-        # The reply pipe is idle during a call, so its only possible event is the parent's end.
-        _die_with_parent(send.fileno(), armed=True)
         try:
             reply = (True, getattr(service, method)(*arguments))
         except MemoryError:
             reply = (False, "the solver ran out of memory")
         except Exception as error:
             reply = (False, f"the solver failed: {error}")
-        _die_with_parent(send.fileno(), armed=False)
         pickle.dump(reply, send)
         send.flush()
 

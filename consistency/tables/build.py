@@ -75,6 +75,10 @@ def _sample(
     if len(classes.values) == 1 and roles.label is not None and options.label is None:
         same = f"Every row has the label {quoted(classes.texts[0])}."
         warnings.append(f"{same} If {quoted(classes.name)} is not the label column, give --label.")
+    if roles.label is None and any(table.names[j] == classes.name != "label" for j in roles.features):
+        warnings.append(
+            f"Column {quoted(classes.name)} has the label's name. If it is the label, --ignore it."
+        )
     if not roles.categorical and features.in_matrix(table, roles.features, options):
         cells = features.from_matrix(table, roles.features, rows)
     else:

@@ -94,8 +94,8 @@ def sides(classes: Classes, options: Options) -> tuple[list[int], list[int]]:
     if len(rest) > (1 if options.negative else 2):
         raise InputError(
             f"The label column {quoted(classes.name)} has {len(classes.texts):,} values: "
-            f"{listing(classes.texts)}. Say which count as positive with --positive, "
-            "or choose another column with --label."
+            f"{listing(classes.texts)}. Say which count as positive with --positive (commas separate "
+            "several), ask about each with `check --each-label`, or choose another column with --label."
         )
     if options.negative:
         return rest, negative
@@ -118,7 +118,10 @@ def _named(classes: Classes, flags: Sequence[Any]) -> list[int]:
             found = [exactly[part]] if part in exactly else _matches(classes, part)
             if found is None:
                 error = unknown_name(f"label in column {quoted(classes.name)} called", part, classes.texts)
-                raise InputError(f"{error} If the labels are in another column, name it with --label.")
+                advice = (
+                    "List several with commas; if the labels are in another column, name it with --label."
+                )
+                raise InputError(f"{error} {advice}")
             chosen.update(found)
     return sorted(chosen)
 

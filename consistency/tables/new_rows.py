@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from consistency.core.errors import InputError, listing, quoted, unknown_name
+from consistency.core.errors import InputError, listing, quoted
 from consistency.core.sample import Cells, Column, Kind
 from consistency.tables import features, kinds
 from consistency.tables.dates import moment
@@ -76,7 +76,11 @@ def _places(
             if len(at) > 1:
                 raise repeated(column.name, at)
             if not at and not (table.sparse and nameless) and (needed is None or i in needed):
-                raise unknown_name("column in the new rows called", column.name, table.names)
+                wanted = listing(c.name for i, c in enumerate(columns) if needed is None or i in needed)
+                raise InputError(
+                    f"There is no column in the new rows called {quoted(column.name)}. "
+                    f"The rule needs {wanted}; they have {listing(table.names)}."
+                )
         return [at[0] if at else None for at in found]
     if width == len(columns) or not (width or table.size):
         return list(range(width)) or [None] * len(columns)

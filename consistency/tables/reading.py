@@ -10,6 +10,7 @@ from consistency.core.files import PathLike
 from consistency.core.sample import Cells, Column, Sample
 from consistency.tables import memory, new_rows
 from consistency.tables.build import Apart, build, build_each
+from consistency.tables.frames import package_of
 from consistency.tables.options import NAMES, Flags, Options, parse
 from consistency.tables.sources import load
 from consistency.tables.table import Table
@@ -100,4 +101,9 @@ def _table(X: Any, y: Any, options: Options) -> tuple[Table, Apart | None]:
         return load(X, options), apart
     if options.skip and "skip" not in options.replayed:
         raise InputError("skip= names lines of a file. Leave rows out of data in memory before you pass it.")
-    return memory.table_of(X, options, size=apart[1].size if apart else None), apart
+    table = memory.table_of(X, options, size=apart[1].size if apart else None)
+    if package_of(X) == package_of(y) == "pandas" and len(X) == len(y):
+        shuffled = not X.index.equals(y.index) and X.index.isin(y.index).all()
+        notice = "X and y are indexed in different orders, but paired by position. Try y.loc[X.index]."
+        table = replace(table, warnings=(*table.warnings, notice)) if shuffled else table
+    return table, apart

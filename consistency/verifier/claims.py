@@ -1,17 +1,17 @@
 """What a certificate claims, and whether its evidence shows that about this table."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from decimal import Decimal, InvalidOperation
+from dataclasses import dataclass, field, replace
 
 from consistency.classes import registry
 from consistency.classes.base import CONTRADICTION, ConceptClass
 from consistency.classes.halfspace import Halfspaces
 from consistency.core.budget import Budget
-from consistency.core.certificate import Certificate, plain, stated_columns, stated_labels
+from consistency.core.certificate import Certificate
 from consistency.core.errors import InputError, InvalidCertificate, SolverFailure, quoted, require
 from consistency.core.evidence import Json, member
-from consistency.core.sample import Kind, Sample
+from consistency.core.sample import Sample
+from consistency.verifier.data import check_data, conditions
 from consistency.verifier.fewest_errors import check_lower_bound
 from consistency.verifier.parts import check_refutation, check_rule, rows_of
 from consistency.verifier.separation import check_separation
@@ -19,7 +19,7 @@ from consistency.verifier.separation import check_separation
 
 @dataclass(frozen=True)
 class Claim:
-    """A claim that has been checked. `verdict` is for `check`, `minimize` and `separation`."""
+    """A claim that has been checked. It is about the table as the flags in `reading` read it."""
 
     question: str
     concept_class: str
@@ -27,6 +27,7 @@ class Claim:
     statement: str
     lower: int | None = None
     upper: int | None = None
+    reading: Json = field(default_factory=dict)
 
     def __str__(self) -> str:
         return self.statement
@@ -34,57 +35,19 @@ class Claim:
 
 def check_certificate(certificate: Certificate, sample: Sample, budget: Budget) -> Claim:
     """Raise `InvalidCertificate` unless the certificate proves its claim about this sample."""
-    _check_data(certificate.data, sample)
+    check_data(certificate.data, sample)
     question = member(certificate.claim, "question", str)
     require(question in _QUESTIONS, f"the question {quoted(question)} is unknown")
     keys, check = _QUESTIONS[question]
     require(set(certificate.claim) == {"question", "class", *keys}, "the claim has missing or extra parts")
     try:
-        return check(certificate.claim, certificate.evidence, sample, budget)
+        claim = check(certificate.claim, certificate.evidence, sample, budget)
     except (InputError, SolverFailure) as error:
         raise InvalidCertificate(str(error)) from None
     except RecursionError:
         raise InvalidCertificate("the evidence is too deep to check") from None
-
-
-def _check_data(data: Json, sample: Sample) -> None:
-    rows, positives = member(data, "rows", int), member(data, "positives", int)
-    other = "the certificate is for other data"
-    require(rows == len(sample), f"{other}: it has {rows:,} rows, not {len(sample):,}")
-    require(
-        positives == sample.positives, f"{other}: it has {positives:,} positives, not {sample.positives:,}"
-    )
-    columns = stated_columns(data)
-    require(len(columns) == len(sample.columns), f"{other}: it has {len(columns):,} columns")
-    require(member(data, "digest", str) == sample.digest, f"{other}: the digests differ")
-    for stated, actual in zip(columns, sample.columns, strict=True):
-        same = stated.kind is actual.kind and stated.has_missing == actual.has_missing
-        if stated.kind is Kind.YES_NO:
-            same &= list(map(_meaning, stated.levels)) == [0, 1]
-        else:
-            same &= stated.levels == actual.levels
-        if sample.origin.named:
-            same &= stated.name == actual.name and stated.unit == actual.unit
-        if not same:
-            raise InvalidCertificate(f"{other}: its column {quoted(stated.name)} differs")
-    labels = stated_labels(data)
-    for side, actual_side in (
-        (labels.positive, sample.labels.positive),
-        (labels.negative, sample.labels.negative),
-    ):
-        require(set(map(_meaning, side)) == set(map(_meaning, actual_side)), f"{other}: the labels differ")
-
-
-def _meaning(value: object) -> object:
-    """A label or a yes/no word, apart from how a file or a frame spells it."""
-    text = str(plain(value)).strip().casefold()
-    if text in ("true", "yes", "y", "t", "false", "no", "n", "f"):
-        return int(text[0] in "ty")
-    try:
-        number = Decimal(text)
-    except InvalidOperation:
-        return text
-    return number if number.is_finite() else text
+    statement = " ".join([claim.statement, *conditions(sample)])
+    return replace(claim, statement=statement, reading=dict(sample.origin.options))
 
 
 def _spec(claim: Json, sample: Sample) -> ConceptClass:

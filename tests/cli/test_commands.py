@@ -158,3 +158,31 @@ def test_standard_input_and_an_ascii_terminal():
     )
     assert done.returncode == 0
     assert b"CONSISTENT" in done.stdout
+
+
+@pytest.mark.skipif(os.name != "posix", reason="closes a pipe")
+def test_a_closed_pipe_is_no_verdict():
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-m", "consistency", "check", "example:rectangle", "--class", "box"]
+    done = subprocess.run([*command, "--certificate", "c.json"], stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (done.returncode, done.stderr, Path("c.json").exists()) == (141, b"", True)
+
+
+def test_a_narrow_terminal_loses_no_part_of_the_rule(cli, monkeypatch):
+    names = [f"a + measure {i}" for i in range(6)]
+    rows = [[int(i != j) for i in range(6)] + [int(j == 6)] for j in range(7)]
+    Path("t.csv").write_text("\n".join(",".join(map(str, row)) for row in [[*names, "y"], *rows]))
+    wide = cli("check t.csv --class conjunction")[1].partition("when")[2]
+    monkeypatch.setenv("COLUMNS", "60")
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    narrow = cli("check t.csv --class conjunction")[1].partition("when")[2]
+    assert narrow.split() == wide.split()
+    assert max(map(len, narrow.splitlines())) < 60 < max(map(len, wide.splitlines()))
+
+
+def test_the_fewest_errors_learner_takes_noisy_data(cli):
+    code, out, _ = cli("learn example:rectangle --class halfspace --learner fewest-errors --holdout 0 --json")
+    fewest = json.loads(cli("repair example:rectangle --class halfspace --json")[1])["upper"]
+    assert (code, json.loads(out)["training_errors"]) == (1, fewest)

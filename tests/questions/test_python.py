@@ -68,3 +68,16 @@ def test_bounds_only_ever_close():
     assert (lowers, uppers) == (sorted(lowers), sorted(uppers, reverse=True))
     assert answer.optimal
     assert all(consistency.verify(u.certificate, "example:rectangle").lower == u.lower for u in updates)
+
+
+def test_doubtful_labels_draw_a_warning():
+    frame = pytest.importorskip("pandas").DataFrame({"x": [1.5, 2, 3], "kind": ["a", "a", "b"]})
+    with pytest.warns(UserWarning, match="different orders"):
+        consistency.check(frame[["x"]], frame["kind"][::-1], "halfspace")
+    with pytest.warns(UserWarning, match="label's name"):
+        consistency.check(frame, frame["kind"], "halfspace")
+
+
+def test_a_mistyped_option_suggests_the_nearest():
+    with pytest.raises(consistency.InputError, match='mean "time_limit"'):
+        consistency.check("example:xor", "halfspace", timelimit=1)

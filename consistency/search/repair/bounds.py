@@ -80,7 +80,9 @@ class _Search:
         for _ in range(8):
             yield None  # a hard instance must not hold up the first good rule
         with contextlib.suppress(OutOfTime):
-            found = dispatch.solve_distinct(self.spec, self.distinct, self.budget.within(1))
+            found = dispatch.solve_distinct(
+                self.spec, self.distinct, self.budget.within(min(1, self.budget.remaining / 4))
+            )
             yield self._if_better(found) if isinstance(found, Rule) else None
         packed: dict[Conflict, int] = {}
         if len(self.distinct) > _TREE_ROWS:

@@ -12,7 +12,7 @@ import numpy as np
 from consistency.classes.base import ConceptClass
 from consistency.core.arrays import Floats, Indices, smallest
 from consistency.core.budget import Budget
-from consistency.core.errors import SolverFailure
+from consistency.core.errors import OutOfTime, SolverFailure
 from consistency.core.evidence import Json, Refutation
 from consistency.core.rules import Rule
 from consistency.core.sample import Sample
@@ -131,11 +131,7 @@ class Tree:
                 return int(fractional[(x * self.weights)[fractional].argmax()])
             if not cuts:
                 kept = np.flatnonzero(x < 0.5)
-                found = (
-                    dispatch.solve_distinct(self.spec, self.sample.take(kept), self.budget)
-                    if len(kept)
-                    else None
-                )
+                found = (yield from self._solve(kept)) if len(kept) else None
                 if not isinstance(found, Refutation):
                     yield found
                     if upper() > level:
@@ -144,6 +140,17 @@ class Tree:
                 found = dispatch.shrink(self.spec, self.sample, found.through(kept), self.budget.within(0.1))
                 self.offer(cuts := [Conflict.proved(found)])
             self.activate(cuts)
+
+    def _solve(self, rows: Indices) -> Generator[None, None, Rule | Refutation]:
+        """In ever longer tries, so that a hard solve does not starve the upper bound."""
+        seconds = 1.0
+        while True:
+            try:
+                return dispatch.solve_distinct(self.spec, self.sample.take(rows), self.budget.within(seconds))
+            except OutOfTime:
+                self.budget.check()
+            seconds *= 3
+            yield None
 
     def _violated(self, x: Floats) -> list[Conflict]:
         if not self.pool:

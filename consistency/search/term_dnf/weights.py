@@ -5,7 +5,7 @@ from collections.abc import Generator
 import numpy as np
 
 from consistency.classes.heavy_terms import heavy_sets
-from consistency.core.arrays import Array, Floats, smallest
+from consistency.core.arrays import Array, smallest
 from consistency.core.evidence import Refutation
 from consistency.search.term_dnf.cover import Cover
 from consistency.solvers.lp import INFINITY, Lp
@@ -52,7 +52,7 @@ class Weights:
 
     def _from_pool(self, rows: Array, weights: Array) -> list[Array]:
         covers = self.cover.covers[:, : len(self.cover.boxes)]
-        loads: Floats = weights.astype(np.float32) @ covers[rows].astype(np.float32)
+        loads = weights.astype(np.float32) @ covers[rows].astype(np.float32)
         self.space.budget.check(len(rows) * covers.shape[1] * 2e-9)
         worst = smallest(-loads, _BOXES_PER_ROUND)
         return [covers[self.rows, i] for i in worst if loads[i] > _SCALE * 1.001]

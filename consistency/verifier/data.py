@@ -1,0 +1,86 @@
+"""Whether a certificate is about this table, down to the names and labels that `predict` will use."""
+
+from decimal import Decimal, InvalidOperation
+
+from consistency.core.certificate import plain, stated_columns, stated_labels, texts
+from consistency.core.errors import InvalidCertificate, listing, quoted, require
+from consistency.core.evidence import Json, member
+from consistency.core.sample import Kind, Sample
+
+_OTHER = "the certificate is for other data"
+
+
+def check_data(data: Json, sample: Sample) -> None:
+    rows, positives = member(data, "rows", int), member(data, "positives", int)
+    require(rows == len(sample), f"{_OTHER}: it has {rows:,} rows, not {len(sample):,}")
+    require(
+        positives == sample.positives, f"{_OTHER}: it has {positives:,} positives, not {sample.positives:,}"
+    )
+    require(member(data, "digest", str) == sample.digest, f"{_OTHER}: the digests differ")
+    _check_columns(data, sample)
+    _check_labels(data, sample)
+    # New rows will be read with these, so a caller's flag must not hide what the certificate records.
+    for flag in ("na", "decimal", "date_order"):
+        stated, used = member(data, "reading", dict).get(flag), sample.origin.options.get(flag)
+        same = stated is None or used is None or stated == used
+        require(same, f"it was made with another --{flag.replace('_', '-')}: {quoted(stated)}")
+
+
+def _check_columns(data: Json, sample: Sample) -> None:
+    columns, all_columns, origin = stated_columns(data), texts(data, "all_columns"), sample.origin
+    require(len(columns) == len(sample.columns), f"{_OTHER}: it has {len(columns):,} columns")
+    # An array has no names, so it may stand for a table that had some.
+    has_names = origin.named or origin.lines is not None
+    for stated, actual in zip(columns, sample.columns, strict=True):
+        same = stated.kind is actual.kind and stated.has_missing == actual.has_missing
+        if stated.kind is Kind.YES_NO:
+            same &= list(map(_meaning, stated.levels)) == [0, 1]
+        else:
+            same &= stated.levels == actual.levels
+        if not same or (has_names and (stated.name, stated.unit) != (actual.name, actual.unit)):
+            raise InvalidCertificate(f"{_OTHER}: its column {quoted(stated.name)} differs")
+    remaining = iter(all_columns)
+    in_order = not all_columns or all(column.name in remaining for column in columns)
+    require(in_order and len({column.name for column in columns}) == len(columns), "its columns are mixed up")
+    require(
+        origin.named or not has_names or all_columns == origin.all_columns, f"{_OTHER}: the columns differ"
+    )
+
+
+def _check_labels(data: Json, sample: Sample) -> None:
+    stated, actual = stated_labels(data), sample.labels
+    labels = actual.positive + actual.negative
+    key = _meaning if len(set(map(_meaning, labels))) == len(labels) else lambda label: str(plain(label))
+    for side, actual_side in ((stated.positive, actual.positive), (stated.negative, actual.negative)):
+        same = len(side) == len(actual_side) and set(map(key, side)) == set(map(key, actual_side))
+        require(same, f"{_OTHER}: the labels differ")
+
+
+def _meaning(value: object) -> object:
+    """A label or a yes/no word, apart from how a file or a frame spells it."""
+    text = str(plain(value)).strip().casefold()
+    if text in ("true", "yes", "y", "t", "false", "no", "n", "f"):
+        return int(text[0] in "ty")
+    try:
+        number = Decimal(text)
+    except InvalidOperation:
+        return text
+    return number if number.is_finite() else text
+
+
+def conditions(sample: Sample) -> list[str]:
+    """Each way in which the claim is about less than the table as it stands."""
+    options, codes = sample.origin.options, sample.origin.label_codes
+    left_out = 0 if codes is None else len(codes) - len(sample)
+    numbers = [
+        column.name
+        for column in sample.columns
+        if column.kind is Kind.CATEGORICAL and any(isinstance(_meaning(v), Decimal) for v in column.levels)
+    ]
+    facts = {
+        "Columns ignored": listing(options.get("ignore") or ()),
+        "Lines skipped": listing(options.get("skip") or ()),
+        "Rows left out": f"{left_out:,}" * bool(left_out),
+        "Numbers read as categories in": listing(numbers),
+    }
+    return [f"{what}: {which}." for what, which in facts.items() if which]
