@@ -14,12 +14,15 @@ from types import ModuleType
 import numpy as np
 
 from consistency.classes.base import CONTRADICTION, ConceptClass, Dual
+from consistency.classes.halfspace import Halfspaces
 from consistency.core.arrays import Indices
 from consistency.core.budget import Budget
-from consistency.core.errors import Undecided
+from consistency.core.errors import OutOfTime, Undecided
 from consistency.core.evidence import Refutation
 from consistency.core.rules import Cnf, Dnf, Rule
 from consistency.core.sample import Sample
+
+_LARGE, _PART = 50_000, 2000
 
 
 def module_of(spec: ConceptClass) -> ModuleType:
@@ -41,7 +44,23 @@ def contradiction(sample: Sample) -> Refutation | None:
 
 def solve(spec: ConceptClass, sample: Sample, budget: Budget) -> Rule | Refutation:
     budget.check()
-    return contradiction(sample) or solve_distinct(spec, sample, budget)
+    return (
+        contradiction(sample)
+        or _refuted_in_part(spec, sample, budget)
+        or solve_distinct(spec, sample, budget)
+    )
+
+
+def _refuted_in_part(spec: ConceptClass, sample: Sample, budget: Budget) -> Refutation | None:
+    """A few rows usually refute a large table. The halfspace search starts from a few by itself."""
+    if len(sample) <= _LARGE or isinstance(spec, Halfspaces):
+        return None
+    rows = np.sort(budget.rng().choice(len(sample), _PART, replace=False))
+    try:
+        found = solve_distinct(spec, sample.take(rows), budget.within(min(3, budget.remaining / 3)))
+    except OutOfTime:
+        return None
+    return found.through(rows) if isinstance(found, Refutation) else None
 
 
 def solve_distinct(spec: ConceptClass, sample: Sample, budget: Budget) -> Rule | Refutation:

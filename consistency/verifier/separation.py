@@ -9,7 +9,7 @@ import numpy as np
 from consistency.core.arrays import Array, Bools, Indices
 from consistency.core.budget import Budget
 from consistency.core.errors import InputError, quoted, require
-from consistency.core.evidence import Json, big_integers, member
+from consistency.core.evidence import Json, big_integers, index, member
 from consistency.core.linear import Design, Feature, all_features
 from consistency.core.sample import Kind, Sample
 from consistency.verifier.parts import rows_of
@@ -34,6 +34,10 @@ def model_features(sample: Sample, intercept: bool) -> list[Feature]:
             )
         seen.add(name)
     return features
+
+
+def distinct_rows(sample: Sample) -> Indices:
+    return np.flatnonzero(sample.first_equal == np.arange(len(sample)))
 
 
 def verdict_of(separated: int, rows: int) -> str:
@@ -129,8 +133,13 @@ def check_separation(sample: Sample, intercept: bool, claim: Json, evidence: Jso
 def _check_aliased(
     sample: Sample, intercept: bool, claim: Json, evidence: Json, budget: Budget
 ) -> list[Feature]:
-    """Each aliased feature is a combination of the intercept and earlier features. Return the others."""
+    """Each aliased feature is a combination of the intercept and earlier features. Return the others.
+
+    Lemma: as many independent features as there are distinct rows span all later ones.
+    """
     features = model_features(sample, intercept)
+    count = index(evidence.get("features"), len(features) + 1, "the number of features")
+    features, surplus = features[:count], features[count:]
     model = _Model(sample, features, intercept, budget)
     aliased = []
     for source in member(evidence, "aliases", list):
@@ -138,9 +147,12 @@ def _check_aliased(
         used = [i for i in range(len(features)) if vector[i]]
         require(used and not model.signs(vector).any(), "an aliased column is not a combination of others")
         aliased.append(features[used[-1]])
-    names = [feature.name(sample.columns) for feature in aliased]
+    names = [feature.name(sample.columns) for feature in aliased + surplus]
     require(claim["aliased"] == names and len(set(names)) == len(names), "other columns are aliased")
-    return [feature for feature in features if feature not in set(aliased)] if aliased else features
+    spans = not surplus or count - len(aliased) + intercept == len(distinct_rows(sample))
+    require(spans, "the first features do not span the others")
+    gone = set(aliased)
+    return [feature for feature in features if feature not in gone]
 
 
 def _check_overlap(model: _Model, separated: Bools, evidence: Json) -> list[list[int]]:

@@ -87,6 +87,12 @@ def test_a_design_matrix_may_bring_its_own_constant():
     )
 
 
+def test_more_columns_than_rows():
+    X = np.random.default_rng(0).normal(size=(12, 3000))
+    answer = consistency.separation(X, np.arange(12) % 2)
+    assert (answer.separation, answer.aliased) == ("complete", [f"c{j}" for j in range(12, 3001)])
+
+
 def test_digit_eight_against_the_rest():
     digits = pytest.importorskip("sklearn.datasets").load_digits()
     answer = consistency.separation(digits.data, digits.target == 8)

@@ -91,6 +91,13 @@ def test_known_smallest_sizes(example, terms):
     assert (answer.lower, answer.upper) == (terms, terms)
 
 
+def test_a_large_noisy_table_is_refuted_by_a_few_rows():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(60_000, 3)), rng.integers(0, 2, 60_000)
+    rows = consistency.check(X, y, "2-term-dnf").witness_rows
+    assert consistency.check(X[rows], y[rows], "2-term-dnf").verdict == "inconsistent"
+
+
 def test_a_planted_rule_is_found_and_noise_is_refuted():
     X, y = planted_dnf(0, 3000, 30, 4, 4)
     rule = consistency.check(X, y, "4-term-dnf").hypothesis.rule

@@ -69,3 +69,13 @@ def test_limits_and_malformed_files(content, message, tmp_path, monkeypatch):
     (tmp_path / "c").write_bytes(content)
     with pytest.raises(InvalidCertificate, match=message):
         Certificate.load(tmp_path / "c")
+
+
+def test_a_tree_must_cover_every_case():
+    honest = Certificate.load(SAVED / "v1-repair-tree.json.gz")
+    tree = honest.evidence["tree"]
+    assert len(tree) > 2
+    for partial in [*(tree[:i] + tree[i + 1 :] for i in range(len(tree))), tree[::-1], []]:
+        with pytest.raises(InvalidCertificate):
+            forged = Certificate(honest.claim, honest.data, honest.evidence | {"tree": partial})
+            consistency.verify(forged, SAVED / "scatter.csv")

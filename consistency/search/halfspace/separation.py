@@ -18,7 +18,7 @@ from consistency.core.sample import Sample
 from consistency.search.halfspace.cone import Cone, whole_numbers
 from consistency.search.halfspace.decide import Circuit, decide
 from consistency.solvers.exact import Vector, echelon, primitive
-from consistency.verifier.separation import independent_rows, model_features, verdict_of
+from consistency.verifier.separation import distinct_rows, independent_rows, model_features, verdict_of
 
 
 class Diagnosis(NamedTuple):
@@ -109,14 +109,29 @@ def _aliases(cone: Cone, budget: Budget) -> tuple[list[Vector], Indices]:
         rows = np.union1d(rows, breaking)
 
 
+def _spanning_count(sample: Sample, features: list[Feature], intercept: bool, budget: Budget) -> int:
+    """With more features than rows, the first few may span everything, so the rest need no relations."""
+    rows = distinct_rows(sample) if len(sample) < 4 * len(features) else np.arange(len(sample))
+    count = len(rows)
+    while count < len(features):
+        budget.check()
+        columns = np.roll(Design(sample, features[:count]).integers(rows), 1, axis=1).T[1 - intercept :]
+        if len(independent := independent_rows(columns)) == len(rows):
+            return independent[-1] + 1 - intercept
+        count *= 2
+    return len(features)
+
+
 def diagnose(sample: Sample, intercept: bool, budget: Budget) -> Diagnosis:
     features = model_features(sample, intercept)
+    count = _spanning_count(sample, features, intercept, budget)
+    features, surplus = features[:count], features[count:]
     cone = Cone(Design(sample, features), sample.y, intercept)
     aliases, rank_rows = _aliases(cone, budget)
     aliased = [features[max(i for i in range(len(features)) if vector[i])] for vector in aliases]
-    if aliased:
+    if gone := set(aliased):
         cone = Cone(
-            Design(sample, sorted(set(features) - set(aliased), key=features.index)), sample.y, intercept
+            Design(sample, [feature for feature in features if feature not in gone]), sample.y, intercept
         )
     search = _Search(sample, cone, budget)
     direction = search.separate()
@@ -125,11 +140,12 @@ def diagnose(sample: Sample, intercept: bool, budget: Budget) -> Diagnosis:
         "separation": verdict_of(len(search.rows), len(sample)),
         "separated_rows": sample.row_ids[search.rows].tolist(),
         "diverging": diverging,
-        "aliased": [feature.name(sample.columns) for feature in aliased],
+        "aliased": [feature.name(sample.columns) for feature in aliased + surplus],
     }
     vectors = {"aliases": aliases, "directions": search.directions, "flat": search.flat}
     evidence = {key: [list(map(hex, vector)) for vector in listed] for key, listed in vectors.items()}
     rest = {
+        "features": count,
         "rank_rows": sample.row_ids[rank_rows].tolist(),
         "relations": search.relations,
         "signs": search.forced,
