@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from .. import methods
 from ..data import refuse
 from ..generators import random_graph
-from ..plots import BLUE, GREEN, GREY, ORANGE, finish, seconds, spread
+from ..plots import BLUE, GREY, ORANGE, finish, seconds, spread
 from ..records import Record
 from ..suite import Group, Instance, Plot, Suite
 
@@ -21,7 +21,6 @@ _STYLES: dict[str, dict[str, Any]] = {
     "graph-sat": {"color": GREY, "linewidth": 8, "alpha": 0.3, "label": "truth: the graph is 3-colourable"},
     "proper": {"color": BLUE, "marker": "o", "label": "proper: 3-term DNF"},
     "improper": {"color": ORANGE, "marker": "s", "label": "improper: 3-CNF"},
-    "plain-cnf": {"color": GREEN, "marker": "^", "label": "proper, by the textbook CNF"},
 }
 
 
@@ -33,12 +32,14 @@ def _graph(vertices: int, degree: float) -> Instance:
 
 def suite(full: bool, data: Path | None) -> Suite:
     refuse(data, "hardness")
-    seeds, limit = (range(10), 60) if full else (range(4), 5)
+    seeds, limit = (range(10), 60) if full else (range(4), 8)
     degrees = (3, 3.5, 4, 4.25, 4.5, 4.75, 5, 5.5, 6, 7) if full else (3, 4, 4.4, 4.7, 5, 7)
-    sizes = (25, 50, 100, 200, 300, 400, 500, 600, 800) if full else (40, 80, 160, 280, 520)
-    learners = [methods.PROPER, methods.IMPROPER, methods.GRAPH_SAT, methods.PLAIN_CNF]
+    sizes = (25, 50, 100, 200, 300, 400, 500, 600, 800) if full else (60, 120, 240, 360, 480, 600)
+    learners = [methods.PROPER, methods.IMPROPER, methods.GRAPH_SAT]
     groups = [
-        Group("degree", [_graph(250 if full else 150, degree) for degree in degrees], learners, seeds, limit),
+        Group("degree", [_graph(250 if full else 120, degree) for degree in degrees], learners, seeds, limit),
+        # The peak in time shows only on graphs that are too large for the improper learner.
+        Group("peak", [_graph(450, degree) for degree in degrees], [methods.PROPER], seeds, limit),
         Group("size", [_graph(n, THRESHOLD) for n in sizes], learners, seeds, limit),
     ]
     description = (
@@ -79,22 +80,22 @@ def _draw(figure: "Figure", records: Sequence[Record]) -> None:
     timed = [record for record in records if record.seconds is not None]
     if not timed:
         return
-    by_degree, by_size = ([r for r in timed if r.group == name] for name in ("degree", "size"))
+    by_degree, peak, by_size = ([r for r in timed if r.group == name] for name in ("degree", "peak", "size"))
     left, middle, right = figure.subplots(1, 3)
     middle.sharey(right)
     _verdicts(left, by_degree)
-    for axes, own, x in ((middle, by_degree, "degree"), (right, by_size, "vertices")):
-        for method in ("proper", "improper", "plain-cnf"):
+    for axes, own, x in ((middle, peak, "degree"), (right, by_size, "vertices")):
+        for method in ("proper", "improper"):
             spread(axes, [record for record in own if record.method == method], x, seconds, **_STYLES[method])
-    right.axhline(timed[0].time_limit, color=GREY, linestyle="--", linewidth=1, label="time limit")
     for axes in (middle, right):
+        axes.axhline(timed[0].time_limit, color=GREY, linestyle="--", linewidth=1, label="time limit")
         finish(axes, yscale="log", ylabel="seconds")
-    size = f" ({by_degree[0].parameters['vertices']} vertices)" if by_degree else ""
-    for axes in (left, middle):
+    for axes, own in ((left, by_degree), (middle, peak)):
+        size = f" ({own[0].parameters['vertices']} vertices)" if own else ""
         axes.axvline(THRESHOLD, color=GREY, linestyle=":", label="3-colourability threshold")
         axes.set_xlabel(f"average degree{size}")
-    middle.set_title("Time across the threshold")
-    right.set(title="Time as graphs grow at the threshold", xscale="log")
+    middle.set_title("Its time peaks at the threshold")
+    right.set(title="There its growth bends upwards", xscale="log")
     right.set_xlabel("vertices (a polynomial is a straight line)")
     sizes = sorted({record.parameters["vertices"] for record in by_size})
     right.set_xticks(sizes, map(str, sizes))

@@ -7,7 +7,18 @@ from decimal import Decimal
 from consistency.core.errors import printable
 from consistency.core.linear import MISSING, Feature
 from consistency.core.numbers import EXACT, number_text
-from consistency.core.rules import Box, Cnf, DecisionList, Dnf, Halfspace, Literal, Parity, Rule, Term
+from consistency.core.rules import (
+    Box,
+    Cnf,
+    DecisionList,
+    Dnf,
+    Halfspace,
+    Literal,
+    Parity,
+    Rule,
+    Term,
+    by_column,
+)
 from consistency.core.sample import Column
 
 _PLAIN = re.compile(r"[\w.+\-/%$#@'?]+")
@@ -44,8 +55,7 @@ def literal_text(literal: Literal, columns: Sequence[Column]) -> str:
 def _pieces(literals: Term, columns: Sequence[Column], joined_by_and: bool) -> list[str]:
     """The literals column by column, with two thresholds as an interval and several values as a set."""
     pieces = []
-    for j in dict.fromkeys(literal.column for literal in literals):
-        own = [literal for literal in literals if literal.column == j]
+    for j, own in by_column(literals).items():
         values = [x for x in own if x.test == "in" and x.negated == joined_by_and]
         if len(values) > 1:
             levels = tuple(sorted({level for literal in values for level in literal.levels}))

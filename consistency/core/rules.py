@@ -53,6 +53,13 @@ class Literal:
 Term = tuple[Literal, ...]
 
 
+def by_column(term: Term) -> dict[int, list[Literal]]:
+    groups: dict[int, list[Literal]] = {}
+    for literal in term:
+        groups.setdefault(literal.column, []).append(literal)
+    return groups
+
+
 class Masks:
     """Evaluates terms on one table, each literal once."""
 
@@ -66,6 +73,8 @@ class Masks:
             if literal not in self._known:
                 if len(self._known) * len(self.table) > 1 << 28:
                     self._known.clear()
+                if len(self._known) == 4 * len(self.table.columns):
+                    self.table = self.table.by_columns()
                 self._known[literal] = literal.holds(self.table)
             result &= self._known[literal]
         return result

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from enum import StrEnum
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -90,6 +90,10 @@ class Cells:
         ends = (abs(pick.reduce(part, axis=None, initial=0)) for part in parts for pick in (np.fmax, np.fmin))
         return float(max(ends, default=0))
 
+    def by_columns(self) -> Self:
+        """The same table laid out for many tests on single columns, if a copy is affordable."""
+        return replace(self, cells=np.asfortranarray(self.cells)) if self.cells.size < 1 << 24 else self
+
     def value(self, row: int, column: int) -> Decimal | None:
         cell = self.cells[row, column]
         if cell != cell:
@@ -158,20 +162,30 @@ class Sample(Cells):
     def first_equal(self) -> Indices:
         """For each row, the first row that has the same cells."""
         first = np.arange(len(self))
-        # A hash of a few columns clears most tables of measurements.
-        head = _canonical(self.cells[:, :3], True).view(np.uint64)
-        keys = (head ^ (head >> np.uint64(29))) @ _MIXERS[: head.shape[1]]
-        ordered = np.sort(keys)
-        repeated = ordered[1:][ordered[1:] == ordered[:-1]]
-        suspects = np.flatnonzero(np.isin(keys, repeated)) if len(repeated) else first[:0]
+        coded = all(c.kind is not Kind.NUMERIC and len(c.levels) < 255 for c in self.columns)
+        suspects = first.copy() if coded else self._maybe_repeated()
         seen: dict[object, int] = {}
         for block in blocks(len(suspects), len(self.columns)):
             rows = suspects[block].tolist()
-            contents = _canonical(self.cells[rows], True).view(f"V{8 * len(self.columns)}").ravel().tolist()
+            if coded:  # a byte for each cell, with 255 for missing
+                part = np.fmin(self.cells[block], 255).astype(np.uint8, order="C")
+            else:
+                part = _canonical(self.cells[rows], True)
+            contents = part.view(f"V{part.itemsize * part.shape[1]}").ravel().tolist()
             for long in self.exact.values():
                 contents = [(content, long.get(row)) for content, row in zip(contents, rows, strict=True)]
             first[rows] = list(map(seen.setdefault, contents, rows))
         return first
+
+    def _maybe_repeated(self) -> Indices:
+        """A hash of a few columns clears most rows of measurements."""
+        keys = np.empty(len(self), np.uint64)
+        for block in blocks(len(self), 8):
+            head = _canonical(self.cells[block, :3], True).view(np.uint64)
+            keys[block] = (head ^ (head >> np.uint64(29))) @ _MIXERS[: head.shape[1]]
+        ordered = np.sort(keys)
+        repeated = ordered[1:][ordered[1:] == ordered[:-1]]
+        return np.flatnonzero(np.isin(keys, repeated) if len(repeated) else [])
 
 
 _MIXERS = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0x165667B19E3779F9], np.uint64)

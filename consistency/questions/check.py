@@ -63,7 +63,7 @@ def decide(sample: Sample, spec: ConceptClass, budget: Budget) -> Answer:
         found = dispatch.solve(spec, sample, budget)
         if isinstance(found, Refutation):
             # A witness that a person might read is worth a longer wait.
-            patience = (0.6 if len(found.rows) <= 32 else 0.1) + (budget.now() - clock) / 10
+            patience = (0.6 if len(found.rows) <= 32 else 0.05) + (budget.now() - clock) / 10
             found = dispatch.shrink(spec, sample, found, budget.within(patience))
             evidence = {"refutation": dump_refutation(found, sample)}
             answer = replace(

@@ -20,6 +20,8 @@ from consistency.search.term_dnf.portfolio import Lower
 from consistency.verifier import check_certificate
 from consistency.verifier.parts import check_refutation, check_rule, dump_refutation
 
+_TIDIED_AT_ONCE = 150  # a longer rule could not be tidied in the moment after the time limit
+
 
 def minimize(X: Any, y: Any = None, concept_class: str | None = None, **options: Unpack[Options]) -> Minimum:
     """Find the smallest k for a family such as "term-dnf", or proved bounds on it when time runs out.
@@ -67,12 +69,14 @@ def minima(sample: Sample, family: str, budget: Budget) -> Iterator[Minimum]:
                     budget.progress(f"verifying that {finding.bound - 1} is too small")
                     check_refutation(sized(finding.bound - 1), sample, source, budget.extended(0.3))
                     best = certified(replace(best, lower=finding.bound), refutation=source)
+                elif (size := smallest.size_of(finding, family)) > _TIDIED_AT_ONCE:
+                    best = with_rule(dispatch.tidy(sized(size), finding, sample, budget))
                 else:
                     best = with_rule(finding)
                 yield best
     except STOPS as stop:
         best = replace(best, reason=reason_for(stop))
-    if best.hypothesis and best.upper is not None:
+    if best.hypothesis and best.upper is not None and (best.upper <= _TIDIED_AT_ONCE or best.optimal):
         with suppress(*STOPS):
             best = with_rule(
                 dispatch.tidy(sized(best.upper), best.hypothesis.rule, sample, budget.extended())

@@ -11,7 +11,7 @@ from consistency.classes.chains import Allowed
 from consistency.core.arrays import from_bits, to_bits
 from consistency.core.budget import Budget
 from consistency.core.numbers import roundest
-from consistency.core.rules import Dnf, Literal, Term
+from consistency.core.rules import Dnf, Literal, Term, by_column
 from consistency.core.sample import Kind, Sample
 from consistency.search.terms import irredundant
 
@@ -34,7 +34,7 @@ class Tidier:
     def __init__(
         self, sample: Sample, budget: Budget, allowed: Allowed = Allowed.ALL, dual: bool = False
     ) -> None:
-        self.sample, self.budget, self.allowed, self.dual = sample, budget, allowed, dual
+        self.sample, self.budget, self.allowed, self.dual = sample.by_columns(), budget, allowed, dual
         self.everything = (1 << len(sample)) - 1
         self.positives = to_bits(sample.y)
         self._known: dict[Literal, int] = {}
@@ -48,11 +48,11 @@ class Tidier:
         return result
 
     def pruned(self, term: Term, bad: int) -> Term:
+        self.budget.check(2e-5)
         return tuple(term[i] for i in irredundant([self.bits(literal) for literal in term], bad))
 
     def polished(self, term: Term, good: int, bad: int) -> Term:
         """A term that keeps the good rows that this one accepts, and still rejects the bad ones."""
-        self.budget.check()
         literals = list(self.pruned(term, bad))
         good &= self.bits(*literals)
         for i, literal in enumerate(literals):
@@ -100,8 +100,8 @@ class Tidier:
     def _with_sets(self, term: Term) -> Term:
         """Name the values that a column may take, where that is shorter than naming the ones it may not."""
         result = list(term)
-        for j in dict.fromkeys(literal.column for literal in term):
-            column, own = self.sample.columns[j], [literal for literal in term if literal.column == j]
+        for j, own in by_column(term).items():
+            column = self.sample.columns[j]
             if column.kind is not Kind.CATEGORICAL or self._two_valued(j) or not all(x.negated for x in own):
                 continue
             refused = {level for literal in own for level in literal.levels}

@@ -1,10 +1,12 @@
 """From a path to a table: bytes, decompression, decoding and the choice of reader."""
 
 import gzip
+import importlib
 import io
 import os
 import re
 import sys
+import threading
 import zlib
 from collections.abc import Iterator
 from dataclasses import replace
@@ -19,6 +21,7 @@ from consistency.tables.layout import Expected
 from consistency.tables.options import Options
 from consistency.tables.table import Table, count
 
+_SLOW_TO_READ = 1 << 25
 _SUFFIXES = {".arff": "arff", ".pla": "pla", ".libsvm": "libsvm", ".svm": "libsvm", ".svmlight": "libsvm"}
 _MAGIC = {b"PK\x03\x04": "xlsx", b"PAR1": "parquet"}
 _FOREIGN = {
@@ -117,6 +120,8 @@ def _bytes(name: str, options: Options) -> bytes:
             with open(name, "rb") as file:
                 size = os.fstat(file.fileno()).st_size
                 check_size(size)
+                if size > _SLOW_TO_READ:  # the large reader needs polars, and reading leaves the GIL free
+                    threading.Thread(target=importlib.import_module, args=["polars"]).start()
                 data = file.read() if size else _limited(file, options)
         if data.startswith(b"\x1f\x8b"):
             # Measure first, so that a bomb is refused without being held in memory.

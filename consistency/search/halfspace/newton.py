@@ -16,7 +16,7 @@ _RIDGE = 1e-7
 
 def approach(system: System, budget: Budget) -> tuple[Floats, Floats]:
     """Return a direction and every row's margin."""
-    count = max(_ROWS, 15 * system.dimension)
+    count = max(_ROWS, 15 * system.dimension, system.size // 60)
     rows, v = np.arange(0, system.size, max(1, system.size // count)), np.zeros(system.dimension)
     for _ in range(5):
         v, separated = _descend(np.clip(system.floats(rows), -1e4, 1e4), v, budget)

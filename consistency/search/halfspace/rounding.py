@@ -58,7 +58,7 @@ def _sparser(cone: Cone, v: Floats, budget: Budget) -> list[Floats]:
 
 def _rounded(cone: Cone, v: Floats, sample: Sample, budget: Budget) -> Halfspace | None:
     features = len(cone.unit)
-    near = smallest(cone.margins(v), 1500)
+    near = smallest(cone.margins(v), max(1500, cone.size // 100))
     rows, sign = cone.floats(near)[:, :features], cone.sign[near]
     # A weight counts in its column's own power of ten; with like columns, all count in the same one.
     exponents = np.array([magnitude(scale) for scale in cone.scale])

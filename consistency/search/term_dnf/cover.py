@@ -32,6 +32,8 @@ class Cover:
         self._known: dict[bytes, int] = {}
         self._rows: dict[int, Indices] = {}
         self.step = 10
+        self.building = True  # until the first cover is complete, or has as many boxes as it may
+        self._hurry = 0.55 * space.budget.remaining
 
     @property
     def hardness(self) -> Array:
@@ -90,6 +92,9 @@ class Cover:
     def _grow(self, seed: int, open_rows: Indices, top_down: bool) -> None:
         space, grower = self.space, self.grower
         box = space.pos_rows[seed]
+        if self.building and space.budget.remaining < self._hurry:
+            self.offer(space.widened(box))  # a poor cover is better than none
+            return
         if top_down or not grower.can_absorb:
             wanted = np.where(self.count == 0, self.weights, 0)
             if (narrowed := grower.narrowed(seed, wanted)) is not None:
@@ -117,20 +122,21 @@ class Cover:
 
     def search(self, most: int) -> Iterator[list[Array] | None]:
         """Yield ever smaller covers of at most `most` boxes, and None between steps."""
-        first = True
         while most:
             self.step += 1
             if len(self.chosen) >= most:
-                first = False
+                self.building = False
                 self._remove_least_needed()
             if not self.count.all():
-                self._add_best(first or self.step % 3 == 0, first or self.rng.random() < 0.5)
+                self._add_best(self.building or self.step % 3 == 0, self.building or self.rng.random() < 0.5)
             if not self.count.all():
-                self.weights += (self.count == 0) & (not first)
+                self.weights += (self.count == 0) & (not self.building)
                 yield None
                 continue
-            while spare := [i for i in self.chosen if self.count[self._rows[i]].min() > 1]:
-                self._move(spare[0], -1)
+            self.building = False
+            for i in self.chosen[::-1]:
+                if self.count[self._rows[i]].min() > 1:
+                    self._move(i, -1)
             yield [self.boxes[i] for i in self.chosen]
             most = len(self.chosen) - 1
             self._remove_least_needed()

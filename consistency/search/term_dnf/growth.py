@@ -9,6 +9,7 @@ from consistency.search.term_dnf.space import Space
 
 _MATRIX_CELLS = 3_000_000  # thresholds are thinned to about this many cells, but no chain loses all of them
 _TABLE_BITS = 1 << 29
+_WORDS_PER_BOX = 1_200_000
 
 
 class Grower:
@@ -91,13 +92,15 @@ class Grower:
         if not self.can_absorb:
             return box
         space, table = self.space, self._negatives_by_literal
-        while len(rows):
+        effort = 0
+        while len(rows) and effort < _WORDS_PER_BOX:
             active = np.flatnonzero(box)
             if not len(active):
                 break
             size = max(8, 60_000 // (len(active) * table.shape[1]))
             batch, rows = rows[:size], rows[size:]
             joined = np.minimum(space.pos[active[:, None], batch], box[active, None])
+            effort += joined.size * table.shape[1]
             space.budget.check(3e-5 + joined.size * table.shape[1] * 2e-9)
             inside = np.bitwise_and.reduce(table.take(joined + space.offsets[active, None], axis=0), axis=0)
             possible = np.flatnonzero(~inside.any(axis=1) & (joined != box[active, None]).any(axis=0))

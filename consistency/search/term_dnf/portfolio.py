@@ -28,6 +28,7 @@ class Lower(NamedTuple):
 
 Finding = Dnf | Lower
 _STEPS_BEFORE_LP = 500
+_SAT_LITERALS = 30_000_000
 
 
 def bounds(sample: Sample, budget: Budget, k: int | None = None) -> Generator[Finding, None, None]:
@@ -64,8 +65,27 @@ class _Portfolio:
         self.calm = 0  # turns of the clique search since it last improved
 
     def by_cover(self) -> Generator[Finding | None, None, None]:
+        """Writing out a long rule is slow, so a cover may wait for a better one, though not to the end."""
+        budget, best = self.space.budget, None
+        cost = due = 0.0
         for boxes in self.cover.search(self.upper - 1):
-            yield self._rule(boxes) if boxes and len(boxes) < self.upper else None
+            best, now = boxes or best, budget.now()
+            urgent = cost < 0.01 or (
+                2 * cost < budget.remaining and (now >= due or budget.remaining < 6 * cost)
+            )
+            if not best or len(best) >= self.upper or not (urgent or len(best) <= self.lower):
+                yield None
+                continue
+            rule = self._rule(best)
+            cost = budget.now() - now
+            due = now + 16 * cost
+            yield rule
+        if best and len(best) < self.upper:
+            yield self._rule(best)
+
+    def _needs_first_rule(self) -> bool:
+        """A table that takes hundreds of terms will not close, so the time goes first to having any rule."""
+        return self.k is None and self.cover.building and len(self.cover.chosen) > 150
 
     def _rule(self, boxes: list[np.ndarray]) -> Dnf:
         rule = self.space.rule(boxes)
@@ -75,6 +95,8 @@ class _Portfolio:
     def by_pairs(self) -> Generator[Finding | None, None, None]:
         for clique in self.pairs.cliques(lambda: self.cover.hardness):
             self.clique, self.calm = clique or self.clique, 0 if clique else self.calm + 1
+            while self._needs_first_rule():
+                yield Idle()
             if len(self.clique) <= self.lower:
                 yield None
                 continue
@@ -87,7 +109,7 @@ class _Portfolio:
 
     def by_weights(self) -> Generator[Finding | Idle | None, None, None]:
         """Easy questions end before this starts, and by then the pool is worth an LP."""
-        while self.cover.step < _STEPS_BEFORE_LP:
+        while self.cover.step < _STEPS_BEFORE_LP or self.cover.building:
             yield Idle()
         weights, k = Weights(self.cover), self.lower
         while self.cover.grower.can_absorb and (found := (yield from weights.refute(k))):
@@ -112,7 +134,9 @@ class _Portfolio:
                         self.space.budget.progress(
                             f"SAT for {k} terms on {len(sat.positives + sat.negatives)} rows"
                         )
-                        yield next(steps)
+                        if sat.encoding.size > _SAT_LITERALS:
+                            return  # hopeless, and the other engines can use the memory
+                        yield Idle() if self._needs_first_rule() else next(steps)
                 except StopIteration as stop:
                     if isinstance(stop.value, Refutation):
                         self.lower = k + 1

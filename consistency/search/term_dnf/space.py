@@ -87,6 +87,7 @@ class Space:
         count = np.sum(covers, axis=0)
         terms = []
         for box, cover in zip(boxes, covers, strict=True):
+            self.budget.extended().check(2e-4)
             count -= cover
             if not (own := cover & (count == 0)).any():
                 continue
