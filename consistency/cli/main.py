@@ -1,5 +1,6 @@
 """The `consistency` command: finds the subcommands, and turns errors into messages and exit codes."""
 
+import gc
 import importlib
 import io
 import os
@@ -92,7 +93,9 @@ def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    gc.set_threshold(50_000)  # imports make many objects and no garbage
     code = run(sys.argv[1:])
+    gc.freeze()  # spares a last collection at exit
     if "consistency.cli.watchdog" in sys.modules and sys.modules["consistency.cli.watchdog"].abandoned():
         sys.stdout.flush()
         os._exit(code)  # a normal exit could wait on, or crash under, native code that is still running

@@ -44,6 +44,10 @@ def contradiction(sample: Sample) -> Refutation | None:
 
 def solve(spec: ConceptClass, sample: Sample, budget: Budget) -> Rule | Refutation:
     budget.check()
+    if isinstance(spec, Halfspaces) and len(sample) >= _LARGE:
+        # This search starts from a few rows and minds no contradiction, though one is the best witness.
+        found = solve_distinct(spec, sample, budget)
+        return (contradiction(sample) or found) if isinstance(found, Refutation) else found
     return (
         contradiction(sample)
         or _refuted_in_part(spec, sample, budget)
@@ -52,8 +56,8 @@ def solve(spec: ConceptClass, sample: Sample, budget: Budget) -> Rule | Refutati
 
 
 def _refuted_in_part(spec: ConceptClass, sample: Sample, budget: Budget) -> Refutation | None:
-    """A few rows usually refute a large table. The halfspace search starts from a few by itself."""
-    if len(sample) <= _LARGE or isinstance(spec, Halfspaces):
+    """A few rows usually refute a large table."""
+    if len(sample) < _LARGE:
         return None
     rows = np.sort(budget.rng().choice(len(sample), _PART, replace=False))
     try:
