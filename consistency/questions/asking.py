@@ -63,7 +63,7 @@ def budget_for(
 
 def start_digest(sample: Sample) -> None:
     """Hash a large table on the other core while the search runs."""
-    if sample.cells.size > 1 << 20:
+    if sample.cells.size > 1 << 18:
         threading.Thread(target=lambda: sample.digest, daemon=True).start()
 
 

@@ -34,7 +34,7 @@ class Tidier:
     def __init__(
         self, sample: Sample, budget: Budget, allowed: Allowed = Allowed.ALL, dual: bool = False
     ) -> None:
-        self.sample, self.budget, self.allowed, self.dual = sample.by_columns(), budget, allowed, dual
+        self.sample, self.budget, self.allowed, self.dual = sample, budget, allowed, dual
         self.everything = (1 << len(sample)) - 1
         self.positives = to_bits(sample.y)
         self._known: dict[Literal, int] = {}
@@ -43,6 +43,8 @@ class Tidier:
         result = self.everything
         for literal in literals:
             if literal not in self._known:
+                if len(self._known) == len(self.sample.columns):
+                    self.sample = self.sample.by_columns()
                 self._known[literal] = to_bits(literal.holds(self.sample))
             result &= self._known[literal]
         return result
