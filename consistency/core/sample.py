@@ -167,6 +167,7 @@ class Sample(Cells):
         seen: dict[object, int] = {}
         for block in blocks(len(suspects), len(self.columns)):
             rows = suspects[block].tolist()
+            part: Array
             if coded:  # a byte for each cell, with 255 for missing
                 part = np.fmin(self.cells[block], 255).astype(np.uint8, order="C")
             else:

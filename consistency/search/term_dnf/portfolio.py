@@ -92,7 +92,7 @@ class _Portfolio:
         self.upper = len(rule.terms)
         return rule
 
-    def by_pairs(self) -> Generator[Finding | None, None, None]:
+    def by_pairs(self) -> Generator[Finding | Idle | None, None, None]:
         for clique in self.pairs.cliques(lambda: self.cover.hardness):
             self.clique, self.calm = clique or self.clique, 0 if clique else self.calm + 1
             while self._needs_first_rule():
