@@ -84,6 +84,8 @@ class Hypothesis:
     def read(self, X: Any, **flags: Unpack[Flags]) -> tuple[Cells, list[str]]:
         """New rows over this rule's columns, with the warnings that they draw."""
         flags.setdefault("recorded", self.reading)
+        if hasattr(X, "to_frame") and hasattr(X, "iloc") and self.columns[0].name in X.index:
+            X = [X.to_dict()]  # one row of a pandas frame
         return conform(X, self.columns, all_columns=self.all_columns, needed=used_columns(self.rule), **flags)
 
     def label(self, cells: Cells) -> Array:

@@ -16,6 +16,11 @@ from consistency.core.errors import InputError, InvalidCertificate, printable, u
 BUILT_IN = ("check", "minimize", "repair", "separation", "verify", "predict", "export", "bound", "learn")
 USAGE, INTERNAL, INTERRUPTED, PIPE_CLOSED = 2, 4, 130, 141
 
+_MISTAKES = {
+    "--each-label": "Only `check` takes --each-label. Here, name one label with --positive.",
+    "--target": "There is no --target. Name the label column with --label.",
+}
+
 
 class _Commands(click.Group):
     """Loads only the command that is asked for. Other packages join through an entry-point group."""
@@ -65,7 +70,12 @@ def run(arguments: Sequence[str]) -> int:
     except click.ClickException as error:
         context = getattr(error, "ctx", None)
         hint = f" See `{context.command_path} --help`." if context else ""
-        message = error.format_message()
+        message = (
+            _MISTAKES.get(getattr(error, "option_name", ""), "")
+            if isinstance(error, click.NoSuchOption)
+            else ""
+        )
+        message = message or error.format_message()
         return _fail(f"Error: {message}{'.' * (message[-1] not in '.?')}{hint}", USAGE)
     except (InputError, InvalidCertificate) as error:
         return _fail(f"Error: {error}", USAGE)

@@ -22,7 +22,18 @@ _TOTAL = re.compile(r"(?:grand )?totals?:?|sum:?|average:?|mean:?", re.IGNORECAS
 
 def build(table: Table, y: Apart | None, options: Options) -> Sample:
     names, roles, classes = _prepare(table, y, options)
-    return _sample(table, names, roles, classes, *sides(classes, options), options)
+    try:
+        positive, negative = sides(classes, options)
+    except InputError as error:
+        binary = [table.names[j] for j, f in table.fields.items() if f.numbers is None and len(f.texts) == 2]
+        hint = f" These columns have two values: {listing(binary, 5)}."
+        hint *= bool(binary and not y)
+        if table.lines is not None and len(classes.texts) == 3:
+            odd = [rows for code in range(3) if len(rows := np.flatnonzero(classes.codes == code)) == 1]
+            if len(odd) == 1:
+                hint += f" If line {table.lines[odd[0][0]]} is a total or a row of units, --skip it."
+        raise InputError(f"{error}{hint * (len(classes.texts) > 2)}") from None
+    return _sample(table, names, roles, classes, positive, negative, options)
 
 
 def build_each(table: Table, y: Apart | None, options: Options) -> Iterator[tuple[Any, Sample]]:

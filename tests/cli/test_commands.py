@@ -68,6 +68,11 @@ def test_the_usual_classes_come_simplest_first(cli):
     assert cli("check example:xor --class box --class halfspace")[0] == 1
 
 
+def test_a_total_row_that_adds_a_label_is_named(cli):
+    Path("t.csv").write_text("x,y\n1,0\n2,0\n3,1\n4,1\n10,2\n")
+    assert "If line 6 is a total" in cli("check t.csv")[2]
+
+
 def test_each_label(cli):
     Path("t.csv").write_text("x,kind\n1,ant\n2,bee\n3,cat\n")
     code, out, _ = cli("check t.csv --each-label --class halfspace --json")
@@ -109,6 +114,9 @@ def test_verify_states_the_reading_and_takes_demands(cli):
         ("check t.csv --class box --certificate link.csv", "already"),
         ("check example:monk-1 --class box", '"head_shape"'),
         ("check example:rectangle --class parity", '"x"'),
+        ("minimize t.csv --class dnf --each-label", "Only `check`"),
+        ("check t.csv --target y", "--label"),
+        ("check example:tic-tac-toe --label first", 'two values: "x_wins"'),
         ("check absent.csv", "absent.csv"),
     ],
 )

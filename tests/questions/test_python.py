@@ -78,6 +78,13 @@ def test_doubtful_labels_draw_a_warning():
         consistency.check(frame, frame["kind"], "halfspace")
 
 
+def test_one_row_of_a_frame_can_be_labelled():
+    frame = pytest.importorskip("pandas").DataFrame({"x": [1.5, 2, 3], "kind": ["a", "a", "b"]})
+    assert list(
+        consistency.check(frame, [0, 0, 1], "box", ignore="kind").hypothesis.predict(frame.iloc[2])
+    ) == [1]
+
+
 def test_a_mistyped_option_suggests_the_nearest():
     with pytest.raises(consistency.InputError, match='mean "time_limit"'):
         consistency.check("example:xor", "halfspace", timelimit=1)
