@@ -50,9 +50,9 @@ def pulp_lp(problem: Points, limit: float) -> Outcome:
     model += 0 * weights[0]
     for row in rows.tolist():
         model += pulp.lpSum(weight * cell for weight, cell in zip(weights, row, strict=True)) >= 1
-    model.solve(pulp.HiGHS(msg=False))
-    verdicts = {pulp.LpStatusOptimal: "consistent", pulp.LpStatusInfeasible: "inconsistent"}
-    return Outcome(verdicts.get(model.status, "unknown"))
+    result = model.solve(pulp.HiGHS(msg=False))
+    status = getattr(result, "status", result)  # PuLP 4 wraps the code that PuLP 3 returns
+    return Outcome({1: "consistent", -1: "inconsistent"}.get(status, "unknown"))
 
 
 def big_m(problem: Points, limit: float) -> Outcome:
