@@ -102,6 +102,10 @@ def _sample(
         notes.append(count(gaps, "missing cell"))
     row_ids = np.arange(table.size) if rows is None else rows
     warnings += features.id_warnings(cells, table) + _total_warnings(cells, table, row_ids[-1])
+    y = classes.rows_of(positive)
+    y = y if rows is None else y[rows]
+    if table.from_file and not table.named and options.label is None and roles.label is not None:
+        warnings += _twin_warnings(cells, y, classes.name)
     categorical = (
         j for j, c in zip(roles.features, cells.columns, strict=True) if c.kind is Kind.CATEGORICAL
     )
@@ -128,11 +132,16 @@ def _sample(
         (*table.notes, *notes),
         tuple(_few(warnings, "more warnings are not shown.")),
     )
-    y = classes.rows_of(positive)
-    y = y if rows is None else y[rows]
     return Sample(
         cells.columns, cells.cells, cells.exact, y, row_ids, _labels(classes, positive, negative), origin
     )
+
+
+def _twin_warnings(cells: Cells, y: Bools, label: str) -> list[str]:
+    """In one-hot data with the label first, the guessed label is only the complement of its neighbour."""
+    twin = len(y) >= 50 and 0 < y.sum() < len(y) and np.array_equal(cells.cells[:, -1], ~y)
+    notice = f"The label {quoted(label)} is a guess, and is just the opposite of the column before it."
+    return [f"{notice} If it is the wrong column, give --label."] * bool(twin)
 
 
 def _few(remarks: list[str], more: str) -> list[str]:

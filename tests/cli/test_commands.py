@@ -73,6 +73,12 @@ def test_a_total_row_that_adds_a_label_is_named(cli):
     assert "If line 6 is a total" in cli("check t.csv")[2]
 
 
+def test_a_guessed_label_that_mirrors_a_column_draws_a_warning(cli):
+    Path("t.txt").write_text("".join(f"{i % 3 // 2} {i % 2} {1 - i % 2}\n" for i in range(60)))
+    assert "give --label" in cli("check t.txt --class conjunction")[2]
+    assert cli("check t.txt --class conjunction --label first")[2] == ""
+
+
 def test_each_label(cli):
     Path("t.csv").write_text("x,kind\n1,ant\n2,bee\n3,cat\n")
     code, out, _ = cli("check t.csv --each-label --class halfspace --json")
