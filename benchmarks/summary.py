@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from statistics import median
 
-from consistency.core.errors import printable
-from consistency.render.rows import aligned, counted
+from consistency.core.errors import counted, printable
+from consistency.render.rows import aligned
 
 from .comparison import SLOW, answer_text, baselines, disagreements, mean_ratio, ratios, subject
 from .records import Record

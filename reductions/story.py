@@ -4,9 +4,9 @@ import textwrap
 from collections.abc import Collection, Iterable, Sequence
 
 from consistency.answers import Answer, Hypothesis, Repair, Result, Verdict
-from consistency.core.errors import printable
+from consistency.core.errors import counted, printable
 from consistency.core.rule_text import word
-from consistency.render.rows import aligned, counted
+from consistency.render.rows import aligned
 from consistency.render.text import headline, rule_lines, rule_size
 from reductions.covers import VertexCover
 from reductions.graph_coloring import Coloring

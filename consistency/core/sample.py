@@ -178,6 +178,11 @@ class Sample(Cells):
             first[rows] = list(map(seen.setdefault, contents, rows))
         return first
 
+    @property
+    def distinct_rows(self) -> Indices:
+        """The first of each group of equal rows."""
+        return np.flatnonzero(self.first_equal == np.arange(len(self)))
+
     def _maybe_repeated(self) -> Indices:
         """A hash of a few columns clears most rows of measurements."""
         keys = np.empty(len(self), np.uint64)

@@ -7,13 +7,13 @@ import numpy as np
 
 from consistency.classes.base import ConceptClass
 from consistency.classes.halfspace import Halfspaces
-from consistency.core.errors import InputError, listing, printable, quoted
+from consistency.core.errors import InputError, counted, listing, printable, quoted
 from consistency.core.files import PathLike
 from consistency.core.linear import Design
 from consistency.core.sample import Sample
 from consistency.exports.dimacs import write_dimacs
 from consistency.exports.encodings import Encoder
-from consistency.render.rows import counted, summary
+from consistency.render.rows import summary
 
 LP_COEFFICIENTS = 10_000_000  # PuLP keeps a Python object for each
 _TINY, _HUGE = 1e-9, 1e15  # HiGHS drops a coefficient up to the first, and refuses one from the second

@@ -3,8 +3,6 @@
 import math
 from dataclasses import dataclass
 
-import numpy as np
-
 from consistency.answers import Answer, Minimum, Repair, Result, Survey
 from consistency.classes import registry
 from consistency.core.errors import InputError
@@ -149,4 +147,4 @@ def _is_truth_table(sample: Sample) -> bool:
     if len(sample.columns) > 64 or any(c.kind is Kind.NUMERIC or c.has_missing for c in sample.columns):
         return False
     complete = len(sample) == math.prod(len(column.levels) for column in sample.columns)
-    return complete and bool((sample.first_equal == np.arange(len(sample))).all())
+    return complete and len(sample.distinct_rows) == len(sample)

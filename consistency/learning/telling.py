@@ -5,13 +5,13 @@ import textwrap
 from decimal import Decimal
 
 from consistency.answers import Hypothesis, Verdict
+from consistency.core.errors import counted
 from consistency.core.evidence import Json
 from consistency.learning.clauses import Clauses
 from consistency.learning.elimination import Eliminated
 from consistency.learning.experiment import Learned
 from consistency.learning.theorems import rounded_up
 from consistency.render.as_json import answer_json
-from consistency.render.rows import counted
 from consistency.render.text import rule_lines
 
 MOST_CLAUSES = 30

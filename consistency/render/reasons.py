@@ -5,10 +5,10 @@ import numpy as np
 from consistency.classes import registry
 from consistency.classes.base import CONTRADICTION, Dual
 from consistency.core.arrays import Indices
-from consistency.core.errors import listing
+from consistency.core.errors import counted, listing
 from consistency.core.evidence import Json
 from consistency.core.sample import Sample
-from consistency.render.rows import counted, named, positions
+from consistency.render.rows import named, positions
 
 
 def _labelled(sample: Sample, rows: Indices) -> str:

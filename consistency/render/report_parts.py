@@ -5,12 +5,13 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from consistency.answers import Answer, Hypothesis, Repair, Result, Separation, Survey
+from consistency.core.errors import counted
 from consistency.core.rule_text import clause_text, term_text, word
 from consistency.core.rules import Cnf, DecisionList, Dnf, Masks, used_columns
 from consistency.core.sample import Kind, Sample
 from consistency.render import separation
 from consistency.render.reasons import why
-from consistency.render.rows import counted, named, positions, row_table
+from consistency.render.rows import named, positions, row_table
 from consistency.render.text import outcome, rule_lines
 
 MOST_PARTS = 200

@@ -9,15 +9,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from consistency.core.arrays import Indices
-from consistency.core.errors import listing, printable, quoted
+from consistency.core.errors import counted, listing, printable, quoted
 from consistency.core.sample import Sample
 
 MOST_ROWS = 16
 MOST_COLUMNS = 10
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def joined(items: Sequence[str]) -> str:

@@ -1,12 +1,12 @@
 """A separation diagnosis in a statistician's words."""
 
 from consistency.answers import Separation
-from consistency.core.errors import listing, printable, quoted
+from consistency.core.errors import counted, listing, printable, quoted
 from consistency.core.numbers import EXACT, number_text
 from consistency.core.rule_text import literal_text, sum_text
 from consistency.core.rules import Halfspace
 from consistency.core.sample import Kind, Sample
-from consistency.render.rows import aligned, counted, named, positions
+from consistency.render.rows import aligned, named, positions
 
 _MOST = 20
 _LIMITS = {"+": "→ +∞", "-": "→ -∞", "either": "→ +∞ or -∞"}

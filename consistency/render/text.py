@@ -5,13 +5,13 @@ import sys
 from collections.abc import Sequence
 
 from consistency.answers import Answer, Hypothesis, Minimum, Repair, Result, Separation, Survey, Verdict
-from consistency.core.errors import printable
+from consistency.core.errors import counted, printable
 from consistency.core.rule_text import word
 from consistency.core.rules import Cnf, DecisionList, Dnf, Halfspace, used_columns
 from consistency.core.sample import Sample
 from consistency.render import separation
 from consistency.render.reasons import why
-from consistency.render.rows import aligned, counted, line_width, named, positions, rows_text, wrapped
+from consistency.render.rows import aligned, line_width, named, positions, rows_text, wrapped
 
 
 def headline(answer: Result) -> tuple[str, str]:

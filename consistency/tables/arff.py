@@ -8,12 +8,12 @@ from datetime import datetime
 import numpy as np
 
 from consistency.core import limits
-from consistency.core.errors import InputError, listing, quoted
+from consistency.core.errors import InputError, counted, listing, quoted
 from consistency.tables.dates import moment
 from consistency.tables.layout import column_names
 from consistency.tables.numerals import PLAIN, BadCell, all_plain
 from consistency.tables.options import Options
-from consistency.tables.table import Field, Table, coded, count, text_field
+from consistency.tables.table import Field, Table, coded, text_field
 
 _TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|%.*|[{},]|[^\s{},%'"][^\s{},%]*|['"]""")
 _SPECIAL = re.compile(r"""['"%{}\s]|,,|^,|,$""")
@@ -111,7 +111,7 @@ def _dense(line: int, tokens: list[str], width: int) -> list[str]:
         raise _fault(line, "has a stray brace or an empty value. Quote the brace, or write ? for missing.")
     row = [_value(token) for token in tokens if token != ","]
     if len(row) != width:
-        fault = f"has {count(len(row), 'value')} for {count(width, 'attribute')}"
+        fault = f"has {counted(len(row), 'value')} for {counted(width, 'attribute')}"
         raise _fault(line, f"{fault}. Quote values that hold spaces, or leave it out with --skip {line}.")
     return row
 

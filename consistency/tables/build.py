@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from consistency.core.arrays import Bools, Indices, blocks
-from consistency.core.errors import InputError, listing, quoted
+from consistency.core.errors import InputError, counted, listing, quoted
 from consistency.core.sample import Cells, Kind, Labels, Origin, Sample
 from consistency.tables import features
 from consistency.tables.labels import Classes, classes_of, sides
 from consistency.tables.options import Options
 from consistency.tables.roles import Names, Roles, assign
-from consistency.tables.table import Field, Table, count
+from consistency.tables.table import Field, Table
 
 Apart = tuple[str, Field]  # labels that were given apart from the table, and their name
 _TOTAL = re.compile(r"(?:grand )?totals?:?|sum:?|average:?|mean:?", re.IGNORECASE)
@@ -56,7 +56,7 @@ def _prepare(table: Table, y: Apart | None, options: Options) -> tuple[Names, Ro
         raise InputError(f"The table has no rows of data.{hint}")
     if y and y[1].size != table.size:
         raise InputError(
-            f"X has {count(table.size, 'row')} and y has {count(y[1].size, 'label')}. Give one a row."
+            f"X has {counted(table.size, 'row')} and y has {counted(y[1].size, 'label')}. Give one a row."
         )
     names = Names(table.names)
     roles = assign(table, names, options, y[0] if y else None)
@@ -99,7 +99,7 @@ def _sample(
         warnings += [warning for reading in readings for warning in reading.warnings]
     if any(column.has_missing for column in cells.columns):
         gaps = sum(int(np.count_nonzero(np.isnan(cells.cells[b]))) for b in blocks(*cells.cells.shape))
-        notes.append(count(gaps, "missing cell"))
+        notes.append(counted(gaps, "missing cell"))
     row_ids = np.arange(table.size) if rows is None else rows
     warnings += features.id_warnings(cells, table) + _total_warnings(cells, table, row_ids[-1])
     y = classes.rows_of(positive)
@@ -156,7 +156,7 @@ def _kept_rows(
 
     def leave_out(rows: Bools, why: str) -> None:
         if number := int(np.count_nonzero(rows & kept)):
-            notes.append(f"{count(number, 'row')} {why} left out")
+            notes.append(f"{counted(number, 'row')} {why} left out")
             kept[rows] = False
 
     leave_out(classes.codes < 0, "with no label")

@@ -8,13 +8,13 @@ from typing import NoReturn
 from unicodedata import normalize
 
 from consistency.core import limits
-from consistency.core.errors import InputError
+from consistency.core.errors import InputError, counted
 from consistency.tables.dates import moment
 from consistency.tables.kinds import TRUTH, YES_NO
 from consistency.tables.numerals import is_number
 from consistency.tables.options import Options
 from consistency.tables.roles import LABEL_NAMES
-from consistency.tables.table import count, default_names, plain_value
+from consistency.tables.table import default_names, plain_value
 
 HEAD = 1000  # rows that the guesses look at
 TITLES = 40  # lines above the header, at most
@@ -67,7 +67,10 @@ def find(rows: Sequence[Row], lines: Sequence[int], options: Options, expected: 
         width = max(extent(first), width if len(first) >= width else 0)
     elif expected and usual in expected.widths:
         width = usual
-    notes = ("header" if header else "no header", *[f"{count(titles, 'title line')} skipped"] * bool(titles))
+    notes = (
+        "header" if header else "no header",
+        *[f"{counted(titles, 'title line')} skipped"] * bool(titles),
+    )
     return Layout(
         titles + header, column_names(first[:width]) if header else default_names(width), header, notes
     )
@@ -167,6 +170,6 @@ def ragged(line: int, row: Row, width: int) -> NoReturn:
     cells = len(row) if len(row) < width else extent(row)
     advice = "Quote any cell that holds the delimiter" if cells > width else "Add the cells that it lacks"
     raise InputError(
-        f"Line {line} has {count(cells, 'cell')} where the table has {count(width, 'column')}. "
+        f"Line {line} has {counted(cells, 'cell')} where the table has {counted(width, 'column')}. "
         f"{advice}, or leave the line out with --skip {line}."
     )

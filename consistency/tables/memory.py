@@ -8,14 +8,14 @@ import numpy as np
 
 from consistency.core import limits
 from consistency.core.arrays import Array
-from consistency.core.errors import InputError, quoted
+from consistency.core.errors import InputError, counted, quoted
 from consistency.core.sample import Cells, Kind, Sample
 from consistency.tables import layout
 from consistency.tables.frames import package_of, pandas_field, polars_field
 from consistency.tables.layout import Expected
 from consistency.tables.options import Options
 from consistency.tables.python_values import array_field, fits_float, object_field, widened
-from consistency.tables.table import Field, Table, coded, count, default_names
+from consistency.tables.table import Field, Table, coded, default_names
 
 
 def table_of(data: Any, options: Options, expected: Expected | None = None, size: int | None = None) -> Table:
@@ -115,7 +115,7 @@ def _rows(rows: list[Any], options: Options, expected: Expected | None, size: in
             raise InputError(f"Row {i} is a {type(row).__name__}, not a list of cells. Give a list of rows.")
         if len(row) != len(rows[0]):
             raise InputError(
-                f"Row {i} has {count(len(row), 'cell')} and row 0 has {len(rows[0])}. Make them equal."
+                f"Row {i} has {counted(len(row), 'cell')} and row 0 has {len(rows[0])}. Make them equal."
             )
     width = len(rows[0]) if rows else 0
     limits.check_cells(len(rows), width)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from consistency.core.errors import InputError, listing, quoted
+from consistency.core.errors import InputError, counted, listing, quoted
 from consistency.core.sample import Cells, Column, Kind
 from consistency.tables import features, kinds
 from consistency.tables.dates import moment
@@ -14,7 +14,7 @@ from consistency.tables.layout import Expected
 from consistency.tables.numerals import BadCell, is_number
 from consistency.tables.options import Options
 from consistency.tables.roles import Names, repeated
-from consistency.tables.table import Field, Table, count, plain_value
+from consistency.tables.table import Field, Table, plain_value
 
 
 def expectation(columns: Sequence[Column], all_columns: Sequence[str]) -> Expected:
@@ -90,8 +90,8 @@ def _places(
         return [original.require(column.name, ignored) for column in columns]
     whole = f", or all {len(all_columns):,} of the original table" * (len(all_columns) > len(columns))
     raise InputError(
-        f"The new rows have {count(width, 'column')} and no header. "
-        f"Give the {count(len(columns), 'feature column')}{whole}, or add a header."
+        f"The new rows have {counted(width, 'column')} and no header. "
+        f"Give the {counted(len(columns), 'feature column')}{whole}, or add a header."
     )
 
 

@@ -13,10 +13,10 @@ import numpy as np
 
 from consistency.core import limits
 from consistency.core.arrays import Array
-from consistency.core.errors import InputError, quoted
+from consistency.core.errors import InputError, counted, quoted
 from consistency.tables.layout import column_names
 from consistency.tables.options import Options
-from consistency.tables.table import Table, count, default_names, text_field
+from consistency.tables.table import Table, default_names, text_field
 
 _TYPES = ("f", "r", "fd", "fr", "dr", "fdr")
 _SETS = {"1": "f", "4": "f", "0": "r", "-": "d", "2": "d", "~": "~", "3": "~"}
@@ -61,7 +61,7 @@ def _parse(source: Iterable[tuple[int, str]]) -> tuple[dict[str, list[str]], int
             inputs = pending[:-1].replace("2", "-")
             if len(inputs) > width or inputs.strip("01-") or pending[-1] not in _SETS:
                 raise _fault(
-                    start, f"needs {count(width, 'input')} from 0, 1 and -, then one output. Correct it."
+                    start, f"needs {counted(width, 'input')} from 0, 1 and -, then one output. Correct it."
                 )
             cubes.append((start, inputs, _SETS[pending[-1]]))
             pending = ""
@@ -120,7 +120,7 @@ def read(source: Iterable[tuple[int, str]], options: Options) -> Table:
     names = keys.get(".ilb") or default_names(width, "x")
     if len(names) != width:
         raise InputError(
-            f"The PLA file's .ilb has {count(len(names), 'name')} for {width} inputs. Name each one."
+            f"The PLA file's .ilb has {counted(len(names), 'name')} for {width} inputs. Name each one."
         )
     warnings: tuple[str, ...] = ()
     if ".p" in keys and int(keys[".p"][0]) != len(cubes):

@@ -15,11 +15,11 @@ from typing import IO
 import numpy as np
 
 from consistency.core import limits
-from consistency.core.errors import InputError, printable, quoted
+from consistency.core.errors import InputError, counted, printable, quoted
 from consistency.core.files import PathLike, decoded
 from consistency.tables.layout import Expected
 from consistency.tables.options import Options
-from consistency.tables.table import Table, count
+from consistency.tables.table import Table
 
 _SLOW_TO_READ = 1 << 25
 _SUFFIXES = {".arff": "arff", ".pla": "pla", ".libsvm": "libsvm", ".svm": "libsvm", ".svmlight": "libsvm"}
@@ -108,7 +108,7 @@ def _tidy(table: Table, expected: Expected | None) -> Table:
         return table
     kept = [j for j in table.fields if j not in empty]
     fields = dict(enumerate(table.fields[j] for j in kept))
-    notes = (*table.notes, f"{count(len(empty), 'empty column')} left out")
+    notes = (*table.notes, f"{counted(len(empty), 'empty column')} left out")
     return replace(table, names=[table.names[j] for j in kept], fields=fields, notes=notes)
 
 

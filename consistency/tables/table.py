@@ -192,7 +192,3 @@ class Table:
 
 def default_names(width: int, prefix: str = "c") -> list[str]:
     return [f"{prefix}{j}" for j in range(1, width + 1)]
-
-
-def count(number: int, thing: str) -> str:
-    return f"{number:,} {thing}{'s' * (number != 1)}"

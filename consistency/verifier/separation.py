@@ -36,10 +36,6 @@ def model_features(sample: Sample, intercept: bool) -> list[Feature]:
     return features
 
 
-def distinct_rows(sample: Sample) -> Indices:
-    return np.flatnonzero(sample.first_equal == np.arange(len(sample)))
-
-
 def verdict_of(separated: int, rows: int) -> str:
     return "complete" if separated == rows else "quasi-complete" if separated else "overlap"
 
@@ -149,7 +145,7 @@ def _check_aliased(
         aliased.append(features[used[-1]])
     names = [feature.name(sample.columns) for feature in aliased + surplus]
     require(claim["aliased"] == names and len(set(names)) == len(names), "other columns are aliased")
-    spans = not surplus or count - len(aliased) + intercept == len(distinct_rows(sample))
+    spans = not surplus or count - len(aliased) + intercept == len(sample.distinct_rows)
     require(spans, "the first features do not span the others")
     gone = set(aliased)
     return [feature for feature in features if feature not in gone]

@@ -18,7 +18,7 @@ from consistency.core.sample import Sample
 from consistency.search.halfspace.cone import Cone, whole_numbers
 from consistency.search.halfspace.decide import Circuit, decide
 from consistency.solvers.exact import Vector, echelon, primitive
-from consistency.verifier.separation import distinct_rows, independent_rows, model_features, verdict_of
+from consistency.verifier.separation import independent_rows, model_features, verdict_of
 
 
 class Diagnosis(NamedTuple):
@@ -111,7 +111,7 @@ def _aliases(cone: Cone, budget: Budget) -> tuple[list[Vector], Indices]:
 
 def _spanning_count(sample: Sample, features: list[Feature], intercept: bool, budget: Budget) -> int:
     """With more features than rows, the first few may span everything, so the rest need no relations."""
-    rows = distinct_rows(sample) if len(sample) < 4 * len(features) else np.arange(len(sample))
+    rows = sample.distinct_rows if len(sample) < 4 * len(features) else np.arange(len(sample))
     count = len(rows)
     while count < len(features):
         budget.check()

@@ -20,9 +20,9 @@ class Space:
     def __init__(self, sample: Sample, budget: Budget) -> None:
         self.budget, self.rng = budget, budget.rng()
         self.chains = chains = Chains(sample, budget)
-        distinct = sample.first_equal == np.arange(len(sample))
-        self.positives = self.rng.permutation(np.flatnonzero(distinct & sample.y))
-        self.negatives = np.flatnonzero(distinct & ~sample.y)
+        distinct = sample.distinct_rows
+        self.positives = self.rng.permutation(distinct[sample.y[distinct]])
+        self.negatives = distinct[~sample.y[distinct]]
         pos, neg = chains.ranks.take(self.positives, axis=1), chains.ranks.take(self.negatives, axis=1)
         useful = np.flatnonzero(neg.min(axis=1) < pos.max(axis=1)).tolist()
         first = {pos[c].tobytes() + neg[c].tobytes(): c for c in reversed(useful)}
