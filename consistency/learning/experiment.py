@@ -10,7 +10,7 @@ from consistency.classes import registry
 from consistency.classes.base import ConceptClass
 from consistency.classes.halfspace import Halfspaces
 from consistency.core.budget import Budget
-from consistency.core.errors import InputError, quoted, unknown_name
+from consistency.core.errors import InputError, Undecided, quoted, require, unknown_name
 from consistency.core.evidence import Json
 from consistency.core.rules import mistakes
 from consistency.core.sample import Sample
@@ -21,7 +21,9 @@ from consistency.learning.holdout import HeldOut, split
 from consistency.learning.theorems import MOST, check_count, check_fraction, error_interval
 from consistency.learning.training import LEARNERS, Task, Trained
 from consistency.questions.asking import STOPS, Options, ask, label_and_class, reason_for
+from consistency.questions.check import decide
 
+_VERIFIED = ("proper", "fewest-errors")  # these ask a question, so their verdicts are verified already
 _USUAL_CLASS = {"elimination": "conjunction", "halving": "conjunction", "perceptron": "halfspace"}
 
 
@@ -100,9 +102,22 @@ class Experiment:
         latest = base = replace(self.blank, sample=sample, training_rows=len(train))
         try:
             for state in LEARNERS[self.learner](task):
-                yield (latest := self._measured(base, state, train, test))
+                found = self._measured(base, state, train, test)
+                latest = replace(found, verdict=Verdict.UNKNOWN)  # until it is confirmed
+                yield (latest := self._confirmed(found, train, budget))
         except STOPS as stop:
             yield replace(latest, reason=reason_for(stop))
+
+    def _confirmed(self, found: Learned, train: Sample, budget: Budget) -> Learned:
+        """A learner's own verdict is only a proposal. A "no" needs a refutation that the verifier accepts."""
+        if found.verdict is Verdict.CONSISTENT:
+            require(found.training_errors == 0, "the rule does not fit the training rows")
+        if found.verdict is Verdict.INCONSISTENT and self.learner not in _VERIFIED:
+            checked = decide(train, registry.concept_class(found.hypothesis_class), budget)
+            if checked.verdict is Verdict.UNKNOWN:
+                raise Undecided(checked.reason)
+            require(checked.verdict is Verdict.INCONSISTENT, "a member does fit the training rows")
+        return found
 
     def _measured(self, base: Learned, state: Trained, train: Sample, test: Sample) -> Learned:
         found = replace(base, **vars(state))
