@@ -1,5 +1,6 @@
 """`consistency bench`."""
 
+import importlib.util
 import os
 from dataclasses import replace
 from pathlib import Path
@@ -39,8 +40,8 @@ def command(name: str, **values: Any) -> int:
 
     SUITE is a built-in name or a TOML file. Exit: 0, or 1 if two answers disagree.
     """
-    if os.name != "posix":
-        raise InputError("`bench` needs process groups. Run it on Linux or macOS, or in WSL.")
+    if os.name != "posix" or not importlib.util.find_spec("fcntl"):
+        raise InputError("`bench` needs process groups and file locks. Run it on Linux or macOS, or in WSL.")
     if values["scheduler"] and values["jobs"] > 1:
         raise InputError("With --scheduler the cluster sets how many runs go at a time. Leave out --jobs.")
     from . import progress, runner

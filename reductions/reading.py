@@ -99,6 +99,8 @@ def _name(source: PathLike) -> str:
 def _text(name: str) -> str:
     try:
         if name == "-":
+            if sys.stdin is None:
+                raise OSError(0, "Standard input is closed")
             data = sys.stdin.buffer.read(FILE_BYTES + 1)
         else:
             with open(name, "rb") as file:

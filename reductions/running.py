@@ -1,7 +1,6 @@
 """What the `reduce` commands share: read, solve under the clock, map the answer back, print and save."""
 
 import shlex
-import sys
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -13,6 +12,7 @@ from consistency.answers import Answer, Repair, Result
 from consistency.classes import registry
 from consistency.cli import solving
 from consistency.cli.options import Values
+from consistency.cli.streams import for_programs
 from consistency.cli.watchdog import Outcome
 from consistency.core.budget import Budget
 from consistency.core.errors import InputError, listing, printable
@@ -74,7 +74,7 @@ def answer(source: str, values: Values, concept_class: str, read: Reader, key: s
         result = Result(concept_class=concept_class, sample=problem.reduction.sample)
         result = replace(result, seconds=time.monotonic() - began)
     if problem and output == "-":
-        sys.stdout.writelines(piece.decode() for piece in problem.reduction.csv())
+        for_programs().writelines(piece.decode() for piece in problem.reduction.csv())
     else:
         try:
             _show(source, values, problem, result, key)
@@ -175,7 +175,7 @@ def _hints(values: Values, result: Result) -> list[str]:
         return [f"Solve it with --solve, or: {line(question, output, '--class', result.concept_class)}"]
     if not values["solve"]:
         return ["Solve it with --solve, or save the sample with -o sample.csv."]
-    hints = ["Give it longer with --time-limit, or 0 for no limit."] * (solving.exit_code(result) == 3)
+    hints = solving.longer_hint(result)
     if certificate and result.certificate:
         lead = "Check the certificate" if output else "To check the certificate, add -o sample.csv, and then"
         hints.append(f"{lead}: {line('verify', certificate, output or 'sample.csv')}")

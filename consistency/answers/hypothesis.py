@@ -57,9 +57,12 @@ class Hypothesis:
     def __repr__(self) -> str:
         return f"<Hypothesis: {' '.join(self.text.split())}>"
 
-    def to_sql(self) -> str:
-        """A condition for WHERE that selects the positive rows, and is never NULL."""
-        return self._translated("sql")
+    def to_sql(self, dialect: str | None = None) -> str:
+        """A condition for WHERE that selects the positive rows, and is never NULL.
+
+        `dialect` is "sqlite", "postgres" or "duckdb". In each of them, a wrong column name is an error.
+        """
+        return self._translated("sql", dialect)
 
     def to_pandas(self) -> str:
         """A Python expression over `df` that gives a Boolean Series, true on the positive rows."""
@@ -69,10 +72,13 @@ class Hypothesis:
         """The rule for a math environment. It needs the amsmath package."""
         return self._translated("latex")
 
-    def _translated(self, language: str) -> str:
+    def _translated(self, language: str, dialect: str | None = None) -> str:
         from consistency.render.languages import translate
 
-        return translate(self, language)
+        code, notices = translate(self, language, dialect)
+        for notice in notices:
+            warnings.warn(notice, stacklevel=3)
+        return code
 
     def predict(self, X: Any, **flags: Unpack[Flags]) -> Array:
         """The user's own label for each row. Columns are matched by name; an unseen category warns."""

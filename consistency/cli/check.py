@@ -30,7 +30,7 @@ def command(data: str, classes: tuple[str, ...], each_label: bool, **values: Any
     """
     from consistency.answers import Answer, Survey, Verdict
     from consistency.classes.base import CONTRADICTION
-    from consistency.cli.solving import answer_table, follow_up
+    from consistency.cli.solving import answer_table, follow_up, longer_hint
     from consistency.core.errors import InputError
     from consistency.questions import check
 
@@ -42,9 +42,7 @@ def command(data: str, classes: tuple[str, ...], each_label: bool, **values: Any
 
     def hints(answer: Answer | Survey) -> list[str]:
         if answer.verdict is not Verdict.INCONSISTENT:
-            return ["Give it longer with --time-limit, or 0 for no limit."] * (
-                answer.verdict is Verdict.UNKNOWN
-            )
+            return longer_hint(answer)
         results = answer.results if isinstance(answer, Survey) else (answer,)
         names = [result.concept_class for result in results]
         ideas = {

@@ -80,7 +80,7 @@ def answer_each_label(data: str, specs: Sequence[ConceptClass], values: Values) 
         headline = {
             0: "CONSISTENT  Every label has a rule that fits. Verified exactly.",
             1: "INCONSISTENT  Some label has no rule that fits. Verified exactly.",
-            3: "UNKNOWN  Time ran out for some labels; the other verdicts are verified.",
+            3: "UNKNOWN  The search stopped early for some labels; the other verdicts are verified.",
         }[code]
         hint = "To see one label's rule or witness, use --positive LABEL in place of --each-label."
         click.echo(

@@ -1,8 +1,9 @@
 """The `consistency` command: finds the subcommands, and turns errors into messages and exit codes."""
 
+import contextlib
+import errno
 import gc
 import importlib
-import io
 import os
 import sys
 from collections.abc import Sequence
@@ -11,6 +12,7 @@ from typing import Any, NoReturn
 import click
 
 from consistency import __version__
+from consistency.cli import streams
 from consistency.core.errors import InputError, InvalidCertificate, printable, unknown_name
 
 BUILT_IN = ("check", "minimize", "repair", "separation", "verify", "predict", "export", "bound", "learn")
@@ -32,11 +34,11 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            code = super().invoke(ctx)
+            sys.stdout.flush()
         except BrokenPipeError:
-            # Click would exit with 1, which is a verdict here. Python flushes once more as it exits.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            return PIPE_CLOSED
+            return PIPE_CLOSED  # click would exit with 1, which is a verdict here
+        return code
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return [*BUILT_IN, *sorted(self._plugins(), reverse=True)]
@@ -62,6 +64,8 @@ def cli() -> None:
 
 def run(arguments: Sequence[str]) -> int:
     """Run a command line and return its exit code. A command returns its own, or None for 0."""
+    if sys.stdout is None:
+        return _fail("Error: standard output is closed. Send it to a file, or to /dev/null.", USAGE)
     try:
         return int(cli.main(list(arguments), prog_name="consistency", standalone_mode=False) or 0)
     except click.exceptions.NoArgsIsHelpError as error:
@@ -83,6 +87,10 @@ def run(arguments: Sequence[str]) -> int:
         return _fail("Interrupted.", INTERRUPTED)
     except MemoryError:
         return _fail("Error: out of memory. Use fewer rows or columns.", USAGE)
+    except OSError as error:
+        target = error.filename or "the output or a temporary file"
+        remedy = " Free some space, and try again." if error.errno in (errno.ENOSPC, errno.EDQUOT) else ""
+        return _fail(f"Error: cannot use {target}: {error.strerror or error}.{remedy}", USAGE)
     except Exception as error:
         if os.environ.get("CONSISTENCY_TRACEBACK"):
             raise
@@ -93,20 +101,20 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def _fail(message: str, code: int) -> int:
-    click.echo(printable(" ".join(message.split("\n"))), err=True)
+    with contextlib.suppress(OSError):  # standard error may be what failed
+        click.echo(printable(" ".join(message.split("\n"))), err=True)
     return code
 
 
 def main() -> NoReturn:
     # The matrices here are small, and idle BLAS threads spin on the core that the SAT solver needs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+    streams.prepare()
     gc.set_threshold(50_000)  # imports make many objects and no garbage
     code = run(sys.argv[1:])
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        streams.discard_if_broken(stream)
     gc.freeze()  # spares a last collection at exit
     if "consistency.cli.watchdog" in sys.modules and sys.modules["consistency.cli.watchdog"].abandoned():
-        sys.stdout.flush()
         os._exit(code)  # a normal exit could wait on, or crash under, native code that is still running
     sys.exit(code)

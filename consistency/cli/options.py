@@ -74,6 +74,9 @@ _RULE = [
         type=click.Choice(["pandas", "sql", "latex"]),
         help="Print only the rule, in this form.",
     ),
+    click.option(
+        "--dialect", type=click.Choice(["sqlite", "postgres", "duckdb"]), help="The database for --as sql."
+    ),
 ]
 
 

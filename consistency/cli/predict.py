@@ -1,9 +1,9 @@
-import sys
 from typing import Any
 
 import click
 
 from consistency.cli.options import check_outputs, table_flags, table_values
+from consistency.cli.streams import for_programs
 
 
 @click.command("predict")
@@ -32,5 +32,5 @@ def command(path: str, data: str, output: str | None, **values: Any) -> int:
         click.echo(f"Warning: {printable(notice)}", err=True)
     labels = hypothesis.label(cells).tolist()
     rows = ([str(label).lower() if isinstance(label, bool) else label] for label in labels)
-    write_csv(output or sys.stdout, ["prediction"], rows)
+    write_csv(output or for_programs(), ["prediction"], rows)
     return 0

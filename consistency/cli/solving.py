@@ -11,6 +11,7 @@ import click
 
 from consistency.answers import Answer, Minimum, Repair, Result, Separation, Survey, Verdict
 from consistency.cli.options import Values, check_outputs, table_values
+from consistency.cli.streams import for_programs
 from consistency.cli.watchdog import Outcome, watch
 from consistency.core.budget import Budget
 from consistency.core.errors import InputError, OutOfTime, printable
@@ -31,6 +32,8 @@ def start(values: Values, inputs: Sequence[str], more_outputs: Sequence[str | No
     check_outputs([values["certificate"], values["plot"], values["report"], *more_outputs], inputs)
     if values.get("delta") is not None and not 0 < values["delta"] < 1:
         raise InputError("--delta is a probability between 0 and 1, such as 0.05.")
+    if values.get("dialect") and values["language"] != "sql":
+        raise InputError("--dialect is for SQL. Add --as sql.")
     if values["plot"] and not values["plot"].lower().endswith((".png", ".svg", ".pdf")):
         raise InputError("--plot needs a name that ends in .png, .svg or .pdf.")
     return budget_for(values["time_limit"], values["seed"], values["sat_solver"], values["lp_solver"])
@@ -80,6 +83,13 @@ def exit_code(answer: Result) -> int:
     if isinstance(answer, Minimum | Repair):
         return 0 if answer.optimal else 3
     return 0 if isinstance(answer, Answer | Survey) and answer.verdict is Verdict.CONSISTENT else 3
+
+
+def longer_hint(answer: Result) -> list[str]:
+    """More time is no remedy for a solver that died, or for a limit on size."""
+    parts = answer.results if isinstance(answer, Survey) else [answer]
+    timed_out = exit_code(answer) == 3 and any("time limit" in (part.reason or "") for part in parts)
+    return ["Give it longer with --time-limit, or 0 for no limit."] if timed_out else []
 
 
 def save_certificate(answer: Result, path: str | None) -> None:
@@ -151,7 +161,9 @@ def _show(answer: Result, values: Values, hints: list[str]) -> None:
     if values.get("language") and hypothesis:
         from consistency.render.languages import translate
 
-        written = document["hypothesis"][values["language"]] = translate(hypothesis, values["language"])
+        written, notices = translate(hypothesis, values["language"], values["dialect"])
+        document["hypothesis"][values["language"]] = written
+        warn(notices)
     heading = [] if answer.sample is None else [summary(answer.sample)]
     if values["as_json"]:
         echo_json(document)
@@ -160,4 +172,4 @@ def _show(answer: Result, values: Values, hints: list[str]) -> None:
         text = "\n\n".join(heading + paragraphs + ["\n".join(hints)] * bool(hints))
         click.echo(text, err=bool(values.get("language")))
         if written is not None:
-            click.echo(written)
+            print(written, file=for_programs())

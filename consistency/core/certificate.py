@@ -8,14 +8,15 @@ import zlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
 from consistency.core import files, limits
 from consistency.core.arrays import Array
 from consistency.core.errors import InputError, InvalidCertificate, require
-from consistency.core.evidence import Json, Proof, member
-from consistency.core.sample import Column, Kind, Labels, Sample
+from consistency.core.evidence import Json, Proof, member, typed
+from consistency.core.sample import STORED_TYPES, Column, Kind, Labels, Sample, Stored
 
 FORMAT = "consistency-certificate"
 VERSION = 1
@@ -73,11 +74,28 @@ def describe(sample: Sample) -> Json:
                 "missing": c.has_missing,
                 "unit": c.unit,
             }
+            | _dump_stored(c.stored)
             for c in sample.columns
         ],
         "all_columns": list(sample.origin.all_columns),
         "reading": dict(sample.origin.options),
     }
+
+
+def _dump_stored(stored: Stored) -> Json:
+    if type(stored.name) not in (type(None), str, int):
+        stored = stored._replace(name=str(stored.name))
+    facts = {key: value for key, value in stored._asdict().items() if value != Stored._field_defaults[key]}
+    return {"stored": facts} if facts else {}
+
+
+def _load_stored(entry: Json, name: str) -> Stored:
+    facts = typed(entry.get("stored", {}), dict, '"stored"')
+    own, kind = facts.get("name"), facts.get("type", "")
+    # Any other name would point exported code at another column.
+    same = own is None or (type(own) in (str, int) and normalize("NFC", str(own).strip()) in (name, ""))
+    require(same and kind in STORED_TYPES, "a column's stored form is not its own")
+    return Stored(own, kind, *(facts.get(key) is True for key in Stored._fields[2:]))
 
 
 def plain(value: Any) -> str | int | float | bool:
@@ -102,7 +120,7 @@ def stated_columns(data: Json) -> tuple[Column, ...]:
             member(entry, "missing", bool),
             member(entry, "unit", str),
         )
-        columns.append(Column(name, Kind(kind), levels, missing, unit))
+        columns.append(Column(name, Kind(kind), levels, missing, unit, _load_stored(entry, name)))
     return tuple(columns)
 
 
@@ -136,14 +154,14 @@ def _parse(content: bytes) -> Any:
     brackets = np.frombuffer(bare.translate(None, bytes(set(range(256)) - set(b"[]{}"))), np.uint8)
     depth = np.cumsum((brackets & 2).view(np.int8) - 1, dtype=np.int32).max(initial=0)
     require(depth <= limits.CERTIFICATE_DEPTH, f"the certificate nests over {limits.CERTIFICATE_DEPTH} deep")
-    room = 2 * limits.CERTIFICATE_BYTES
+    room = limits.PROOF_BYTES
 
     def stream(entry: Json, key: str) -> Array:
         nonlocal room
         unpacker = zlib.decompressobj()
         raw = unpacker.decompress(base64.b64decode(member(entry, key, str), validate=True), room + 1)
         room -= len(raw)
-        require(room >= 0, f"the proofs unpack to over the limit of {2 * limits.CERTIFICATE_BYTES:,} bytes")
+        require(room >= 0, f"the proofs unpack to over the limit of {limits.PROOF_BYTES:,} bytes")
         require(unpacker.eof, "a proof is cut short")
         return np.frombuffer(raw, "<i4")
 

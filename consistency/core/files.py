@@ -18,8 +18,15 @@ def decoded(raw: bytes) -> str:
     from charset_normalizer import from_bytes
 
     # With no sample to judge by, the first codec that decodes wins. Judging garbles short UTF-8 files.
-    codecs = ["utf_8", "utf_16", "cp1252"]
-    return str(from_bytes(raw, cp_isolation=codecs, threshold=math.inf, steps=1, chunk_size=1).best() or "")
+    matches = from_bytes(
+        raw,
+        cp_isolation=["utf_8", "utf_16", "cp1252"],
+        threshold=math.inf,
+        steps=1,
+        chunk_size=1,
+        preemptive_behaviour=False,  # or a cell that says "charset=…" would choose the codec
+    )
+    return str(matches.best() or "")
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from consistency.core.arrays import Array, Bools
 from consistency.core.errors import InputError
 from consistency.core.linear import Design, Feature
 from consistency.core.numbers import decimal, nearest_float, split
-from consistency.core.sample import Cells
+from consistency.core.sample import UNSEEN, Cells
 
 
 @dataclass(frozen=True)
@@ -41,12 +41,13 @@ class Literal:
             cut = nearest_float(self.threshold)
             result = cells > cut if self.test == ">=" else cells < cut
             ties = np.flatnonzero(cells == cut)
-            result[ties] = self._passes(decimal(cut))
+            result[ties] = self.passes(decimal(cut))
             for row in long.keys() & ties.tolist() if long else ():
-                result[row] = self._passes(long[row])
+                result[row] = self.passes(long[row])
         return ~result if self.negated else result
 
-    def _passes(self, value: Decimal) -> bool:
+    def passes(self, value: Decimal) -> bool:
+        """Whether a number meets the threshold, before any negation."""
         return value >= self.threshold if self.test == ">=" else value <= self.threshold
 
 
@@ -160,6 +161,8 @@ class Halfspace:
     bias: Decimal
 
     def signs(self, table: Cells) -> Array:
+        if table.largest == UNSEEN:  # as with an unseen category, no indicator is on
+            table = replace(table, cells=np.where(table.cells == UNSEEN, 0.0, table.cells))
         weights: dict[Feature, int] = {}
         if 2 * len(self.weights) > len(table.columns) and not any(c.has_missing for c in table.columns):
             # Zeros for the other columns spare a copy of the table.

@@ -7,18 +7,36 @@ from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from enum import StrEnum
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from consistency.core.arrays import Array, Bools, Floats, Indices, blocks
 from consistency.core.numbers import date_text, decimal, number_text, time_text
 
+# In new rows, the cell of a yes/no column that is neither. No table holds an infinity of its own.
+UNSEEN = np.inf
+
 
 class Kind(StrEnum):
     NUMERIC = "numeric"
     YES_NO = "yes/no"
     CATEGORICAL = "categorical"
+
+
+class Stored(NamedTuple):
+    """How the source holds a column. That is no part of its meaning, but exported code must know."""
+
+    name: Any = None  # a frame's own name for it, where that is not the trimmed text
+    type: str = ""  # one of STORED_TYPES
+    zoned: bool = False  # its dates or times carry a UTC offset
+    padded: bool = False  # some cells have spaces around them, or write an accent apart from its letter
+    padded_name: bool = False  # so has its name in a file's header, which loaders treat differently
+
+
+# "text" is text or Python objects in a frame, where a database would hold numbers or dates.
+# "written" is text such as 12% or 03/04/2024, which no loader takes for its value.
+STORED_TYPES = ("", "float16", "float32", "float64", "date", "time", "duration", "text", "written")
 
 
 @dataclass(frozen=True)
@@ -30,6 +48,7 @@ class Column:
     levels: tuple[str, ...] = ()
     has_missing: bool = False
     unit: str = ""  # "date" or "time": the numbers are seconds, and print as such
+    stored: Stored = field(default=Stored(), compare=False, repr=False)
 
     def text(self, value: Decimal) -> str:
         if self.kind is not Kind.NUMERIC and 0 <= value < len(self.levels) and value == int(value):
@@ -66,6 +85,7 @@ class Origin:
     label_codes: Array | None = None  # by row id, into `label_values`
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+    usual: tuple[tuple[str, Any], ...] = ()  # the `options` that hold when no flag says otherwise
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,5 +1,6 @@
 """Formulas that are built an array of clauses at a time, and their DIMACS text."""
 
+import textwrap
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
@@ -8,6 +9,8 @@ import numpy as np
 from consistency.core import files
 from consistency.core.arrays import Array
 from consistency.core.errors import printable
+
+_COMMENT_BYTES = 1000  # drat-trim's lrat-check refuses a line of over 1,024
 
 
 class Formula:
@@ -73,6 +76,15 @@ def write_lines(path: files.PathLike, lines: Iterable[str]) -> None:
         file.writelines(f"{line}\n" for line in lines)
 
 
+def _comment_lines(comment: str) -> list[str]:
+    """A long comment goes on in lines that start with "c +"."""
+    text = printable(comment)
+    if len(text.encode()) <= _COMMENT_BYTES:
+        return [f"c {text}"]
+    first, *rest = textwrap.wrap(text, _COMMENT_BYTES // 4)  # a character takes up to four bytes
+    return [f"c {first}", *(f"c + {line}" for line in rest)]
+
+
 def write_dimacs(
     path: files.PathLike,
     comments: Iterable[str],
@@ -87,5 +99,5 @@ def write_dimacs(
         hard = sum(weight for weight, _ in soft) + 1
         header = f"p wcnf {variables} {count} {hard}"
         body = chain((f"{hard} {line}" for line in body), (f"{weight} {unit} 0" for weight, unit in soft))
-    write_lines(path, chain((f"c {printable(line)}" for line in comments), [header], body))
+    write_lines(path, chain(chain.from_iterable(map(_comment_lines, comments)), [header], body))
     return count

@@ -37,7 +37,7 @@ class Child:
             os.close(lifeline)
         self._requests: queue.SimpleQueue[object] = queue.SimpleQueue()
         self._replies: queue.SimpleQueue[tuple[bool, Any]] = queue.SimpleQueue()
-        self._greeting = (sys.path, service, arguments)
+        self._greeting = ([str(Path(__file__).parents[2]), *sys.path], service, arguments)
         threading.Thread(target=self._relay, daemon=True).start()
 
     def _relay(self) -> None:

@@ -1,5 +1,6 @@
 """Floating-point linear programs. Their answers are hints, never evidence."""
 
+import importlib
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from consistency.core.arrays import Array, Floats
 from consistency.core.budget import Budget
+from consistency.solvers import private
 
 INFINITY = np.inf
 
@@ -22,10 +24,8 @@ class Lp:
     """Minimise cost·x over bounds and rows, in HiGHS. Each solve starts from the last basis."""
 
     def __init__(self, cost: Floats, lower: Floats, upper: Floats, *, primal: bool = False) -> None:
-        import highspy
-
-        self._api: Any = highspy
-        self._highs: Any = highspy._core._Highs()
+        self._highs = private.highs()
+        self._api: Any = importlib.import_module("highspy")
         options: dict[str, Any] = {
             "output_flag": False,
             "presolve": "off",

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from consistency.core import limits
 from consistency.core.arrays import Array
 from consistency.core.budget import Budget
 from consistency.core.errors import SolverFailure, unknown_name
@@ -45,7 +46,7 @@ class Sat:
         self._sent = self._stalls = 0
         self._other = budget.sat_solver if budget.sat_solver != PROVER else None
         self._child = Child("OtherSat", self._other) if self._other else None
-        self._local = None if self._other else Cadical(budget.seed)
+        self._local = None if self._other else Cadical(budget.seed, limits.PROOF_BYTES)
 
     def add(self, clauses: Array) -> None:
         self._clauses.append(clauses)
@@ -108,7 +109,8 @@ class Sat:
 
     def _move_to_child(self) -> None:
         self.close()
-        self._child, self._sent, self._other = Child("Cadical", self._budget.seed), 0, None
+        self._child = Child("Cadical", self._budget.seed, limits.PROOF_BYTES)
+        self._sent, self._other = 0, None
 
     def close(self) -> None:
         for solver in (self._local, self._child):

@@ -1,58 +1,67 @@
 """The solver calls themselves, for use in this process or as a child's script.
 
-A child starts in 20 ms because this file imports nothing of the package, and no NumPy.
+A child starts in 20 ms because this file imports no NumPy, and nothing of the package until it is used.
 """
 
 import importlib
 import os
 import pickle
+import shutil
 import signal
 import sys
 import tempfile
 from array import array
-from typing import Any
 
 _SLICE = 50_000  # conflicts between looks at the parent
 
 
 class Cadical:
-    """Incremental CaDiCaL 1.9.5 with an LRAT trace, through python-sat's private module.
+    """Incremental CaDiCaL with an LRAT trace, in a temporary file of at most `room` bytes."""
 
-    Its public wrapper cannot trace LRAT, and takes over SIGINT while it solves.
-    """
+    def __init__(self, seed: int, room: int) -> None:
+        from consistency.solvers import private  # a child learns its path only after it has started
 
-    def __init__(self, seed: int, trace: bool = True) -> None:
-        self._api = api = importlib.import_module("pysolvers")
-        self._solver = api.cadical195_new()
-        self._file = tempfile.TemporaryFile() if trace else None  # noqa: SIM115
-        api.cadical195_set(self._solver, "seed", seed % 2**30)
-        if self._file:
-            api.cadical195_set(self._solver, "lrat", 1)
-            api.cadical195_set(self._solver, "binary", 0)
-            self._trace = api.cadical195_tracepr(self._solver, self._file)
+        self._api = api = private.cadical()
+        self._room = room
+        try:
+            self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        except OSError as error:
+            raise _failure(f"the proof's temporary file cannot be made: {error.strerror}") from None
+        self._solver = api.new()
+        for option, value in (("seed", seed % 2**30), ("lrat", 1), ("binary", 0)):
+            api.set(self._solver, option, value)
+        self._trace = api.tracepr(self._solver, self._file)
 
     def solve(self, clauses: bytes, conflicts: int) -> bytes | bool | None:
         """Add zero-terminated int32 clauses, and return a model, False, or None if conflicts ran out."""
         api, solver = self._api, self._solver
         for clause in _split(clauses):
-            api.cadical195_add_cl(solver, clause)
+            api.add_cl(solver, clause)
         while conflicts > 0:
-            api.cadical195_cbudget(solver, min(conflicts, _SLICE))
-            status = api.cadical195_solve_lim(solver, [], 0)
+            api.cbudget(solver, min(conflicts, _SLICE))
+            status = api.solve_lim(solver, [], 0)
+            if status > 0:
+                return array("i", api.model(solver) or ()).tobytes()
+            self._check_room()
             if status:
-                return status > 0 and array("i", api.cadical195_model(solver) or ()).tobytes()
+                return False
             conflicts -= _SLICE
             _leave_if_orphaned()
         return None
+
+    def _check_room(self) -> None:
+        if os.fstat(self._file.fileno()).st_size > self._room:
+            raise _failure(f"the SAT proof passed {self._room:,} bytes, the most that a certificate can hold")
+        # CaDiCaL goes on in silence when it cannot write.
+        if not shutil.disk_usage(tempfile.gettempdir()).free:
+            raise _failure(f"the disk that holds {tempfile.gettempdir()} is full, so no proof can be kept")
 
     def proof(self) -> tuple[bytes, bytes, bytes, bytes]:
         """The ids of all lemmas; then the ids, literals and hints of those that the empty clause needs.
 
         Deletions are ignored, since an incremental run brings deleted clauses back.
         """
-        if self._file is None:
-            raise ValueError("no proof was traced")
-        self._api.flushpr(self._trace)
+        self._api.flush(self._trace)
         self._file.seek(0)
         lines = [line for line in self._file if b"d" not in line]
         ids = [int(line[: line.index(b" ")]) for line in lines]
@@ -75,9 +84,14 @@ class Cadical:
         )
 
     def close(self) -> None:
-        self._api.cadical195_del(self._solver, self._file)
-        if self._file:
-            self._file.close()
+        self._api.delete(self._solver, self._file)
+        self._file.close()
+
+
+def _failure(reason: str) -> Exception:
+    from consistency.core.errors import SolverFailure
+
+    return SolverFailure(reason)
 
 
 class OtherSat:
@@ -148,11 +162,16 @@ def _serve() -> None:
     receive, send = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a solver prints must not enter the replies
     sys.path[:], name, arguments = pickle.load(receive)
-    service: Any = globals()[name](*arguments)
+    from consistency.core.errors import SolverFailure
+
+    service = None
     while True:
-        method, arguments = pickle.load(receive)
+        method, inputs = pickle.load(receive)
         try:
-            reply = (True, getattr(service, method)(*arguments))
+            service = service or globals()[name](*arguments)
+            reply = (True, getattr(service, method)(*inputs))
+        except SolverFailure as failure:
+            reply = (False, str(failure))
         except MemoryError:
             reply = (False, "the solver ran out of memory")
         except Exception as error:

@@ -17,7 +17,10 @@ from consistency.tables.table import Field, Table, coded, text_field
 
 _TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|%.*|[{},]|[^\s{},%'"][^\s{},%]*|['"]""")
 _SPECIAL = re.compile(r"""['"%{}\s]|,,|^,|,$""")
-_ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
+_ESCAPE = re.compile(r"\\(?:(?P<octal>[0-3][0-7]{2}|[0-7]{1,2})|u(?P<hex>[0-9a-fA-F]{4})|(?P<letter>.))")
+_ESCAPES = dict(zip("abfnrtv", "\a\b\f\n\r\t\v", strict=True))
+_MISSING = "\ud800"  # a lone surrogate, which no value holds; the empty text is a value
+_EPOCH = "\ud801"  # the date 0, which has no spelling in some patterns
 _JAVA = {"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m", "dd": "%d", "d": "%d"}
 _JAVA |= {"HH": "%H", "H": "%H", "hh": "%I", "h": "%I", "mm": "%M", "ss": "%S", "SSS": "%f", "a": "%p"}
 _JAVA |= {"Z": "%z", "X": "%z", "XXX": "%z", "EEE": "%a", "EEEE": "%A"}
@@ -33,7 +36,7 @@ class _Attribute:
     @property
     def zero(self) -> str:
         """What a sparse row means by leaving the attribute out."""
-        return self.levels[0] if self.levels else "0" if self.type == "numeric" else ""
+        return self.levels[0] if self.levels else {"numeric": "0", "date": _EPOCH}.get(self.type, _MISSING)
 
 
 def _fault(line: int, what: str) -> InputError:
@@ -48,16 +51,24 @@ def _tokens(line: int, text: str) -> list[str]:
 
 
 def _value(token: str) -> str:
-    """The text of a token; empty for the missing value."""
+    """The text of a token, or `_MISSING`."""
     if token[0] not in "'\"":
-        return "" if token == "?" else token
-    return re.sub(r"\\(.)", lambda found: _ESCAPES.get(found[1], found[1]), token[1:-1]).strip()
+        return _MISSING if token == "?" else token
+    text = _ESCAPE.sub(_unescaped, token[1:-1])
+    # Java writes a character beyond 16 bits as two escapes.
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").strip()
+
+
+def _unescaped(found: re.Match[str]) -> str:
+    if found["octal"]:
+        return chr(int(found["octal"], 8))
+    return chr(int(found["hex"], 16)) if found["hex"] else _ESCAPES.get(found["letter"], found["letter"])
 
 
 def _attribute(line: int, tokens: list[str]) -> _Attribute:
     if len(tokens) < 3:
         raise _fault(line, "needs a name and a type, as in: @attribute age numeric")
-    name, kind = _value(tokens[1]) or "?", tokens[2].lower()
+    name, kind = _value(tokens[1]).replace(_MISSING, "?"), tokens[2].lower()
     if kind == "{" and tokens[-1] == "}":
         return _Attribute(name, "nominal", tuple(_value(token) for token in tokens[3:-1] if token != ","))
     if kind in ("numeric", "real", "integer"):
@@ -103,16 +114,13 @@ def _sparse(line: int, tokens: list[str], width: int) -> dict[int, str]:
 
 
 def _dense(line: int, tokens: list[str], width: int) -> list[str]:
-    if (
-        "{" in tokens
-        or "}" in tokens
-        or any(a == b == "," for a, b in zip([",", *tokens], tokens, strict=False))
-    ):
-        raise _fault(line, "has a stray brace or an empty value. Quote the brace, or write ? for missing.")
+    if "{" in tokens or "}" in tokens:
+        raise _fault(line, "has a stray brace. Quote it.")
     row = [_value(token) for token in tokens if token != ","]
     if len(row) != width:
         fault = f"has {counted(len(row), 'value')} for {counted(width, 'attribute')}"
-        raise _fault(line, f"{fault}. Quote values that hold spaces, or leave it out with --skip {line}.")
+        advice = f"Quote values that hold spaces, write ? for missing ones, or give --skip {line}."
+        raise _fault(line, f"{fault}. {advice}")
     return row
 
 
@@ -157,12 +165,13 @@ def _scattered(rows: Sequence[int], cells: list[str], zero: str, size: int) -> F
     given = text_field(cells + [zero] * (len(rows) < size))
     at = np.full(size, len(rows))
     at[list(rows)] = np.arange(len(rows))
-    return given.take(at)
+    return replace(given.take(at), literal=True).without([_MISSING])
 
 
 def _typed(field: Field, attribute: _Attribute, options: Options) -> Field:
     if attribute.type == "numeric":
-        texts = field.without(options.na).texts
+        field = replace(field, literal=False)
+        texts = [""] if "" in field.texts else field.without(options.na).texts
         if not all_plain(texts):
             odd = next(text for text in texts if not PLAIN.fullmatch(text))
             raise BadCell(
@@ -170,13 +179,13 @@ def _typed(field: Field, attribute: _Attribute, options: Options) -> Field:
             )
         return replace(field, mark=".")
     if attribute.type == "date":
-        texts = [text and _date(text, attribute.pattern) for text in field.texts]
+        texts = ["1970-01-01" if text == _EPOCH else _date(text, attribute.pattern) for text in field.texts]
         return field if field.codes is None else coded(texts, field.codes)
-    allowed = {"", *text_field(attribute.levels).texts}
+    allowed = set(text_field(attribute.levels).texts)
     for text in field.texts if attribute.type == "nominal" else ():
         if text not in allowed:
             raise BadCell(text, f"is not among the declared values {listing(attribute.levels)}. Declare it.")
-    return replace(field, declared=True, literal=True)
+    return replace(field, declared=True)
 
 
 def _date(text: str, pattern: str) -> str:

@@ -12,8 +12,8 @@ from consistency.core.errors import InputError, counted, listing, quoted
 from consistency.core.sample import Cells, Kind, Labels, Origin, Sample
 from consistency.tables import features
 from consistency.tables.labels import Classes, classes_of, sides
-from consistency.tables.options import Options
-from consistency.tables.roles import Names, Roles, assign
+from consistency.tables.options import MARKS, Options
+from consistency.tables.roles import Names, Roles, assign, default_label
 from consistency.tables.table import Field, Table
 
 Apart = tuple[str, Field]  # labels that were given apart from the table, and their name
@@ -82,7 +82,7 @@ def _sample(
 ) -> Sample:
     named = [*positive, *negative]
     rows, notes = _kept_rows(table, roles, classes, named, options)
-    warnings = list(table.warnings)
+    warnings = [*table.warnings, *classes.warnings]
     if len(classes.values) == 1 and roles.label is not None and options.label is None:
         same = f"Every row has the label {quoted(classes.texts[0])}."
         warnings.append(f"{same} If {quoted(classes.name)} is not the label column, give --label.")
@@ -97,6 +97,7 @@ def _sample(
         cells = features.joined(readings, table.size if rows is None else len(rows))
         notes = [*_few(list(dict.fromkeys(note for r in readings for note in r.notes)), "more notes"), *notes]
         warnings += [warning for reading in readings for warning in reading.warnings]
+    cells = replace(cells, columns=tuple(map(table.described, cells.columns, roles.features)))
     if any(column.has_missing for column in cells.columns):
         gaps = sum(int(np.count_nonzero(np.isnan(cells.cells[b]))) for b in blocks(*cells.cells.shape))
         notes.append(counted(gaps, "missing cell"))
@@ -131,10 +132,22 @@ def _sample(
         classes.codes,
         (*table.notes, *notes),
         tuple(_few(warnings, "more warnings are not shown.")),
+        _usual(table, names, roles, classes, options),
     )
     return Sample(
         cells.columns, cells.cells, cells.exact, y, row_ids, _labels(classes, positive, negative), origin
     )
+
+
+def _usual(
+    table: Table, names: Names, roles: Roles, classes: Classes, options: Options
+) -> tuple[tuple[str, Any], ...]:
+    usual: dict[str, Any] = {"na": list(MARKS)}
+    if roles.label is not None:
+        usual["label"] = names.recorded(default_label(table, names, options, roles.ignored), table.named)
+    if len(classes.values) <= 2:
+        usual["positive"] = classes.recorded(sides(classes, Options())[0])
+    return tuple(usual.items())
 
 
 def _twin_warnings(cells: Cells, y: Bools, label: str) -> list[str]:

@@ -24,6 +24,8 @@ _DAYS = (
 )
 _FORMS = [*(rf"{day}(?:(?:t|,? +){_CLOCK})?" for day in _DAYS), _CLOCK]
 _HINT = re.compile(r"\d[-/.:]\d|\d{4}$|\d{4},? |[a-z]{3}[-/ ]?\d\d$")
+ISO = re.compile(r"(?:\d{4}-\d\d-\d\d(?:[T ]|$))?(?:\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:\d\d)?)?")
+ZONED = re.compile(r":\d\d(?:[.,]\d+)?\s?(?:[ap]m)?\s?(?:z|utc|gmt|[+-]\d\d)", re.IGNORECASE)
 
 
 class Moment(NamedTuple):

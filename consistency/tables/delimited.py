@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 
@@ -140,6 +141,16 @@ def _delimiter(data: bytes, options: Options, expected: Expected | None) -> str:
     return " " if scores.get(best, 0) < min(0.6, scores.get(" ", 0)) and scores[" "] >= 0.4 else best
 
 
+def _own_names(data: bytes, line: int, dialect: Dialect, found: layout.Layout) -> list[str]:
+    """The header as a loader splits it that does not skip spaces."""
+    texts = (raw.decode() for raw in islice(io.BytesIO(data), line - 1, None))
+    try:
+        cells = next(csv.reader(texts, delimiter=dialect.delimiter))[: len(found.names)]
+    except csv.Error:
+        return []
+    return cells if dialect.delimiter != " " and len(cells) == len(found.names) else []
+
+
 def read(data: bytes, options: Options, expected: Expected | None) -> Table:
     """`data` is UTF-8 with line feeds."""
     delimiter = options.delimiter or ("\t" if options.format == "tsv" else None)
@@ -149,7 +160,7 @@ def read(data: bytes, options: Options, expected: Expected | None) -> Table:
     dialect = Dialect(delimiter or _delimiter(data, options, expected), options)
     head = _head(dialect.records(io.BytesIO(data)))
     found = layout.find([row for _, row in head], [line for line, _ in head], options, expected)
-    width = len(found.names)
+    width = len(found.names) + found.row_names
     first = head[found.start][0] if found.start < len(head) else data.count(b"\n") + 2
     if expected and found.header:  # the first of the new rows may be empty, and so not in the head
         line, names = head[found.start - 1]
@@ -171,6 +182,8 @@ def read(data: bytes, options: Options, expected: Expected | None) -> Table:
         for j, cells in enumerate(zip(*rows, strict=True) if rows else [()] * width):
             options.budget.check(0)
             fields[j] = text_field(cells)
+    if found.row_names:
+        fields = {j - 1: cells for j, cells in fields.items() if j}
     return Table(
         found.names,
         len(lines),
@@ -180,4 +193,5 @@ def read(data: bytes, options: Options, expected: Expected | None) -> Table:
         header=found.header,
         delimiter=dialect.delimiter,
         notes=found.notes,
+        own_names=_own_names(data, head[found.start - 1][0], dialect, found) if found.header else (),
     )

@@ -94,9 +94,8 @@ def read_columns(
         cells, name = table.field(j).without(options.na), table.names[j]
         cells = cells if rows is None else cells.take(rows)
         with located(table, j, cells, rows):
-            readings.append(
-                kinds.categories(name, cells) if j in forced else kinds.interpret(name, cells, context)
-            )
+            reading = kinds.categories(name, cells) if j in forced else kinds.interpret(name, cells, context)
+        readings.append(reading)
     return readings
 
 

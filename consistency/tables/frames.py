@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from consistency.core.sample import Stored
 from consistency.tables.python_values import array_field, object_field, ticks_field
 from consistency.tables.table import Field, coded
 
@@ -32,7 +33,7 @@ def pandas_field(series: Any) -> Field:
         levels = pandas_field(categorical.categories).as_text()
         return replace(_expanded(levels, categorical.codes), declared=True)
     if getattr(dtype, "tz", None):
-        return array_field(series.array.tz_convert(None).to_numpy())
+        return _zoned(array_field(series.array.tz_convert(None).to_numpy()))
     if isinstance(dtype, np.dtype):
         return array_field(series.to_numpy())
     if dtype.kind in "iufb" and hasattr(dtype, "numpy_dtype"):
@@ -41,7 +42,14 @@ def pandas_field(series: Any) -> Field:
         return _expanded(present, np.where(gaps, -1, np.cumsum(~gaps) - 1))
     codes, distinct = series.factorize()
     spell = str if dtype.name.startswith(("interval", "period")) else lambda value: value
-    return _expanded(object_field([spell(value) for value in distinct]), codes)
+    values = object_field([spell(value) for value in distinct])
+    if spell is str:
+        values = replace(values, stored=Stored(type="text"))
+    return _expanded(values, codes)
+
+
+def _zoned(moments: Field) -> Field:
+    return replace(moments, stored=moments.stored._replace(zoned=True))
 
 
 def polars_codes(series: Any) -> tuple[list[str], Any]:
@@ -65,9 +73,9 @@ def polars_field(series: Any, strings_declared: bool = False) -> Field:
             series = series.cast(pl.Datetime("ms"))
         places = {"ms": 3, "us": 6, "ns": 9}[getattr(series.dtype, "time_unit", "ns")]
         unit = "time" if dtype == pl.Time else "" if dtype == pl.Duration else "date"
-        return ticks_field(
-            series.to_physical().fill_null(0).to_numpy(), series.is_null().to_numpy(), places, unit
-        )
+        ticks = series.to_physical().fill_null(0).to_numpy()
+        field = ticks_field(ticks, series.is_null().to_numpy(), places, unit)
+        return _zoned(field) if getattr(dtype, "time_zone", None) else field
     if dtype.is_float() or dtype == pl.Boolean or (dtype.is_integer() and "128" not in str(dtype)):
         present = array_field(series.drop_nulls().to_numpy())
         if not series.null_count():

@@ -11,10 +11,11 @@ from typing import TypeVar
 import numpy as np
 
 from consistency.core.arrays import Floats
-from consistency.core.errors import quoted
+from consistency.core.errors import listing, quoted
 from consistency.core.numbers import EXACT
 from consistency.core.sample import Column, Kind
 from consistency.tables import dates, numerals
+from consistency.tables.lookalikes import lookalike_warnings
 from consistency.tables.numerals import BadCell, Numeral
 from consistency.tables.options import Options
 from consistency.tables.table import Field, Table
@@ -74,11 +75,20 @@ def _yes_no(name: str, cells: Field) -> Reading | None:
     if not 0 < len(cells.texts) <= 32 or (cells.numbers is not None and not np.isnan(cells.numbers).all()):
         return None
     folded = [text.casefold() for text in cells.texts]
-    for pair in YES_NO:
-        if set(folded) <= set(pair):
-            no, yes = (cells.texts[folded.index(word)] if word in folded else word for word in pair)
-            return Reading(Column(name, Kind.YES_NO, (no, yes)), cells.spread([TRUTH[w] for w in folded]))
-    return None
+    pair = next((pair for pair in YES_NO if set(folded) <= set(pair)), None)
+    twins = [text for text in cells.texts if folded.count(text.casefold()) > 1]
+    if pair is None or (twins and cells.declared):
+        return None
+    warnings: tuple[str, ...] = ()
+    if twins:
+        warnings = (
+            f"Column {quoted(name)} is read as yes/no, so case is ignored in {listing(twins)}. "
+            f"If they are different values, give --categorical {quoted(name)}.",
+        )
+    no, yes = (cells.texts[folded.index(word)] if word in folded else word for word in pair)
+    values = cells.spread([TRUTH[word] for word in folded])
+    stored = cells.stored._replace(type="" if cells.objects else "text")
+    return Reading(Column(name, Kind.YES_NO, (no, yes), stored=stored), values, warnings=warnings)
 
 
 def categories(name: str, cells: Field) -> Reading:
@@ -90,14 +100,9 @@ def categories(name: str, cells: Field) -> Reading:
         texts = whole if len(set(whole)) == len(whole) else texts
     levels = sorted(texts)
     code = {level: i for i, level in enumerate(levels)}
-    seen: dict[str, str] = {}
-    twin = next((level for level in levels if seen.setdefault(level.casefold(), level) != level), None)
-    warnings: tuple[str, ...] = ()
-    if twin is not None:
-        pair = f"{quoted(seen[twin.casefold()])} and {quoted(twin)}"
-        warnings = (f"In column {quoted(name)}, {pair} differ only in case, and count as different values.",)
-    column = Column(name, Kind.CATEGORICAL, tuple(levels))
-    return Reading(column, cells.spread([code[text] for text in texts]), warnings=warnings)
+    column = Column(name, Kind.CATEGORICAL, tuple(levels), stored=cells.stored)
+    values = cells.spread([code[text] for text in texts])
+    return Reading(column, values, warnings=lookalike_warnings(name, levels))
 
 
 def quantities(name: str, cells: Field, context: Context) -> Reading | None:
@@ -116,13 +121,15 @@ def quantities(name: str, cells: Field, context: Context) -> Reading | None:
         numbers, long = numerals.floats(plain, context.options.budget) if plain else (np.empty(0), {})
     except BadCell as error:
         raise BadCell(cells.texts[plain.index(error.text)], error.fault) from None
-    values, exact = cells.spread(numbers), dict(cells.exact)
-    if long and cells.codes is not None:
-        rows = np.flatnonzero(np.isin(cells.codes, list(long)))
-        exact.update(zip(rows.tolist(), map(long.__getitem__, cells.codes[rows].tolist()), strict=True))
+    values, exact = cells.spread(numbers), cells.exact | cells.by_row(long)
+    stored = cells.stored
+    if cells.texts:
+        loadable = all(map(dates.ISO.fullmatch, cells.texts)) if unit else plain is cells.texts
+        zoned = bool(unit) and any(map(dates.ZONED.search, cells.texts))
+        stored = stored._replace(type="text" if loadable else "written", zoned=zoned)
     if not unit and not exact and _binary(values[:64]) and _binary(values) and not np.isnan(values).all():
-        return Reading(Column(name, Kind.YES_NO, YES_NO[0]), values, notes=notes)
-    return Reading(Column(name, unit=unit), values, exact, notes)
+        return Reading(Column(name, Kind.YES_NO, YES_NO[0], stored=stored), values, notes=notes)
+    return Reading(Column(name, unit=unit, stored=stored), values, exact, notes)
 
 
 def _binary(values: Floats) -> bool:
@@ -225,12 +232,15 @@ def _words(name: str, cells: Field, context: Context) -> Reading:
     numbers = [text for text, form in zip(texts, forms, strict=True) if form]
     if not numbers:
         return categories(name, cells)
-    usual = max(("a number", "a date", "a measure"), key=forms.count)
+    usual = max(("a number", "a date", "a time", "a measure"), key=forms.count)
     odd = [i for i, form in enumerate(forms) if form != usual]
+    if not odd and usual != "a measure":
+        return categories(name, cells)
     fractions = sum(bool(re.search("[0-9][.,][0-9]", text)) for text in numbers)
-    if 2 * len(numbers) > len(texts) and (
-        len(numbers) >= MANY or fractions >= 3 or forms.count("a date") >= 3
-    ):
+    moments = max(forms.count("a date"), forms.count("a time"))
+    # Many times among dates, or the reverse, are no slip of the hand.
+    mixed = 4 * min(forms.count("a date"), forms.count("a time")) >= moments > 0
+    if 2 * len(numbers) > len(texts) and not mixed and (len(numbers) >= MANY or max(fractions, moments) >= 3):
         if usual != "a measure":
             raise BadCell(texts[odd[0]], f"is not {usual}, unlike most of the column. {_SETTLE}")
         if fractions or all(" " in text for text in numbers):
@@ -250,4 +260,6 @@ def _words(name: str, cells: Field, context: Context) -> Reading:
 def _form(text: str) -> str:
     if numerals.is_number(text):
         return "a number"
-    return "a date" if dates.moment(text) else "a measure" if numerals.numeral(text) else ""
+    if moment := dates.moment(text):
+        return f"a {moment.unit}"
+    return "a measure" if numerals.numeral(text) else ""

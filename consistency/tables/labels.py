@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from statistics import mode
 from typing import Any
 
 import numpy as np
@@ -12,11 +13,13 @@ from consistency.core.arrays import Array, Bools
 from consistency.core.errors import InputError, listing, quoted, unknown_name
 from consistency.core.numbers import number_text
 from consistency.tables.kinds import TRUTH
+from consistency.tables.lookalikes import lookalike_warnings
 from consistency.tables.options import Options
 from consistency.tables.python_values import text_of
 from consistency.tables.table import Field, code_type, plain_value
 
 _OBVIOUS = TRUTH | {"positive": 1, "+": 1, "negative": 0, "-": 0, "-1": 0}
+_WHOLE = re.compile(r"([-+−]?(?:0|[1-9][0-9]{0,99}))(?:\.0*|,00?)?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +30,7 @@ class Classes:
     values: list[Any]
     texts: list[str]
     codes: Array
+    warnings: tuple[str, ...] = ()
 
     def rows_of(self, chosen: Sequence[int]) -> Bools:
         if len(chosen) == 1:
@@ -49,19 +53,43 @@ def classes_of(name: str, cells: Field, from_file: bool) -> Classes:
             int(t) if re.fullmatch("0|-?[1-9][0-9]{0,99}", t) else v
             for t, v in zip(texts, values, strict=True)
         ]
-    keys = [_key(text) for text in texts] if len(texts) <= 64 else texts
-    if len(set(keys)) > 2:
-        keys = texts
-    first = {key: i for i, key in reversed(list(enumerate(keys)))}
+    codes = np.full(cells.size, -1, np.int8) if cells.codes is None else cells.codes
+    groups, warnings = [[i] for i in range(len(texts))], lookalike_warnings(name, texts)
+    ranks = texts
+    if spellings := _two_labels(texts):
+        # The commonest spelling stands for its label, so that a stray capital cannot change the order.
+        counts = cells.counts().tolist()
+        groups = [sorted(group, key=lambda i: -counts[i]) for group in spellings]
+        if any(counts[first] == counts[other] for first, *others in groups for other in others):
+            ranks = [text.casefold() for text in texts]
+        merged = (listing(texts[i] for i in group) for group in groups if len(group) > 1)
+        warnings = tuple(f"In column {quoted(name)}, {each} count as one label." for each in merged)
     numbers = [plain_value(text) for text in texts]
     numeric = all(number is not None for number in numbers)
-    order = sorted(first.values(), key=lambda i: (numbers[i] if numeric else 0, texts[i]))
-    rank = {keys[i]: r for r, i in enumerate(order)}
-    recode = [rank[key] for key in keys]
-    codes = np.full(cells.size, -1, np.int8) if cells.codes is None else cells.codes
+    groups.sort(key=lambda group: (numbers[group[0]] if numeric else 0, ranks[group[0]]))
+    if numeric and not warnings and len(set(numbers)) < len(numbers):
+        same = listing(text for text, n in zip(texts, numbers, strict=True) if n == mode(numbers))
+        warnings = (f"In column {quoted(name)}, {same} are the same number, but count as different labels.",)
+    code = {i: rank for rank, group in enumerate(groups) for i in group}
+    recode = [code[i] for i in range(len(texts))]
     if recode != list(range(len(recode))):
-        codes = np.array([*recode, -1], code_type(len(order)))[codes]
-    return Classes(name, [values[i] for i in order], [texts[i] for i in order], codes)
+        codes = np.array([*recode, -1], code_type(len(groups)))[codes]
+    order = [group[0] for group in groups]
+    return Classes(name, [values[i] for i in order], [texts[i] for i in order], codes, warnings)
+
+
+def _two_labels(texts: Sequence[str]) -> list[list[int]] | None:
+    """The spellings of each label, if ignoring case and a whole number's form leaves exactly two labels.
+
+    A fraction keeps its spelling, since 3.1 and 3.10 may well be two versions.
+    """
+    groups: dict[object, list[int]] = {}
+    for i, text in enumerate(texts):
+        whole = _WHOLE.fullmatch(text)
+        groups.setdefault(int(whole[1].replace("−", "-")) if whole else text.casefold(), []).append(i)
+        if len(groups) > 2:
+            return None
+    return list(groups.values()) if len(texts) > len(groups) == 2 else None
 
 
 def _two_numbers(cells: Field) -> Field | None:
@@ -131,7 +159,12 @@ def _matches(classes: Classes, text: str) -> list[int] | None:
     if "," in text:  # 1,0 is a list of labels, though it is also a spelling of 1
         keys, key = [label.casefold() for label in classes.texts], text.casefold()
     if key in keys:
-        return [i for i, other in enumerate(keys) if other == key]
+        found = [i for i, other in enumerate(keys) if other == key]
+        if len(found) == len(keys) > 1:
+            raise InputError(
+                f"{quoted(text)} could be any of the labels {listing(classes.texts)}. Spell one."
+            )
+        return found
     truths = [_OBVIOUS.get(other) for other in keys]
     if key in _OBVIOUS and None not in truths and len(set(truths)) == len(truths):
         # True names 1 and "yes"; in a table with one label it may name no row.

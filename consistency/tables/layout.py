@@ -1,5 +1,6 @@
 """Where the data starts in a grid of text: title lines, the header and the width."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -36,6 +37,7 @@ class Layout:
     names: list[str]
     header: bool
     notes: tuple[str, ...]
+    row_names: bool = False  # each row of data starts with a cell that the header does not name
 
 
 def column_names(cells: Iterable[str]) -> list[str]:
@@ -56,6 +58,8 @@ def find(rows: Sequence[Row], lines: Sequence[int], options: Options, expected: 
     lengths = Counter(len(row) for row in rows if len(row) > 1)
     usual = lengths.most_common(1)[0][0] if lengths else 1
     width = max(extent(row) for row in rows if len(row) == usual)
+    if _has_row_names(rows, width, options, expected):
+        return Layout(1, column_names(rows[0]), True, ("header", "row names left out"), row_names=True)
     titles = _titles(rows, lines, width, options, expected)
     first, *body = rows[titles:]
     if first[0].startswith("# "):
@@ -74,6 +78,23 @@ def find(rows: Sequence[Row], lines: Sequence[int], options: Options, expected: 
     return Layout(
         titles + header, column_names(first[:width]) if header else default_names(width), header, notes
     )
+
+
+def _has_row_names(rows: Sequence[Row], width: int, options: Options, expected: Expected | None) -> bool:
+    """R's `write.table` leaves the header one cell short. Its row names are distinct, and no measurements."""
+    first, *body = rows
+    if options.header is False or len(first) != width - 1 or not all(first) or first[0].startswith("#"):
+        return False
+    if not body or (width == 2 and not (expected and first[0].casefold() in expected.names)):
+        return False
+    names = [row[0] for row in body]
+    if len(set(names)) < len(names) or all(re.fullmatch(r"-?[0-9]*[.,][0-9]+", name) for name in names):
+        return False
+    shifted = [first, *(row[1:] for row in body)]
+    if not (options.header or has_header(shifted, options, expected)):
+        return False
+    # A title that happens to have that many cells stands above a header of its own.
+    return names[0].isdecimal() or not has_header(body, options, expected)
 
 
 def _titles(

@@ -64,7 +64,9 @@ def by_columns(
             raise InputError(
                 f"Columns {quoted(names[0])} and {quoted(name)} differ in length. Make them equal."
             )
-    return Table(layout.column_names(map(str, names)), fields[0].size if fields else 0, fields)
+    return Table(
+        layout.column_names(map(str, names)), fields[0].size if fields else 0, fields, own_names=names
+    )
 
 
 def polars_table(frame: Any, options: Options, strings_declared: bool = False) -> Table:
@@ -78,7 +80,7 @@ def _pandas(frame: Any, options: Options) -> Table:
     limits.check_cells(*frame.shape)
     names = list(frame.columns)
     if all(dtype == np.float64 for dtype in frame.dtypes):
-        table = Table(layout.column_names(map(str, names)), len(frame), {}, frame.to_numpy())
+        table = Table(layout.column_names(map(str, names)), len(frame), {}, frame.to_numpy(), own_names=names)
     else:
         table = by_columns(names, [series for _, series in frame.items()], pandas_field, options)
     return replace(table, named=names != list(range(len(names))))
@@ -101,7 +103,7 @@ def _array(array: Array, options: Options, expected: Expected | None, size: int 
     if array.dtype.kind != "b" and not fits_float(array):
         return replace(by_columns(names, list(array.T), array_field, options), named=False)
     return Table(
-        names, len(array), {}, widened(array), None if array.dtype.kind == "f" else array, named=False
+        names, len(array), {}, widened(array), None if array.dtype == np.float64 else array, named=False
     )
 
 

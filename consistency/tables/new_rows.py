@@ -2,16 +2,18 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from decimal import Decimal
 
 import numpy as np
 
 from consistency.core.errors import InputError, counted, listing, quoted
-from consistency.core.sample import Cells, Column, Kind
+from consistency.core.numbers import decimal, nearest_float
+from consistency.core.sample import UNSEEN, Cells, Column, Kind
 from consistency.tables import features, kinds
 from consistency.tables.dates import moment
 from consistency.tables.kinds import TRUTH, Context, Reading
 from consistency.tables.layout import Expected
-from consistency.tables.numerals import BadCell, is_number
+from consistency.tables.numerals import BadCell, is_number, numeral
 from consistency.tables.options import Options
 from consistency.tables.roles import Names, repeated
 from consistency.tables.table import Field, Table, plain_value
@@ -37,7 +39,9 @@ def conformed(
     if numeric and len(chosen) == len(places) and features.in_matrix(table, chosen, options):
         matrix, gaps = features.matrix_part(table, chosen, None)
         updated = tuple(replace(c, has_missing=gap) for c, gap in zip(columns, gaps.tolist(), strict=True))
-        return Cells(updated, matrix, {}), list(table.warnings)
+        yes_no = matrix[:, [column.kind is Kind.YES_NO for column in columns]]
+        if ((yes_no == 0) | (yes_no == 1) | np.isnan(yes_no)).all():
+            return Cells(updated, matrix, {}), list(table.warnings)
     context, readings = kinds.context_of(table, options), []
     for i, (column, j) in enumerate(zip(columns, places, strict=True)):
         options.budget.check(0)
@@ -46,8 +50,9 @@ def conformed(
             readings.append(_read(column, absent, context))
             continue
         # A level such as "NA" was a value in the first table, so it is one here.
-        cells = table.field(j).without([mark for mark in options.na if mark not in column.levels])
+        marks = [mark for mark in options.na if mark not in column.levels]
         try:
+            cells = table.field(j).without(marks)
             with features.located(table, j, cells):
                 readings.append(_read(column, cells, context))
         except InputError:
@@ -98,6 +103,8 @@ def _places(
 def _read(column: Column, cells: Field, context: Context) -> Reading:
     if column.kind is Kind.CATEGORICAL:
         return _coded(column, cells.as_text())
+    if column.kind is Kind.YES_NO:
+        return _yes_no(column, cells)
     truths = [TRUTH.get(text.casefold(), -1) for text in cells.texts]
     if truths and -1 not in truths and not column.unit:
         return Reading(column, cells.spread(truths), cells.exact)
@@ -107,13 +114,37 @@ def _read(column: Column, cells: Field, context: Context) -> Reading:
         odd = next(
             (text for text in texts if not (moment(text) if column.unit else is_number(text))), texts[0]
         )
-        if column.kind is Kind.YES_NO:
-            odd = next((text for text in texts if text.casefold() not in TRUTH), odd)
-        wanted = "yes or no" if column.kind is Kind.YES_NO else f"a {column.unit or 'number'}"
-        raise BadCell(
-            odd, f"is not {wanted}, as the rule needs. Correct it, or use --na if it marks a missing cell."
-        )
+        fault = f"is not a {column.unit or 'number'}, as the rule needs."
+        raise BadCell(odd, f"{fault} Correct it, or use --na if it marks a missing cell.")
     return Reading(column, reading.values, reading.exact)
+
+
+def _yes_no(column: Column, cells: Field) -> Reading:
+    """Any other value is unseen, except that a number stays one in a column of 1 and 0."""
+    cells = cells.as_text()
+    values, long, unseen = [], {}, []
+    for i, text in enumerate(cells.texts):
+        value = Decimal(TRUTH[text.casefold()]) if text.casefold() in TRUTH else _number(text)
+        if value not in (0, 1):
+            unseen.append(text)
+        if value is None or (value not in (0, 1) and column.levels != kinds.YES_NO[0]):
+            values.append(UNSEEN)
+            continue
+        values.append(nearest_float(value))
+        if value != decimal(values[-1]):
+            long[i] = value
+    return Reading(column, cells.spread(values), cells.by_row(long), warnings=_unseen(column, unseen))
+
+
+def _number(text: str) -> Decimal | None:
+    found = numeral(text) if is_number(text) else None
+    return None if found is None or found.unit else plain_value(found.point or found.comma or "")
+
+
+def _unseen(column: Column, values: Sequence[str]) -> tuple[str, ...]:
+    if not values:
+        return ()
+    return (f"Column {quoted(column.name)} has {listing(values, 5)}, which the rule's table did not have.",)
 
 
 def _coded(column: Column, cells: Field) -> Reading:
@@ -125,8 +156,7 @@ def _coded(column: Column, cells: Field) -> Reading:
             i if i >= 0 else alike.get(_meaning(text), -1) for i, text in zip(codes, cells.texts, strict=True)
         ]
     unseen = [text for text, i in zip(cells.texts, codes, strict=True) if i < 0]
-    warning = f"Column {quoted(column.name)} has {listing(unseen, 5)}, which the rule's table did not have."
-    return Reading(column, cells.spread(codes), warnings=(warning,) * bool(unseen))
+    return Reading(column, cells.spread(codes), warnings=_unseen(column, unseen))
 
 
 def _meaning(text: str) -> object:

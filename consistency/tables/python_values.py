@@ -14,6 +14,7 @@ from consistency.core import limits
 from consistency.core.arrays import Array, Floats
 from consistency.core.errors import InputError, quoted
 from consistency.core.numbers import EXACT, decimal, nearest_float, number_text
+from consistency.core.sample import Stored
 from consistency.tables.numerals import BadCell, exact_number
 from consistency.tables.table import Field, bool_field, coded, text_field
 
@@ -45,7 +46,8 @@ def array_field(values: Array) -> Field:
     if kind == "b":
         return bool_field(values)
     if fits_float(values):
-        return Field(len(values), widened(values), scalar=float if kind == "f" else int)
+        stored = Stored(type=values.dtype.name if kind == "f" and values.dtype.itemsize < 8 else "")
+        return Field(len(values), widened(values), scalar=float if kind == "f" else int, stored=stored)
     if kind in "mM":
         unit = np.datetime_data(values.dtype)[0]
         unit = unit if unit in _PLACES else "s"
@@ -65,7 +67,7 @@ def ticks_field(ticks: Array, gaps: Array, places: int, unit: str) -> Field:
         numbers[row] = nearest_float(value)
         if value != decimal(numbers[row]):
             exact[row] = value
-    return Field(len(ticks), numbers, exact=exact, unit=unit)
+    return Field(len(ticks), numbers, exact=exact, unit=unit, stored=Stored(type=unit or "duration"))
 
 
 def object_field(cells: Sequence[Any]) -> Field:
@@ -96,7 +98,20 @@ def object_field(cells: Sequence[Any]) -> Field:
                 exact[row] = value
     scalar = scalars.pop() if len(scalars) == 1 and scalars <= set(_NUMBERS) else float
     texts = coded(list(index), codes, objects) if index else Field(len(cells))
-    return replace(texts, numbers=None if np.isnan(numbers).all() else numbers, exact=exact, scalar=scalar)
+    stored = texts.stored._replace(**_stored_objects(types, objects))
+    present = None if np.isnan(numbers).all() else numbers
+    return replace(texts, numbers=present, exact=exact, scalar=scalar, stored=stored)
+
+
+def _stored_objects(types: set[type], objects: Sequence[Any]) -> dict[str, Any]:
+    if any(issubclass(kind, timedelta | np.timedelta64) for kind in types):
+        return {"type": "duration"}
+    zoned = any(getattr(cell, "tzinfo", None) for cell in objects)
+    for name, kind in (("date", date), ("time", time)):
+        if objects and all(isinstance(cell, kind) for cell in objects):
+            return {"type": name, "zoned": zoned}
+    # Whole numbers compare exactly as they are, and text needs no conversion.
+    return {} if types <= {int, bool, str, type(None)} else {"type": "text"}
 
 
 def _plain(cell: Any) -> Any:

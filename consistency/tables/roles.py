@@ -105,7 +105,7 @@ def assign(table: Table, names: Names, options: Options, label_name: str | None)
     label = None
     if not apart:
         label = (
-            _default(table, names, options, ignored)
+            default_label(table, names, options, ignored)
             if options.label is None
             else names.require(options.label, ignored)
         )
@@ -115,7 +115,7 @@ def assign(table: Table, names: Names, options: Options, label_name: str | None)
         ignored.update(names.called(str(options.label)) if table.named else ())
     elif options.label is not None:
         raise InputError("Give the labels either as y or as label=, not both.")
-    used = [j for j in range(len(table.names)) if j not in ignored]
+    used = [j for j in range(len(table.names)) if j not in ignored and j not in table.left_out]
     if table.named and len({table.names[j] for j in used}) < len(used):
         name = Counter(table.names[j] for j in used).most_common(1)[0][0]
         raise repeated(name, [j for j in used if table.names[j] == name])
@@ -134,7 +134,7 @@ def _position(flag: Any) -> int:
     return int(flag[1:]) if re.fullmatch("c[0-9]{1,9}", str(flag)) else 0
 
 
-def _default(table: Table, names: Names, options: Options, ignored: set[int]) -> int:
+def default_label(table: Table, names: Names, options: Options, ignored: set[int]) -> int:
     if table.label is not None:
         return table.label
     for name in (*LABEL_NAMES, "y") if table.named else ():
@@ -145,6 +145,8 @@ def _default(table: Table, names: Names, options: Options, ignored: set[int]) ->
 
 
 def _two_valued(table: Table, column: int, options: Options) -> bool:
+    if column in table.unreadable:
+        return True  # so that it is refused, and no other column is taken for the label
     cells = table.field(column).without(options.na)
     if len(cells.texts) > 64 or len(set(cells.specimen)) > 64:
         return False

@@ -36,7 +36,8 @@ _FOREIGN = {
 }
 _OPENINGS = {
     "arff": rb"(?i)(?:[ \t]*+(?:%.*+)?\n)*+[ \t]*@relation\s",
-    "pla": rb"(?:[ \t]*+(?:#.*+)?\n)*+[ \t]*\.(?:i|o|type|model)[ \t]",
+    "pla": rb"(?:[ \t]*+(?:#.*+)?\n)*+(?:[^.\n].*+\n(?:[ \t]*+(?:#.*+)?\n)*+)?"
+    rb"[ \t]*\.(?:i|o|type|model)[ \t]",
     "libsvm": rb"(?:[ \t]*+(?:#.*+|[-+.\d]++[ \t]*+)?\n)*+[ \t]*[-+.\deE]++(?:[ \t]+qid:\d+)?"
     rb"(?:[ \t]++(?:0|[1-9]\d*+):[-+.\deE]++)++[ \t]*(?:[#\n]|\Z)",
 }
@@ -83,9 +84,9 @@ def _parsed(name: str, options: Options, expected: Expected | None) -> Table:
     if form in _OPENINGS:
         from consistency.tables import arff, libsvm, pla
 
-        return {"arff": arff.read, "libsvm": libsvm.read, "pla": pla.read}[form](
-            _lines(data, options), options
-        )
+        if form == "pla":
+            return pla.read(_lines(data, options), options, new_rows=expected is not None)
+        return (arff.read if form == "arff" else libsvm.read)(_lines(data, options), options)
     if re.match(rb'\s*(?:\[\s*[\[{]|\{\s*"|<(?:\?xml|!(?i:doctype)|html))', data):
         raise InputError("The file is JSON, XML or HTML, not a table. Save it as CSV.")
     from consistency.tables import delimited
@@ -100,7 +101,8 @@ def _tidy(table: Table, expected: Expected | None) -> Table:
     empty = {
         j
         for j, cells in table.fields.items()
-        if table.names[j] == f"c{j + 1}"
+        if j not in table.unreadable
+        and table.names[j] == f"c{j + 1}"
         and not any(cells.texts)
         and (cells.numbers is None or np.isnan(cells.numbers).all())
     }
@@ -109,12 +111,17 @@ def _tidy(table: Table, expected: Expected | None) -> Table:
     kept = [j for j in table.fields if j not in empty]
     fields = dict(enumerate(table.fields[j] for j in kept))
     notes = (*table.notes, f"{counted(len(empty), 'empty column')} left out")
-    return replace(table, names=[table.names[j] for j in kept], fields=fields, notes=notes)
+    unreadable = {kept.index(j): why for j, why in table.unreadable.items()}
+    names = [table.names[j] for j in kept]
+    table = replace(table, own_names=[table.own_names[j] for j in kept] if table.own_names else ())
+    return replace(table, names=names, fields=fields, notes=notes, unreadable=unreadable)
 
 
 def _bytes(name: str, options: Options) -> bytes:
     try:
         if name == "-":
+            if sys.stdin is None:
+                raise InputError("Standard input is closed. Give a table's path.")
             data = _limited(sys.stdin.buffer, options)
         else:
             with open(name, "rb") as file:

@@ -1,7 +1,7 @@
 """What every reader returns: columns of cells whose meaning is still open."""
 
 import dataclasses
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any
@@ -12,7 +12,7 @@ import numpy as np
 from consistency.core.arrays import Array, Bools, Floats, Indices
 from consistency.core.errors import InputError, quoted
 from consistency.core.numbers import decimal
-from consistency.core.sample import Column
+from consistency.core.sample import Column, Stored
 from consistency.tables.numerals import PLAIN, BadCell, exact_number
 from consistency.tables.options import MARKS
 
@@ -31,9 +31,10 @@ class Field:
     exact: dict[int, Decimal] = dataclasses.field(default_factory=dict)
     unit: str = ""
     declared: bool = False  # the source says that the texts are categories
-    literal: bool = False  # and that "NA" is one of them
+    literal: bool = False  # and that "NA" or an empty text may be one of them
     scalar: type = float  # what the numbers were in Python
     objects: Sequence[Any] = ()  # what each text was in Python, if not text
+    stored: Stored = Stored()  # noqa: RUF009
     # Large files keep no text for their plain numbers. They can fetch it, and show some as a specimen.
     respell: Callable[[], "Field"] | None = None
     specimen: Sequence[str] = ()
@@ -66,7 +67,9 @@ class Field:
 
     def without(self, marks: Collection[str]) -> "Field":
         """The same cells, with the empty ones and those that bear a mark made missing."""
-        words = {mark.casefold() for mark in marks if not (self.literal and mark in MARKS)} | {""}
+        words = {mark.casefold() for mark in marks if not (self.literal and mark in MARKS)}
+        if not self.literal:
+            words.add("")
         numbers = {value for mark in marks if (value := plain_value(mark)) is not None}
         cleared = self
         if numbers or not words.isdisjoint(map(str.casefold, self.texts)):
@@ -93,6 +96,13 @@ class Field:
         cells = np.append(np.asarray(values, float), np.nan)[self.codes]
         return cells if self.numbers is None else np.where(self.codes < 0, self.numbers, cells)
 
+    def by_row(self, values: Mapping[int, Decimal]) -> dict[int, Decimal]:
+        """Values that are given for some of the texts, for each row that holds one of those."""
+        if not values or self.codes is None:
+            return {}
+        rows = np.flatnonzero(np.isin(self.codes, list(values)))
+        return dict(zip(rows.tolist(), map(values.__getitem__, self.codes[rows].tolist()), strict=True))
+
     def as_text(self) -> "Field":
         """The same cells, with the numbers spelled out."""
         if self.respell:
@@ -109,7 +119,11 @@ class Field:
         spell = Column("", unit=self.unit).text
         texts = [spell(value) if value.is_finite() else str(float(value)) for value in values]
         objects = texts if self.unit else [self.scalar(v) if v.is_finite() else float(v) for v in values]
-        return coded([*self.texts, *texts], codes, [*(self.objects or self.texts), *objects])
+        spelled = coded([*self.texts, *texts], codes, [*(self.objects or self.texts), *objects])
+        kind = (
+            "" if self.texts else self.stored.type or self.unit or ("float64" if self.scalar is float else "")
+        )
+        return replace(spelled, stored=self.stored._replace(type=kind))
 
     def row_of(self, text: str) -> int:
         if self.codes is None or text not in self.texts:
@@ -139,7 +153,9 @@ def coded(texts: Sequence[str], codes: Array, objects: Sequence[Any] = ()) -> Fi
         codes = np.array([*map(index.__getitem__, trimmed), -1])[codes]
         first = dict(zip(reversed(trimmed), reversed(objects), strict=False))
         objects = [first[text] for text in distinct] if objects else ()
-    return Field(len(codes), None, codes.astype(code_type(len(distinct))), distinct, objects=objects)
+    stored = Stored(padded=trimmed != list(texts))
+    codes = codes.astype(code_type(len(distinct)))
+    return Field(len(codes), None, codes, distinct, objects=objects, stored=stored)
 
 
 def bool_field(values: Bools) -> Field:
@@ -164,7 +180,7 @@ class Table:
     size: int
     fields: dict[int, Field]
     matrix: Floats | None = None
-    original: Array | None = None  # the matrix as it was given, if that was not floats
+    original: Array | None = None  # the matrix as it was given, if that was not float64
     named: bool = True
     source: str = "data"
     lines: Array | None = None
@@ -175,13 +191,34 @@ class Table:
     delimiter: str = ""
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+    own_names: Sequence[Any] = ()  # as the frame or the header has them
+    unreadable: Mapping[int, str] = dataclasses.field(default_factory=dict)  # why, if the column is used
+    left_out: Collection[int] = ()  # columns that the format says are neither features nor this label
 
     def field(self, column: int) -> Field:
+        if column in self.unreadable:
+            raise InputError(self.unreadable[column])
         if self.matrix is None or column in self.fields:
             return self.fields[column]
         if self.original is not None and self.original.dtype == bool:
             return bool_field(self.original[:, column])
-        return Field(self.size, self.matrix[:, column], scalar=float if self.original is None else int)
+        whole = self.original is not None and self.original.dtype.kind != "f"
+        return Field(self.size, self.matrix[:, column], scalar=int if whole else float)
+
+    def described(self, column: Column, position: int) -> Column:
+        """The column, with what the source calls it if that is not its name here."""
+        stored = column.stored
+        if self.original is not None and self.original.dtype.name in ("float16", "float32"):
+            stored = stored._replace(type=self.original.dtype.name)
+        own = self.own_names[position] if self.own_names else column.name
+        if self.header and own.strip() and own != column.name:
+            # A loader that keeps the spaces in a header keeps those in the cells too.
+            stored = stored._replace(padded=True, padded_name=True)
+        elif not self.header and not (isinstance(own, str) and own == column.name):
+            stored = stored._replace(name=own)
+        if self.from_file and stored.type == "text":
+            stored = stored._replace(type="")  # a loader makes numbers of it
+        return column if stored == column.stored else replace(column, stored=stored)
 
     def place(self, row: int) -> str:
         return f"Row {row}" if self.lines is None else f"Line {self.lines[row]}"

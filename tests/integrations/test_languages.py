@@ -56,7 +56,10 @@ def selected_by_sql(frame, condition):
 
 
 def selected_by_pandas(frame, expression):
-    series = eval(expression, {"__builtins__": {"int": int, "float": float, "bool": bool}, "df": frame})
+    series = eval(
+        expression,
+        {"__builtins__": {"int": int, "float": float, "bool": bool, "object": object}, "df": frame},
+    )
     assert series.dtype == bool and series.index.equals(frame.index)
     return series.tolist()
 

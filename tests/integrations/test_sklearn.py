@@ -3,6 +3,7 @@ import pickle
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -102,3 +103,19 @@ def test_without_scikit_learn():
         "needs scikit-learn"
         in subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr
     )
+
+
+def test_estimators_pickled_by_a_release_still_open():
+    """Never regenerate this file."""
+    models = pickle.loads((Path(__file__).parent / "saved" / "estimators-693935e.pickle").read_bytes())
+    X = pd.DataFrame({"age": [30, 65], "city": ["Oslo", "Bern"], "owner": ["yes", "no"]})
+    for name in ("3-term-dnf", "2-cnf", "halfspace", "1-decision-list"):
+        assert models[name].predict(X).tolist() == ["no", "yes"]
+    assert models["monotone-conjunction"].predict(X).tolist() == ["yes", "no"]
+    assert models["parity"].predict([[0, 1], [1, 1]]).tolist() == [1, 0]
+    assert models["box"].predict([[1, 0], [1, 1]]).tolist() == [1, 0]
+    assert models["3-term-dnf"].hypothesis_.to_sql() == 'CASE WHEN "age" >= 40 THEN 1 ELSE 0 END = 1'
+    for name, model in models.items():
+        answer = model.answer_
+        assert consistency.verify(answer.certificate, answer.sample).concept_class == name
+        assert "Verified exactly" in str(answer)

@@ -39,7 +39,7 @@ def test_arff(read):
     assert texts(sample) == [
         ["0.30000000000000001", "NA", "2", "2024-04-03 10:30:00"],
         ["?", "?", "3", "?"],
-        ["1.234", "EU", "3", "?"],
+        ["1.234", "EU", "3", "1970-01-01"],
     ]
     assert (sample.columns[1].levels, sample.columns[2].kind) == (("?", "EU", "NA"), Kind.CATEGORICAL)
     assert read(ARFF, recorded=sample.origin.options).digest == sample.digest
@@ -69,7 +69,7 @@ def test_pla(read):
         ("t.arff", ARFF.replace("numeric", "relational"), "Line 3"),
         ("t.svm", "1 1:2 1:3\n", "twice"),
         ("t.svm", "1,2 1:2\n", "one label"),
-        ("t.pla", ".i 2\n.o 2\n00 11\n", "one output"),
+        ("t.pla", ".i 2\n.o 2\n00 11\n", "2 outputs.*--label"),
         ("t.pla", ".i 2\n.o 1\n0x 1\n", "Line 3"),
         ("t.pla", ".i 21\n.o 1\n", "1,048,576"),
         ("t.pla", ".i 90\n.o 1\n.type fr\n" + "-" * 90 + " 1\n", "1,048,576"),

@@ -17,6 +17,25 @@ SAVED = Path(__file__).parent / "saved"
 CLAIMS = json.loads((SAVED / "claims.json").read_text())
 
 
+UNTIDY = {
+    "export.csv": "Some conjunction fits every row.",
+    "padded.csv": "The fewest rows to drop so that some halfspace fits is 0.",
+    "bare.txt.gz": "Some 1-dnf fits every row.",
+    "visits.tsv": "The smallest k for which some k-term-dnf fits is 1.",
+    "sparse.arff": "Some 2-term-dnf fits every row.",
+    "cubes.pla": "The smallest k for which some k-term-dnf fits is 2.",
+    "words.svm": "Some halfspace fits every row.",
+    "book.xlsx": "Some 1-decision-list fits every row.",
+    "typed.parquet": "Some disjunction fits every row.",
+}
+
+
+@pytest.mark.parametrize("data", UNTIDY)
+def test_saved_certificates_of_untidy_files_still_open(data):
+    certificate = SAVED / f"v1-untidy-{data.partition('.')[0]}.json"
+    assert str(consistency.verify(certificate, SAVED / data)).startswith(UNTIDY[data])
+
+
 @pytest.mark.parametrize("name", CLAIMS)
 def test_saved_certificates_still_open(name, tmp_path):
     """These files were written by released versions. Never regenerate them."""
@@ -65,6 +84,7 @@ def bomb():
 )
 def test_limits_and_malformed_files(content, message, tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "CERTIFICATE_BYTES", 10_000)
+    monkeypatch.setattr(limits, "PROOF_BYTES", 20_000)
     monkeypatch.setattr(limits, "CERTIFICATE_ITEMS", 1000)
     (tmp_path / "c").write_bytes(content)
     with pytest.raises(InvalidCertificate, match=message):

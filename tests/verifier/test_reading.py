@@ -56,3 +56,28 @@ def test_what_predict_uses_is_checked(forge, tmp_path):
     forge(data := copy.deepcopy(honest.data))
     with pytest.raises(InvalidCertificate):
         consistency.verify(replace(honest, data=data), path, na="?")
+
+
+@pytest.mark.parametrize(
+    ("text", "flags", "said"),
+    [
+        ("x,y\n1,0\n2,1\n3,0\n", {"na": "2"}, 'Missing marks: "2"'),
+        ("2,1\n2,0\n3,1\n", {"header": True}, "Header: the first line"),
+        ("a,no\na,yes\nb,yes\n", {"header": True}, "Header: the first line"),
+        ("x,a\nu,a\nv,b\n", {"header": False}, "Header: none"),
+        ("x,y\n1,0\n0,1\n", {"label": "x"}, 'Label column: "x"'),
+        ("x,y\n2,0\n3,1\n", {"positive": 0}, 'Positive labels: "0"'),
+        ("x,y\n2,0\n3,1\n4,2\n", {"positive": 0, "negative": 2}, 'Negative labels: "2"'),
+        ("x,y\n2,0\n3,1\n?,1\n", {"missing": "drop"}, "missing cells: left out"),
+        ("x,y\nT,0\nt,1\n", {"categorical": "x"}, 'read as categories in: "x"'),
+        ("x,y\n2024-01-31,0\n2024-02-01,1\n", {"categorical": "x"}, 'read as categories in: "x"'),
+        ("x;y\n1.234;0\n5;1\n", {"decimal": ","}, 'Decimal mark: ","'),
+        ("x,y\n01/02/2024,0\n02/01/2024,1\n", {"date_order": "mdy"}, 'Date order: "mdy"'),
+        ("x|z,y\n1|2,0\n3|4,1\n", {"delimiter": "|"}, 'Delimiter: "|"'),
+        ("x,y\né,0\ne,1\n", {"encoding": "latin-1"}, 'Encoding: "latin-1"'),
+    ],
+)
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_every_choice_that_changes_the_claim_is_in_it(tmp_path, text, flags, said):
+    (path := tmp_path / "t.csv").write_text(text, encoding="utf-8")
+    assert said in str(consistency.verify(consistency.check(path, "halfspace", **flags).certificate, path))

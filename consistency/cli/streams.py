@@ -1,0 +1,30 @@
+"""Standard output and standard error, which may be closed, full, or in any encoding."""
+
+import io
+import os
+import sys
+from typing import TextIO
+
+
+def prepare() -> None:
+    """Text for people keeps the terminal's encoding, and spells out what that lacks."""
+    if sys.stderr is None:
+        sys.stderr = open(os.devnull, "w")  # noqa: SIM115
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+
+
+def for_programs() -> TextIO:
+    """Standard output in UTF-8, whatever the locale, since a query with an escape in it is another query."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)
+    return sys.stdout
+
+
+def discard_if_broken(stream: TextIO) -> None:
+    """Python flushes once more as it exits, and a failure then would change the exit code."""
+    try:
+        stream.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

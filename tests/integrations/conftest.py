@@ -1,0 +1,74 @@
+"""Real databases, each behind one call: load typed columns, then evaluate a condition on every row."""
+
+import glob
+import os
+import shutil
+import sqlite3
+import subprocess
+import tempfile
+
+import duckdb
+import pytest
+
+
+class Database:
+    def __init__(self, dialect, connection, mark, error):
+        self.dialect, self.connection, self.mark, self.error = dialect, connection, mark, error
+
+    def load(self, columns):
+        """`columns` maps each name to its SQL type and its values."""
+        names = ['"' + name.replace('"', '""') + '"' for name in columns]
+        types = ", ".join(f"{name} {kind}" for name, (kind, _) in zip(names, columns.values(), strict=True))
+        self.connection.execute("DROP TABLE IF EXISTS loaded")
+        self.connection.execute(f"CREATE TABLE loaded (position_ INTEGER, {types})")
+        rows = list(enumerate(zip(*(values for _, values in columns.values()), strict=True)))
+        for position, row in rows:
+            marks = ", ".join([self.mark] * (len(row) + 1))
+            self.connection.execute(f"INSERT INTO loaded VALUES ({marks})", [position, *row])
+
+    def selected(self, condition):
+        rows = self.connection.execute(f"SELECT {condition} FROM loaded ORDER BY position_").fetchall()
+        assert None not in [value for (value,) in rows], condition
+        return [bool(value) for (value,) in rows]
+
+
+@pytest.fixture(scope="session")
+def postgres_socket():
+    """A server of our own, which listens only on a socket in a temporary folder."""
+    found = [*sorted(glob.glob("/usr/lib/postgresql/*/bin/initdb"))[::-1], shutil.which("initdb")]
+    if not found[0]:
+        pytest.skip("PostgreSQL is not installed")
+    programs = os.path.dirname(os.path.realpath(found[0]))
+    user = "nobody" if os.geteuid() == 0 else None  # it refuses to run as root
+    with tempfile.TemporaryDirectory() as folder:
+        if user:
+            shutil.chown(folder, user)
+
+        def call(program, *arguments):
+            command = [os.path.join(programs, program), "-D", os.path.join(folder, "data"), *arguments]
+            subprocess.run(command, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+
+        call("initdb", "-U", "tests", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")
+        call("pg_ctl", "-w", "-l", "log", "-o", f"-F -c listen_addresses='' -k {folder}", "start")
+        yield folder
+        call("pg_ctl", "-w", "-m", "immediate", "stop")
+
+
+@pytest.fixture(params=[None, "sqlite", "postgres", "duckdb"])
+def database(request):
+    """The servers are in a zone other than UTC, on which no rule may depend."""
+    if request.param == "postgres":
+        socket = request.getfixturevalue("postgres_socket")
+        import psycopg
+
+        connection = psycopg.connect(host=socket, user="tests", dbname="postgres", autocommit=True)
+        connection.execute("SET TIME ZONE 'Asia/Tokyo'")
+        yield Database("postgres", connection, "%s", psycopg.errors.UndefinedColumn)
+    elif request.param == "duckdb":
+        connection = duckdb.connect(config={"autoinstall_known_extensions": False, "threads": 1})
+        connection.execute("SET TimeZone = 'Asia/Tokyo'")
+        yield Database("duckdb", connection, "?", duckdb.BinderException)
+    else:
+        connection = sqlite3.connect(":memory:")
+        yield Database(request.param, connection, "?", sqlite3.OperationalError)
+    connection.close()

@@ -1,0 +1,243 @@
+"""On frames of every common dtype, `predict`, pandas and each database select the same rows."""
+
+import random
+import re
+from datetime import date, time, timedelta, timezone
+from decimal import Decimal
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import consistency
+from consistency import Certificate, Hypothesis
+from consistency.cli.main import run
+from consistency.core.linear import all_features
+from consistency.core.rules import Box, Cnf, DecisionList, Dnf, Halfspace, Interval, Literal, Parity
+from consistency.core.sample import Kind
+from consistency.tables import as_sample
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+ROWS = 12
+MOMENTS = ["2024-01-31 00:00:00", "2024-07-01 10:30:00", "2024-07-01 10:30:00.250", "1960-05-05 23:59:59"]
+NAIVE = pd.Series(pd.to_datetime([*MOMENTS, None], format="ISO8601"))
+SPANS = pd.Series(pd.to_timedelta(["90s", "36h", "-5min", "250ms", None]))
+WORDS = ["O'Neil", 'say "hi"', "back\\slash", "青", "two\nlines", "x'); --", "50%", "?", "", None]
+EAST = timezone(timedelta(hours=2))
+NAMES = [" bar", "bar ", 0, 7, 2.5, "größe", "u\u0308ber", 'a"b', "it's", "a`b", "select", "true", "50%"]
+NAMES += ["a\\b", "two\nlines", "_", "df", "[x]", "?", ("top", "low"), pd.Timestamp("2024-01-31")]
+
+# Each dtype's row in the table of docs/integrations.md, and some values.
+COLUMNS = {
+    "int8": ("integers", pd.Series([-128, 3, 127], dtype="int8")),
+    "int64": ("integers", pd.Series([2**60, 2**60 + 1, -5])),
+    "uint16": ("integers", pd.Series([0, 2, 65535], dtype="uint16")),
+    "Int64": ("integers", pd.Series([4, -7, None], dtype="Int64")),
+    "bits": ("integers", pd.Series([0, 1])),
+    "float64": ("float64", pd.Series([0.1, 0.25, -3, 1e-9, 123456.789, np.nan])),
+    "float bits": ("float64", pd.Series([0.0, 1.0, np.nan])),
+    "Float64": ("float64", pd.Series([0.1, 2.5, None], dtype="Float64")),
+    "float32": ("float32", pd.Series([0.1, 0.7, -0.3, 16.1, np.nan], dtype="float32")),
+    "Float32": ("float32", pd.Series([0.1, 0.7, None], dtype="Float32")),
+    "bool": ("bool", pd.Series([True, False])),
+    "boolean": ("bool", pd.Series([True, False, None], dtype="boolean")),
+    "object bool": ("bool", pd.Series([True, False, None], dtype=object)),
+    "object": ("text", pd.Series(WORDS, dtype=object)),
+    "string": ("text", pd.Series(WORDS, dtype="string")),
+    "str": ("text", pd.Series(WORDS)),
+    "padded": ("text", pd.Series([" a", "a", "b\t", "u\u0308", " ?", None])),
+    "yes/no": ("text", pd.Series(["Yes", "yes", " NO", None])),
+    "text bits": ("text", pd.Series(["0", "1", "?"])),
+    "text numbers": ("text", pd.Series(["10", "9", " 0.5", "?", "", None])),
+    "text dates": ("text", pd.Series(["2024-01-31", "2024-02-01 10:00:00", "1960-05-05T01:02:03", "NA"])),
+    "text zoned": ("text", pd.Series(["2024-01-31T10:00:00+01:00", "2024-01-31T09:30:00Z", None])),
+    "text times": ("text", pd.Series(["09:30", "14:30:15", None])),
+    "mixed": ("text", pd.Series([1, "a", 2.5, None], dtype=object)),
+    "interval": ("text", pd.Series(pd.interval_range(0, 3))),
+    "cut": ("text", pd.cut(pd.Series([1, 5, 9, np.nan]), [0, 2.5, 6, 10])),
+    "qcut": ("text", pd.qcut(pd.Series([1, 5, 9, 20]), 3)),
+    **{f"period {f}": ("text", NAIVE.dt.to_period(f)) for f in ("Y", "Q", "M", "W", "D", "h")},
+    "category": ("text", pd.Series(WORDS, dtype="category")),
+    "category of cases": ("text", pd.Series(["T", "t", None], dtype="category")),
+    "category of truths": ("text", pd.Series(["y", "n", None], dtype="category")),
+    "category of periods": ("text", NAIVE.dt.to_period("D").astype("category")),
+    "category of integers": ("integers", pd.Series([2, 30, None], dtype="Int64").astype("category")),
+    "category of bits": ("integers", pd.Series([0, 1], dtype="category")),
+    "category of floats": ("float64", pd.Series([2, 0.1, 1e-9, 0, 1e16, np.nan], dtype="category")),
+    "category of float32": ("float32", pd.Series([2, 0.1], dtype="float32").astype("category")),
+    "category of bool": ("bool", pd.Series([True, False], dtype="category")),
+    "category of datetimes": ("datetime64", NAIVE.astype("category")),
+    "category of zoned": ("zoned", NAIVE.dt.tz_localize("Europe/Paris").astype("category")),
+    "category of dates": ("date", NAIVE.dt.date.astype("category")),
+    "category of durations": ("timedelta64", SPANS.astype("category")),
+    "datetime64": ("datetime64", NAIVE.astype("datetime64[ns]")),
+    "datetime64[s]": ("datetime64", NAIVE.astype("datetime64[s]")),
+    "object datetime": ("datetime64", NAIVE.astype(object)),
+    "zoned": ("zoned", NAIVE.dt.tz_localize("America/New_York")),
+    "UTC": ("zoned", NAIVE.dt.tz_localize("UTC")),
+    "object zoned": ("zoned", NAIVE.dt.tz_localize(EAST).astype(object)),
+    "date": ("date", pd.Series([date(2024, 1, 31), date(1960, 5, 5), None])),
+    "time": ("time", pd.Series([time(9, 30), time(14, 30, 15), time(0), None])),
+    "zoned time": ("text", pd.Series([time(9, 30, tzinfo=EAST), time(1, 0, tzinfo=EAST), None])),
+    "timedelta64": ("timedelta64", SPANS),
+    "object timedelta": ("timedelta64", pd.Series([timedelta(hours=1), timedelta(2), None], dtype=object)),
+    "Decimal": ("Decimal", pd.Series([Decimal("0.1"), Decimal("19.99"), None])),
+    "sparse": ("float64", pd.Series([0, 0, 2.5], dtype="Sparse[float]")),
+}  # fmt: skip
+
+
+def documented_types(dialect):
+    """The manual's table of SQL types, by the first word of each row."""
+    page = (Path(__file__).parents[2] / "docs" / "integrations.md").read_text(encoding="utf-8")
+    table = page[page.index("| pandas dtype |") :].partition("\n\n")[0].splitlines()[2:]
+    at = {None: 2, "sqlite": 2, "postgres": 3, "duckdb": 4}[dialect]
+    rows = [line.split("|") for line in table]
+    return {re.search(r"\w+", cells[1])[0]: re.search("`(.*?)`", cells[at])[1] for cells in rows}
+
+
+def sql_value(cell, sql_type):
+    if cell is None or pd.isna(cell):
+        return None
+    if sql_type == "TEXT":
+        return str(cell)
+    if isinstance(cell, timedelta):
+        return cell.total_seconds() if sql_type == "REAL" else timedelta(seconds=cell.total_seconds())
+    if isinstance(cell, np.float32) and sql_type == "REAL":
+        return float(str(cell))
+    if isinstance(cell, Decimal) and sql_type == "REAL":
+        return float(cell)
+    cell = cell.to_pydatetime() if isinstance(cell, pd.Timestamp) else cell
+    return cell.item() if isinstance(cell, np.generic) else cell
+
+
+def loaded(database, names, dtypes, rng):
+    """A frame of these columns and its sample, with the same table in the database."""
+    types, series, columns = documented_types(database.dialect), [], {}
+    for name, dtype in zip(names, dtypes, strict=True):
+        row, values = COLUMNS[dtype]
+        order = [*range(len(values)), *rng.choices(range(len(values)), k=ROWS - len(values))]
+        series.append(values.iloc[rng.sample(order, ROWS)].reset_index(drop=True))
+        cells = [np.float32(x) if row == "float32" and pd.notna(x) else x for x in series[-1].array]
+        columns[str(name)] = types[row], [sql_value(cell, types[row]) for cell in cells]
+    database.load(columns)
+    frame = pd.concat(series, axis=1).set_axis(pd.Index(names, tupleize_cols=False), axis=1)
+    frame.index = [5] * ROWS
+    return frame, as_sample(frame, [i % 2 for i in range(ROWS)])
+
+
+def agree(rule, sample, frame, database):
+    hypothesis = Hypothesis.of(rule, sample)
+    expected = (hypothesis.predict(frame) == 1).tolist()
+    assert expected == rule.accepts(sample).tolist()
+    if database.dialect is None:
+        names = {"__builtins__": {"int": int, "float": float, "bool": bool, "object": object}, "df": frame}
+        series = eval(hypothesis.to_pandas(), names)
+        assert (series.dtype, series.tolist()) == (bool, expected), hypothesis.to_pandas()
+        assert series.index.equals(frame.index)
+    condition = hypothesis.to_sql(database.dialect)
+    assert database.selected(condition) == expected, condition
+
+
+def values_of(sample, j):
+    return sorted({sample.value(row, j) for row in range(len(sample))} - {None})
+
+
+def literals_of(sample):
+    for j, column in enumerate(sample.columns):
+        tests = [Literal(j, "missing"), *(Literal(j, "in", (v,)) for v in range(len(column.levels)))]
+        if len(column.levels) > 2:
+            tests.append(Literal(j, "in", (0, 2)))
+        if column.kind is Kind.NUMERIC:
+            tests += [Literal(j, sign, (), value) for value in values_of(sample, j) for sign in ("<=", ">=")]
+        yield from tests + [~test for test in tests]
+
+
+@pytest.mark.parametrize("dtype", COLUMNS)
+def test_every_literal_and_feature(dtype, database):
+    frame, sample = loaded(database, ["x"], [dtype], random.Random(dtype))
+    for literal in literals_of(sample):
+        agree(Dnf(((literal,),)), sample, frame, database)
+    for feature in all_features(sample.columns):
+        numbers = values_of(sample, 0) if feature.level is None else [Decimal(0), Decimal(1)]
+        for low, high in pairwise(numbers):
+            if high - low > abs(high) / 10**12:
+                agree(Halfspace(((feature, 200),), -100 * (low + high)), sample, frame, database)
+    if sample.columns[0].kind is not Kind.CATEGORICAL:
+        for value in values_of(sample, 0):
+            agree(Box((Interval(value, value),)), sample, frame, database)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_every_form_of_rule_under_awkward_names(seed, database):
+    rng = random.Random(seed)
+    names = rng.sample(NAMES[1:], 5) if seed else NAMES[:1] + NAMES[2:]
+    frame, sample = loaded(database, names, rng.sample(sorted(COLUMNS), len(names)), rng)
+    literals = list(literals_of(sample))
+    for j in range(len(names)):
+        agree(Dnf(((next(x for x in literals[::-1] if x.column == j),),)), sample, frame, database)
+    terms = tuple(tuple(rng.sample(literals, rng.choice([0, 1, 2, 2, 3]))) for _ in range(seed % 4))
+    small = [f for f in all_features(sample.columns) if abs(values_of(sample, f.column)[-1]) < 10**7]
+    weights = tuple((f, rng.randint(-9, 9)) for f in rng.sample(small, min(seed, len(small))))
+    for rule in (
+        Dnf(terms),
+        Cnf(terms),
+        DecisionList(tuple((term, rng.random() < 0.5) for term in terms), seed % 2 == 0),
+        Parity(tuple(rng.sample(literals, seed % 5)), seed % 2 == 0),
+        Halfspace(weights, Decimal("0.123")),
+    ):
+        agree(rule, sample, frame, database)
+
+
+def test_a_saved_rule_keeps_the_frames_names_and_types(tmp_path):
+    frame = pd.DataFrame({0: SPANS, " b": NAIVE.dt.tz_localize("UTC"), "c": COLUMNS["float32"][1]})
+    answer = consistency.check(frame.iloc[:4], [1, 0, 0, 0], "box")
+    answer.certificate.save(tmp_path / "c.json")
+    saved = Hypothesis.from_certificate(Certificate.load(tmp_path / "c.json"))
+    assert saved.to_pandas() == answer.hypothesis.to_pandas()
+    assert saved.to_sql("postgres") == answer.hypothesis.to_sql("postgres")
+
+
+def test_nan_is_missing_in_a_database_too(database):
+    frame = pd.DataFrame({"x": [1.5, np.nan, 3]})
+    database.load({"x": ("DOUBLE PRECISION", frame["x"].tolist())})
+    sample = as_sample(frame, [0, 1, 1])
+    for literal in literals_of(sample):
+        agree(Dnf(((literal,),)), sample, frame, database)
+    agree(Halfspace(((all_features(sample.columns)[0], 1),), Decimal(-2)), sample, frame, database)
+
+
+@pytest.mark.parametrize("database", ["sqlite", "postgres", "duckdb"], indirect=True)
+def test_a_padded_header_warns_and_a_wrong_name_is_an_error(database, tmp_path, capsys):
+    (path := tmp_path / "t.csv").write_text("site, bar, y\na, up, 1\na, down, 0\n")
+    assert (
+        run(["check", str(path), "--class", "conjunction", "--as", "sql", "--dialect", database.dialect]) == 0
+    )
+    condition, messages = capsys.readouterr()
+    assert 'header pads "bar"' in messages
+    database.load({" bar": ("TEXT", [" up", " down"])})
+    with pytest.raises(database.error):
+        database.selected(condition)
+    database.load({"bar": ("TEXT", [" up", " down"])})
+    assert database.selected(condition) == [True, False]
+
+
+def test_text_that_no_loader_converts_draws_a_warning():
+    hypothesis = consistency.check({"dose": ["5%", "12%"]}, [0, 1], "conjunction").hypothesis
+    for export in (hypothesis.to_sql, hypothesis.to_pandas):
+        with pytest.warns(UserWarning, match='"dose" as plain numbers'):
+            export()
+
+
+def test_refusals():
+    hypothesis = consistency.check({"a": [1, 1], "A": [2, 3]}, [0, 1], "conjunction").hypothesis
+    assert '"A"' in hypothesis.to_sql("postgres")
+    for dialect, said in (
+        ("sqlite", "only in case"),
+        ("duckdb", "only in case"),
+        ("postgress", "Did you mean"),
+    ):
+        with pytest.raises(consistency.InputError, match=said):
+            hypothesis.to_sql(dialect)
+    assert run(["check", "example:xor", "--dialect", "sqlite"]) == 2
