@@ -9,10 +9,10 @@ import numpy as np
 import consistency
 from consistency import learning
 from consistency.answers import Hypothesis
-from consistency.classes.registry import concept_class
 from consistency.core.arrays import Array, Bools
 from consistency.core.budget import Budget
 from consistency.core.rules import Box
+from consistency.families import FAMILIES
 from consistency.learning.members import cube, members
 
 from .suite import Outcome
@@ -121,7 +121,7 @@ def noisy_labels(problem: Trials, limit: float) -> Outcome:
     def risk(labels: Bools) -> float:
         return NOISE + (1 - 2 * NOISE) * (labels != bayes).mean()
 
-    listed = members(concept_class(NOISY_CLASS), points, Budget()).values()
+    listed = members(FAMILIES[NOISY_CLASS], points, Budget()).values()
     best, estimation, gaps = min(risk(rule.accepts(points)) for rule in listed), [], 0
     for _ in range(problem.trials):
         rows = rng.integers(len(points), size=problem.rows)
@@ -149,7 +149,7 @@ def failure_bound(group: str, rows: float) -> float:
         return min(1, 4 * math.exp(-EPSILON * rows / 4))
     if group == "conversion":
         return min(1, FEATURES * math.exp(-EPSILON * rows / FEATURES))
-    log_size = concept_class(CLASSES[group]).log_size(FEATURES) or 0
+    log_size = FAMILIES[CLASSES[group]].log_size(FEATURES) or 0
     return math.exp(min(0, log_size - EPSILON * rows))
 
 

@@ -18,7 +18,7 @@ from .suite import Inapplicable, Numbers, Outcome
 
 def loaded(problem: Problem) -> Problem:
     """The package imports its parts on first use, which would be on the clock."""
-    for package in ("consistency.questions", "consistency.search"):
+    for package in ("consistency.questions", "consistency.families"):
         for module in pkgutil.walk_packages(importlib.import_module(package).__path__, f"{package}."):
             importlib.import_module(module.name)
     return problem

@@ -9,8 +9,8 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from consistency.classes import registry
 from consistency.core.errors import InputError, quoted, unknown_name
+from consistency.verifier.classes import CLASSES
 
 from . import plots
 from .data import file_instance
@@ -119,7 +119,7 @@ def _instances(entry: dict[str, Any], question: str, folder: Path) -> Iterator[I
 
 def _class(spec: Any, question: str) -> str:
     _of_kind("class", spec, str)
-    return registry.family(spec) if question == "minimize" else registry.concept_class(spec).name
+    return CLASSES.family(spec) if question == "minimize" else CLASSES[spec].name
 
 
 def _expected(entry: dict[str, Any], question: str) -> Outcome | None:

@@ -1,66 +1,64 @@
 """Does any rule of this kind fit my labelled table exactly? Every answer comes with a checked certificate."""
 
-import importlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from consistency.core import RELEASE
+from consistency.lazy import on_first_use
 
 if TYPE_CHECKING:
     from consistency import learning
-    from consistency.answers import Answer, Hypothesis, Minimum, Repair, Separation, Survey, Verdict
+    from consistency.answers import (
+        Answer,
+        EachLabel,
+        Hypothesis,
+        Minimum,
+        Repair,
+        Separation,
+        Survey,
+        Verdict,
+    )
     from consistency.core.certificate import Certificate
     from consistency.core.errors import InputError, InvalidCertificate
     from consistency.core.sample import Sample
     from consistency.questions.check import check
+    from consistency.questions.export import export
     from consistency.questions.minimize import minimize
+    from consistency.questions.predict import predict
     from consistency.questions.repair import repair
     from consistency.questions.separation import separation
     from consistency.questions.verify import verify
-    from consistency.tables import read_table
+    from consistency.tables import as_sample, read_table
     from consistency.verifier import Claim
 
-__version__ = "0.1.0"
+__version__ = RELEASE
 __all__ = [
-    "Answer",
-    "Certificate",
-    "Claim",
-    "Hypothesis",
-    "InputError",
-    "InvalidCertificate",
-    "Minimum",
-    "Repair",
-    "Sample",
-    "Separation",
-    "Survey",
-    "Verdict",
+    "as_sample",
     "check",
-    "learning",
+    "export",
     "minimize",
+    "predict",
     "read_table",
     "repair",
     "separation",
     "verify",
 ]
+__all__ += ["Answer", "EachLabel", "Hypothesis", "Minimum", "Repair", "Separation", "Survey", "Verdict"]
+__all__ += ["Certificate", "Claim", "InputError", "InvalidCertificate", "Sample", "learning"]
 
-# Names load on first use, so that `--help` imports nothing heavy and `verify` imports no search.
-_HOMES = {
-    **dict.fromkeys(
-        ["Answer", "Hypothesis", "Minimum", "Repair", "Separation", "Survey", "Verdict"], "answers"
-    ),
-    **dict.fromkeys(["InputError", "InvalidCertificate"], "core.errors"),
-    **{name: f"questions.{name}" for name in ("check", "minimize", "repair", "separation", "verify")},
-    "Certificate": "core.certificate",
-    "Claim": "verifier",
-    "Sample": "core.sample",
-    "read_table": "tables",
-}
-
-
-def __getattr__(name: str) -> Any:
-    if name in ("learning", "sklearn"):
-        return importlib.import_module(f"consistency.{name}")
-    if name not in _HOMES:
-        raise AttributeError(f"module 'consistency' has no attribute {name!r}")
-    return getattr(importlib.import_module(f"consistency.{_HOMES[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return __all__
+# So that `--help` imports nothing heavy, and `verify` imports no search.
+__getattr__, __dir__ = on_first_use(
+    __name__,
+    {
+        "answers": "Answer EachLabel Hypothesis Minimum Repair Separation Survey Verdict",
+        "core.certificate": "Certificate",
+        "core.errors": "InputError InvalidCertificate",
+        "core.sample": "Sample",
+        "tables": "as_sample read_table",
+        "verifier": "Claim",
+        **{
+            f"questions.{name}": name
+            for name in ("check", "export", "minimize", "predict", "repair", "separation", "verify")
+        },
+    },
+    modules=("learning", "sklearn"),
+)

@@ -4,24 +4,23 @@ import math
 import numbers
 import time
 import warnings
+from collections import deque
 from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
 import numpy as np
 
 from consistency.answers import Answer, Repair, Verdict
-from consistency.classes import registry
-from consistency.classes.base import ConceptClass
 from consistency.core.arrays import Array
 from consistency.core.budget import Budget
-from consistency.core.errors import InputError, listing, quoted
-from consistency.core.sample import Sample
+from consistency.core.errors import InputError, listing, quoted, warn
+from consistency.core.sample import MARKS, Sample
+from consistency.families import FAMILIES, Family
 from consistency.questions.asking import budget_for
 from consistency.questions.check import decide
 from consistency.questions.repair import repairs
 from consistency.tables import as_sample
 from consistency.tables.frames import package_of
-from consistency.tables.options import MARKS
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin
@@ -98,7 +97,7 @@ class ConsistentClassifier(ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, y: Any) -> Self:
         """X is an array or a frame, and may hold text and missing cells."""
         self.__dict__.pop("hypothesis_", None)  # a fit that fails must not leave the last rule in use
-        spec = registry.concept_class(self.concept_class)
+        family = FAMILIES[self.concept_class]
         if self.on_inconsistent not in ("repair", "raise"):
             raise InputError(f'on_inconsistent is "repair" or "raise", not {quoted(self.on_inconsistent)}.')
         seed = self.random_state
@@ -108,9 +107,9 @@ class ConsistentClassifier(ClassifierMixin, BaseEstimator):
         sample = self._sample(X, y)
         start, limit = time.monotonic(), self.time_limit or math.inf
         budget = Budget(WORK_SHARE * limit, start + limit, repeatable=True, seed=int(seed))
-        answer, clocked = _search(sample, spec, budget, exact=self.on_inconsistent == "raise")
+        answer, clocked = _search(sample, family, budget, exact=self.on_inconsistent == "raise")
         if answer.hypothesis is None:
-            raise InputError(f"No {spec.name} was found: {answer.reason}. Try a longer time_limit.")
+            raise InputError(f"No {family.name} was found: {answer.reason}. Try a longer time_limit.")
         if clocked:
             notice = "The clock ended the search, so another fit may give another rule. Raise time_limit."
             warnings.warn(notice, ConvergenceWarning, stacklevel=2)
@@ -130,8 +129,7 @@ class ConsistentClassifier(ClassifierMixin, BaseEstimator):
     def _codes(self, X: Any) -> Array:
         check_is_fitted(self)
         cells, notices = self.hypothesis_.read(self._table(X, reset=False), header=False)
-        for notice in notices:
-            warnings.warn(notice, stacklevel=3)
+        warn(notices, stacklevel=3)
         other = len(self.classes_) - 1 - self._positive_at
         return np.where(self.hypothesis_.rule.accepts(cells), self._positive_at, other)
 
@@ -169,30 +167,26 @@ class ConsistentClassifier(ClassifierMixin, BaseEstimator):
         ):
             y, positive = codes == self._positive_at, True
         sample = as_sample(X, y, positive=[positive], categorical=self.categorical, header=False)
-        for notice in sample.origin.warnings:
-            warnings.warn(notice, stacklevel=3)
+        warn(sample.origin.warnings, stacklevel=3)
         named = replace(sample.labels, name=name) if isinstance(name, str) and name else sample.labels
         return replace(sample, cells=sample.cells.copy(), labels=named)  # the caller may go on to change X
 
 
-def _search(sample: Sample, spec: ConceptClass, budget: Budget, exact: bool) -> tuple[Answer | BestFit, bool]:
+def _search(sample: Sample, family: Family, budget: Budget, exact: bool) -> tuple[Answer | BestFit, bool]:
     """The answer, and whether the clock had a say in it. Repair keeps half of the work and of the time."""
     half = replace(budget, end=budget.end / 2, backstop=(time.monotonic() + budget.backstop) / 2)
-    checked = decide(sample, spec, budget if exact else half)
+    checked = decide(sample, family, budget if exact else half)
     clocked = (budget if exact else half).wall_remaining <= 0
     if exact and checked.verdict is Verdict.INCONSISTENT:
         rows = listing(checked.witness_rows or ()).replace('"', "")
-        raise InputError(f'No {spec.name} fits: see rows {rows}. Try on_inconsistent="repair".')
+        raise InputError(f'No {family.name} fits: see rows {rows}. Try on_inconsistent="repair".')
     if exact or checked.verdict is Verdict.CONSISTENT:
         return checked, clocked
-    for best in repairs(sample, spec, replace(budget, end=budget.now() + budget.end / 2)):  # noqa: B007
-        pass
+    best = deque(repairs(sample, family, replace(budget, end=budget.now() + budget.end / 2)), maxlen=1)[0]
     if best.hypothesis is None:
         # The work ended before the first rule, which is the same however long it takes.
-        best = next((r for r in repairs(sample, spec, replace(budget, end=math.inf)) if r.hypothesis), best)
-    verdict = (
-        Verdict.CONSISTENT if best.upper == 0 else Verdict.INCONSISTENT if best.lower else checked.verdict
-    )
+        best = next((r for r in repairs(sample, family, replace(budget, end=math.inf)) if r.hypothesis), best)
+    verdict = checked.verdict if best.implied_verdict is Verdict.UNKNOWN else best.implied_verdict
     parts = {part.name: getattr(best, part.name) for part in fields(best)}
     found = BestFit(**parts, verdict=verdict, witness_rows=checked.witness_rows)
     return found, clocked or budget.wall_remaining <= 0

@@ -1,7 +1,8 @@
 """NP-hard problems as samples, with solutions mapped both ways. docs/hardness.md has the argument."""
 
-import importlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from consistency.lazy import on_first_use
 
 if TYPE_CHECKING:
     from reductions.covers import VertexCover, vertex_cover
@@ -10,33 +11,17 @@ if TYPE_CHECKING:
     from reductions.reading import read_graph, read_sets
     from reductions.splitting import SetSplitting, set_splitting
 
-__all__ = [
-    "Coloring",
-    "Reduction",
-    "SetSplitting",
-    "VertexCover",
-    "coloring",
-    "read_graph",
-    "read_sets",
-    "set_splitting",
-    "vertex_cover",
-]
+__all__ = ["coloring", "read_graph", "read_sets", "set_splitting", "vertex_cover"]
+__all__ += ["Coloring", "Reduction", "SetSplitting", "VertexCover"]
 
-# Names load on first use, since `consistency --help` imports this package to list `reduce`.
-_HOMES = {
-    **dict.fromkeys(["Coloring", "coloring"], "graph_coloring"),
-    **dict.fromkeys(["SetSplitting", "set_splitting"], "splitting"),
-    **dict.fromkeys(["VertexCover", "vertex_cover"], "covers"),
-    **dict.fromkeys(["read_graph", "read_sets"], "reading"),
-    "Reduction": "hypergraph",
-}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'reductions' has no attribute {name!r}")
-    return getattr(importlib.import_module(f"reductions.{_HOMES[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return __all__
+# `consistency --help` imports this package to list `reduce`.
+__getattr__, __dir__ = on_first_use(
+    __name__,
+    {
+        "covers": "VertexCover vertex_cover",
+        "graph_coloring": "Coloring coloring",
+        "hypergraph": "Reduction",
+        "reading": "read_graph read_sets",
+        "splitting": "SetSplitting set_splitting",
+    },
+)

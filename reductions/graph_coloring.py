@@ -7,8 +7,8 @@ from numbers import Integral
 import networkx as nx
 
 from consistency.answers import Hypothesis
-from consistency.classes import registry
 from consistency.core.errors import InputError, listing, quoted
+from consistency.verifier.classes import CLASSES
 from reductions.hypergraph import GraphReduction, Vertex, graph_parts
 
 
@@ -48,4 +48,4 @@ def coloring(graph: nx.Graph, k: int = 3) -> Coloring:
     """
     if not isinstance(k, Integral) or isinstance(k, bool) or k < 0:
         raise InputError(f"k is a number of colours, such as 3, not {quoted(k)}.")
-    return Coloring(*graph_parts(graph), registry.concept_class(f"{k}-term-dnf").name, int(k))
+    return Coloring(*graph_parts(graph), CLASSES[f"{k}-term-dnf"].name, int(k))

@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from consistency.answers import Answer, Repair, Result
-from consistency.core.errors import printable
+from consistency.core.errors import shortened
 from consistency.core.files import PathLike, atomic
 from reductions import story
 from reductions.covers import VertexCover
@@ -129,7 +129,7 @@ def _draw_problem(axes: Axes, reduction: Reduction, paint: _Paint, shells: Seque
         fill = [paint.color(row, 0) if paint.rows else "#333333" for row in hubs]
         dots(hubs, s=area / 8, c=fill, marker="s")
     for i in vertices if len(vertices) <= 50 and area > 100 else ():
-        axes.text(at[i][0], at[i][1], _short(reduction.vertices[i], 12), fontsize=9, zorder=4, **_TEXT)
+        axes.text(at[i][0], at[i][1], shortened(reduction.vertices[i], 12), fontsize=9, zorder=4, **_TEXT)
     what = "The sets (squares) and their elements" if sets else "The graph"
     what = "The part that fails" if alone else what
     partial = len(rows) - len(vertices) > _MOST_CELLS // 10
@@ -168,10 +168,10 @@ def _draw_matrix(axes: Axes, reduction: Reduction, paint: _Paint) -> None:
     if small:
         for (row, j), cell in np.ndenumerate(reduction.sample.cells):
             axes.text(j, row, f"{cell:.0f}", fontsize=7, color="#999999" if cell else "black", **_TEXT)
-        names = [_short(column.name, 14) for column in reduction.sample.columns]
+        names = [shortened(column.name, 14) for column in reduction.sample.columns]
         turn = 90 * (max(map(len, names)) > 4)
         axes.set_xticks(range(n), names, fontsize=8, rotation=turn, parse_math=False)
-        labels = [_short(story.row_name(reduction, row), 24) for row in range(height)]
+        labels = [shortened(story.row_name(reduction, row), 24) for row in range(height)]
         axes.set_yticks(range(height), labels, fontsize=7, parse_math=False)
         axes.tick_params(length=0)
     else:
@@ -180,8 +180,3 @@ def _draw_matrix(axes: Axes, reduction: Reduction, paint: _Paint) -> None:
     for label, top, bottom in (("positive", 0, n), ("negative", n, height))[: 1 + bool(reduction.edges)]:
         place: dict[str, Any] = {"transform": axes.get_yaxis_transform(), "rotation": 270}
         axes.text(1.03, (top + bottom - 1) / 2, label, fontsize=9, **place, **_TEXT)
-
-
-def _short(name: object, most: int) -> str:
-    text = printable(str(name))
-    return text if len(text) <= most else text[: most - 1] + "…"

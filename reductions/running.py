@@ -1,27 +1,23 @@
 """What the `reduce` commands share: read, solve under the clock, map the answer back, print and save."""
 
+import json
 import shlex
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import click
 import networkx as nx
 
+import consistency
 from consistency.answers import Answer, Repair, Result
-from consistency.classes import registry
 from consistency.cli import solving
 from consistency.cli.options import Values
-from consistency.cli.streams import for_programs
-from consistency.cli.watchdog import Outcome
+from consistency.cli.streams import INTERRUPTED, for_programs
+from consistency.cli.watchdog import watch
 from consistency.core.budget import Budget
-from consistency.core.errors import InputError, listing, printable
+from consistency.core.errors import InputError, listing, printable, warn
 from consistency.core.evidence import Json
-from consistency.core.sample import Sample
-from consistency.questions.check import decide
-from consistency.questions.repair import repairs
-from consistency.render.as_json import answer_json
-from consistency.render.text import answer_text
 from reductions import story
 from reductions.covers import VertexCover
 from reductions.graph_coloring import Coloring
@@ -44,11 +40,11 @@ def on_graph(reduce: Callable[[nx.Graph], GraphReduction], ignore_loops: bool) -
     def read(source: str) -> Problem:
         graph = read_graph(source, ignore_loops)
         reduction = reduce(graph)
-        solving.warn(graph.graph["warnings"])
+        warn(graph.graph["warnings"])
         if looped := list(nx.nodes_with_selfloops(graph)):
             effect = "rules out every colouring" if isinstance(reduction, Coloring) else "is in every cover"
             advice = "--ignore-loops leaves loops out."
-            solving.warn([f"A vertex with a self-loop {effect}: {listing(looped)}. {advice}"])
+            warn([f"A vertex with a self-loop {effect}: {listing(looped)}. {advice}"])
         return Problem(reduction, tuple(graph.graph["notes"]), graph.graph.get("shells"))
 
     return read
@@ -58,7 +54,7 @@ def on_sets(source: str) -> Problem:
     sets = read_sets(source)
     if alone := [members[0] for members in sets if len(members) == 1]:
         advice = "Only spaces and commas separate elements."
-        solving.warn([f"A set of one element cannot be split: {listing(alone)}. {advice}"])
+        warn([f"A set of one element cannot be split: {listing(alone)}. {advice}"])
     return Problem(set_splitting(sets))
 
 
@@ -68,7 +64,7 @@ def answer(source: str, values: Values, concept_class: str, read: Reader, key: s
     _check_flags(values)
     budget = solving.start(values, [source], [None if output == "-" else output])
     if values["solve"]:
-        problem, (result, _, interrupted) = _solved(source, concept_class, read, budget)
+        problem, result, interrupted = _solved(source, concept_class, read, budget, key == "cover")
     else:
         problem, interrupted = read(source), False
         result = Result(concept_class=concept_class, sample=problem.reduction.sample)
@@ -83,19 +79,16 @@ def answer(source: str, values: Values, concept_class: str, read: Reader, key: s
             if problem and output:
                 problem.reduction.save(output)
             elif output:
-                solving.warn([f"The sample was not built, so {output} was not written."])
+                warn([f"The sample was not built, so {output} was not written."])
     if interrupted:
-        return 130
+        return INTERRUPTED
     if problem and values["plot"]:
         from reductions.plot import save_plot
 
         save_plot(problem.reduction, result, values["plot"], problem.shells)
-    if problem and values["report"]:
-        from consistency.render.report import save_report
-
-        saved = values["certificate"] if result.certificate else None
-        save_report(result, values["report"], data=output or "sample.csv", certificate=saved)
-    return solving.exit_code(result) if values["solve"] else 0
+    if problem:
+        solving.save_report(result, values, output or "sample.csv")
+    return result.exit_code if values["solve"] else 0
 
 
 def _check_flags(values: Values) -> None:
@@ -107,35 +100,36 @@ def _check_flags(values: Values) -> None:
 
 
 def _solved(
-    source: str, concept_class: str, read: Reader, budget: Budget
-) -> tuple[Problem | None, Outcome[Result]]:
+    source: str, concept_class: str, read: Reader, budget: Budget, covering: bool
+) -> tuple[Problem | None, Result, bool]:
     """Reading counts against the time limit, and the search is handed the sample alone."""
-    spec, found = registry.concept_class(concept_class), list[Problem]()
-    blank: Result = (Repair if concept_class == "conjunction" else Answer)(concept_class=spec.name)
+    found = list[Problem]()
 
-    def sample(_: Budget) -> Sample:
+    def question(budget: Budget) -> Result:
         found.append(read(source))
-        return found[0].reduction.sample
+        ask = consistency.repair if covering else consistency.check
+        return ask(found[0].reduction.sample, concept_class=concept_class, budget=budget)
 
-    def question(sample: Sample, budget: Budget) -> Iterator[Result]:
-        if isinstance(blank, Repair):
-            yield from repairs(sample, spec, budget)
-        else:
-            yield decide(sample, spec, budget)
-
-    outcome = solving.solved(sample, blank, question, budget)
-    return None if outcome.latest.sample is None else found[0], outcome
+    blank: Result = (Repair if covering else Answer)(concept_class=concept_class)
+    result, interrupted = watch(question, budget, blank)
+    return None if result.sample is None else found[0], result, interrupted
 
 
 def _show(source: str, values: Values, problem: Problem | None, result: Result, key: str) -> None:
     if values["as_json"]:
-        solving.echo_json(answer_json(result) | _mapped_back(problem, result, key))
+        click.echo(json.dumps(result.as_json() | _mapped_back(problem, result, key)))
     elif problem is None:
-        click.echo(answer_text(result))
+        click.echo(str(result))
     else:
         name = "standard input" if source == "-" else source
         paragraphs = story.told(problem.reduction, result, name, problem.notes)
-        click.echo("\n\n".join("\n".join(lines) for lines in [*paragraphs, _hints(values, result)] if lines))
+        click.echo(
+            "\n\n".join(
+                "\n".join(lines)
+                for lines in [*paragraphs, _hints(values, result, "repair" if key == "cover" else "check")]
+                if lines
+            )
+        )
 
 
 def _mapped_back(problem: Problem | None, result: Result, key: str) -> Json:
@@ -145,7 +139,10 @@ def _mapped_back(problem: Problem | None, result: Result, key: str) -> Json:
         found["witness"] = None
     if problem is None:
         return found
-    reduction, hypothesis = problem.reduction, getattr(result, "hypothesis", None)
+    reduction, hypothesis = (
+        problem.reduction,
+        result.hypothesis if isinstance(result, Answer | Repair) else None,
+    )
     names = {vertex: str(vertex) for vertex in reduction.vertices}
     if hypothesis and isinstance(reduction, Coloring):
         found[key] = {names[vertex]: color for vertex, color in reduction.decode(hypothesis).items()}
@@ -164,14 +161,13 @@ def _mapped_back(problem: Problem | None, result: Result, key: str) -> Json:
     return found
 
 
-def _hints(values: Values, result: Result) -> list[str]:
+def _hints(values: Values, result: Result, question: str) -> list[str]:
     output, certificate = values["output"], values["certificate"]
 
     def line(*words: str) -> str:
         return printable(shlex.join(["consistency", *words]))
 
     if not values["solve"] and output:
-        question = "repair" if result.concept_class == "conjunction" else "check"
         return [f"Solve it with --solve, or: {line(question, output, '--class', result.concept_class)}"]
     if not values["solve"]:
         return ["Solve it with --solve, or save the sample with -o sample.csv."]

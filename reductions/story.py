@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterable, Sequence
 
 from consistency.answers import Answer, Hypothesis, Repair, Result, Verdict
 from consistency.core.errors import counted, printable
-from consistency.core.rule_text import word
 from consistency.render.rows import aligned
-from consistency.render.text import headline, rule_lines, rule_size
+from consistency.render.rule_text import word
+from consistency.render.text import rule_lines, rule_size
 from reductions.covers import VertexCover
 from reductions.graph_coloring import Coloring
 from reductions.hypergraph import Edge, Reduction
@@ -77,7 +77,7 @@ def told(reduction: Reduction, result: Result, source: str, notes: Sequence[str]
     ]
     if not isinstance(result, Answer | Repair):
         return paragraphs
-    paragraphs.append(["  ".join(headline(result))])
+    paragraphs.append([result.findings().headline])
     if result.hypothesis:
         heading, *rule = rule_lines(result.hypothesis)
         if isinstance(result, Repair) and result.drop_rows:

@@ -9,9 +9,9 @@ from operator import and_, or_, xor
 
 import numpy as np
 
-from consistency.classes import registry
+from consistency.verifier.classes import CLASSES
 
-SPECS = [*registry.PLAIN, *(f"{k}-{family}" for family in registry.FAMILIES for k in (0, 1, 2, 3))]
+SPECS = [*CLASSES.plain, *(f"{k}-{family}" for family in CLASSES.families for k in (0, 1, 2, 3))]
 DOMAINS = {"bit": [0, 1], "number": [-1, 0, 0.5, 2, 3], "pair": [2, 7], "word": ["ant", "bee", "cat", "doe"]}
 
 

@@ -1,25 +1,9 @@
 """What the questions return."""
 
 from consistency.answers.hypothesis import Hypothesis
-from consistency.answers.results import (
-    Answer,
-    Explanation,
-    Minimum,
-    Repair,
-    Result,
-    Separation,
-    Survey,
-    Verdict,
-)
+from consistency.answers.results import Answer, Minimum, Repair, Result, Verdict
+from consistency.answers.separation import Explanation, Separation
+from consistency.answers.surveys import EachLabel, Survey
 
-__all__ = [
-    "Answer",
-    "Explanation",
-    "Hypothesis",
-    "Minimum",
-    "Repair",
-    "Result",
-    "Separation",
-    "Survey",
-    "Verdict",
-]
+__all__ = ["Answer", "EachLabel", "Explanation", "Hypothesis", "Minimum", "Repair", "Result"]
+__all__ += ["Separation", "Survey", "Verdict"]

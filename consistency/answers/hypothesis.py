@@ -1,32 +1,26 @@
 """A rule together with the table's names and labels, ready for new rows."""
 
-import warnings
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Unpack
 
 import numpy as np
 
 from consistency.core.arrays import Array
 from consistency.core.certificate import Certificate, stated_columns, stated_labels, texts
-from consistency.core.errors import InputError
-from consistency.core.evidence import member
-from consistency.core.rule_json import load_rule
-from consistency.core.rule_text import rule_text
-from consistency.core.rules import Rule, used_columns
-from consistency.core.sample import Cells, Column, Labels, Sample
+from consistency.core.errors import InputError, warn
+from consistency.core.evidence import Json, member
+from consistency.core.rule_json import dump_rule, load_rule
+from consistency.core.rules import NamedRule, Rule, used_columns
+from consistency.core.sample import Cells, Sample
+from consistency.keywords import keywords
+from consistency.render.rule_text import named_text
 from consistency.tables import Flags, conform
 
 
 @dataclass(frozen=True, repr=False)
-class Hypothesis:
+class Hypothesis(NamedRule):
     """`str()` is the condition for a positive row, exactly as `predict` applies it."""
-
-    rule: Rule
-    columns: tuple[Column, ...]
-    labels: Labels = field(default_factory=Labels)
-    all_columns: tuple[str, ...] = ()
-    reading: Mapping[str, Any] = field(default_factory=dict, compare=False)
 
     @classmethod
     def of(cls, rule: Rule, sample: Sample) -> "Hypothesis":
@@ -47,9 +41,9 @@ class Hypothesis:
             rule, columns, stated_labels(data), texts(data, "all_columns"), member(data, "reading", dict)
         )
 
-    @property
+    @cached_property
     def text(self) -> str:
-        return rule_text(self.rule, self.columns, self.labels.predictions)
+        return named_text(self)
 
     def __str__(self) -> str:
         return self.text
@@ -57,34 +51,62 @@ class Hypothesis:
     def __repr__(self) -> str:
         return f"<Hypothesis: {' '.join(self.text.split())}>"
 
+    def as_json(self) -> Json:
+        return dict(self._json)
+
+    @cached_property
+    def _json(self) -> Json:
+        return {"text": self.text, "rule": dump_rule(self.rule), "columns": [c.name for c in self.columns]}
+
     def to_sql(self, dialect: str | None = None) -> str:
         """A condition for WHERE that selects the positive rows, and is never NULL.
 
         `dialect` is "sqlite", "postgres" or "duckdb". In each of them, a wrong column name is an error.
         """
-        return self._translated("sql", dialect)
+        return self.translated("sql", dialect)
 
     def to_pandas(self) -> str:
         """A Python expression over `df` that gives a Boolean Series, true on the positive rows."""
-        return self._translated("pandas")
+        return self.translated("pandas")
 
     def to_latex(self) -> str:
         """The rule for a math environment. It needs the amsmath package."""
-        return self._translated("latex")
+        return self.translated("latex")
 
-    def _translated(self, language: str, dialect: str | None = None) -> str:
+    def translated(self, language: str, dialect: str | None = None) -> str:
         from consistency.render.languages import translate
 
         code, notices = translate(self, language, dialect)
-        for notice in notices:
-            warnings.warn(notice, stacklevel=3)
+        warn(notices, stacklevel=3)
         return code
 
+    @keywords(Flags)
     def predict(self, X: Any, **flags: Unpack[Flags]) -> Array:
-        """The user's own label for each row. Columns are matched by name; an unseen category warns."""
+        """Label new rows.
+
+        Parameters
+        ----------
+        X : array, list of rows, frame, sparse matrix or path
+            The new rows. Columns are matched by name, and an unseen category draws a warning.
+
+        Returns
+        -------
+        numpy.ndarray
+            The table's own label for each row, or True and False where a side has no single label.
+
+        Raises
+        ------
+        InputError
+            If the rows lack a column that the rule needs, or hold a word where it needs a number.
+
+        Examples
+        --------
+        >>> from consistency import check
+        >>> check({"age": [20, 60]}, ["no", "yes"], "conjunction").hypothesis.predict({"age": [70]}).tolist()
+        ['yes']
+        """
         cells, notices = self.read(X, **flags)
-        for notice in notices:
-            warnings.warn(notice, stacklevel=2)
+        warn(notices)
         return self.label(cells)
 
     def read(self, X: Any, **flags: Unpack[Flags]) -> tuple[Cells, list[str]]:
@@ -92,7 +114,10 @@ class Hypothesis:
         flags.setdefault("recorded", self.reading)
         if hasattr(X, "to_frame") and hasattr(X, "iloc") and self.columns[0].name in X.index:
             X = [X.to_dict()]  # one row of a pandas frame
-        return conform(X, self.columns, all_columns=self.all_columns, needed=used_columns(self.rule), **flags)
+        return conform(X, self.columns, all_columns=self.all_columns, needed=self.needed_columns(), **flags)
+
+    def needed_columns(self) -> list[int]:
+        return used_columns(self.rule)
 
     def label(self, cells: Cells) -> Array:
         negative, positive = self.labels.predictions

@@ -1,20 +1,29 @@
-"""Answers. Each holds only what the verifier has accepted."""
+"""Answers about one class. Each holds only what the verifier has accepted."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from typing import NamedTuple, NoReturn
+from typing import NoReturn
 
 from consistency.answers.hypothesis import Hypothesis
-from consistency.core.certificate import Certificate
-from consistency.core.rules import Literal
+from consistency.core.certificate import Certificate, plain
+from consistency.core.evidence import Json
 from consistency.core.sample import Sample
+from consistency.render.findings import Findings
+from consistency.render.reasons import Reason
+from consistency.render.rows import summary
+from consistency.render.text import findings_text
+
+YES, NO, OPEN = 0, 1, 3  # the exit codes of an answer
 
 
 class Verdict(StrEnum):
     CONSISTENT = "consistent"
     INCONSISTENT = "inconsistent"
     UNKNOWN = "unknown"
+
+    @property
+    def exit_code(self) -> int:
+        return {Verdict.CONSISTENT: YES, Verdict.INCONSISTENT: NO}.get(self, OPEN)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -35,51 +44,71 @@ class Result:
     def positives(self) -> int | None:
         return None if self.sample is None else self.sample.positives
 
+    @property
+    def exit_code(self) -> int:
+        return OPEN
+
+    def headline(self) -> tuple[str, str]:
+        """A word in capitals, and a sentence."""
+        return "UNKNOWN", f"Nothing is proved: {self.reason or 'the search stopped'}."
+
+    def table_summary(self) -> str:
+        return "" if self.sample is None else summary(self.sample)
+
+    def findings(self) -> Findings:
+        return Findings(*self.headline(), self.concept_class, self.sample, self.certificate is not None)
+
+    def as_json(self) -> Json:
+        """The object that `--json` prints."""
+        found: Json = {"class": self.concept_class, "rows": self.rows, "positives": self.positives}
+        found |= {"seconds": round(self.seconds, 4), "reason": self.reason}
+        if self.sample is not None:
+            labels = self.sample.labels
+            found |= {"label": labels.name, "positive": [plain(label) for label in labels.positive]}
+        return found
+
     def __bool__(self) -> NoReturn:
         raise TypeError(
             "An answer is not true or false, since it may be unknown. Compare its verdict or bounds."
         )
 
     def __str__(self) -> str:
-        from consistency.render.text import answer_text
+        return findings_text(self.findings())
 
-        return answer_text(self)
-
-    def _repr_html_(self) -> str:
+    def _repr_html_(self) -> str | None:
         from consistency.render.report import fragment
 
-        return fragment(self)
+        return fragment(self.findings())
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Answer(Result):
-    """Whether a member of the class fits. `witness_rows` are inconsistent on their own."""
+    """Whether a member of the class fits. `witness_rows` are inconsistent on their own, as `why` says."""
 
     verdict: Verdict = Verdict.UNKNOWN
     hypothesis: Hypothesis | None = None
     witness_rows: list[int] | None = None
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Survey(Result):
-    """Answers for several classes: consistent if any is, inconsistent if all are."""
-
-    results: tuple[Answer, ...] = ()
+    why: Reason | None = field(default=None, repr=False)
 
     @property
-    def verdict(self) -> Verdict:
-        verdicts = {answer.verdict for answer in self.results}
-        if Verdict.CONSISTENT in verdicts:
-            return Verdict.CONSISTENT
-        return Verdict.INCONSISTENT if verdicts == {Verdict.INCONSISTENT} else Verdict.UNKNOWN
+    def exit_code(self) -> int:
+        return self.verdict.exit_code
 
-    @property
-    def hypothesis(self) -> Hypothesis | None:
-        """The rule of the first class that fits."""
-        return next((answer.hypothesis for answer in self.results if answer.hypothesis), None)
+    def headline(self) -> tuple[str, str]:
+        if self.verdict is Verdict.UNKNOWN:
+            return super().headline()
+        name = self.concept_class
+        fits = f"This {name} fits every row" if self.verdict is Verdict.CONSISTENT else f"No {name} fits"
+        return self.verdict.upper(), f"{fits}. Verified exactly."
 
-    def __iter__(self) -> Iterator[Answer]:
-        return iter(self.results)
+    def findings(self) -> Findings:
+        rows = self.witness_rows or ()
+        return replace(super().findings(), rule=self.hypothesis, witness_rows=rows, reason=self.why)
+
+    def as_json(self) -> Json:
+        rule = self.hypothesis and self.hypothesis.as_json()
+        found = {"verdict": str(self.verdict), "hypothesis": rule, "witness_rows": self.witness_rows}
+        return super().as_json() | found
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -92,6 +121,19 @@ class Minimum(Answer):
     @property
     def optimal(self) -> bool:
         return self.upper is not None and self.lower == self.upper
+
+    @property
+    def exit_code(self) -> int:
+        return NO if self.lower is None else YES if self.optimal else OPEN
+
+    def headline(self) -> tuple[str, str]:
+        if self.lower is None:
+            return "INCONSISTENT", f"No k-{self.concept_class} fits, whatever k is. Verified exactly."
+        subject = f"The smallest k-{self.concept_class} has k{' =' if self.optimal else ''}"
+        return _bounds_headline(subject, self.lower, self.upper, self.reason)
+
+    def as_json(self) -> Json:
+        return super().as_json() | {"lower": self.lower, "upper": self.upper, "optimal": self.optimal}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -107,23 +149,33 @@ class Repair(Result):
     def optimal(self) -> bool:
         return self.lower == self.upper
 
+    @property
+    def implied_verdict(self) -> Verdict:
+        """What the bounds say of whether a member fits every row."""
+        return (
+            Verdict.CONSISTENT if self.upper == 0 else Verdict.INCONSISTENT if self.lower else Verdict.UNKNOWN
+        )
 
-class Explanation(NamedTuple):
-    """All of the `rows` rows on which the literal holds have this outcome."""
+    @property
+    def exit_code(self) -> int:
+        return YES if self.optimal else OPEN
 
-    literal: Literal
-    positive: bool
-    rows: int
+    def headline(self) -> tuple[str, str]:
+        article = "an" if self.concept_class.startswith(("8", "11-", "18-")) else "a"
+        subject = f"The fewest rows to drop for {article} {self.concept_class}:"
+        return _bounds_headline(subject, self.lower, self.upper, self.reason)
+
+    def findings(self) -> Findings:
+        return replace(super().findings(), rule=self.hypothesis, drop_rows=self.drop_rows or ())
+
+    def as_json(self) -> Json:
+        bounds = {"lower": self.lower, "upper": self.upper, "optimal": self.optimal}
+        rule = self.hypothesis and self.hypothesis.as_json()
+        return super().as_json() | {"hypothesis": rule, **bounds, "drop_rows": self.drop_rows}
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Separation(Result):
-    """`explanations` use one column each; `direction` accounts for the `unexplained` separated rows."""
-
-    separation: str = "unknown"
-    separated_rows: list[int] = field(default_factory=list, repr=False)
-    diverging: dict[str, str] = field(default_factory=dict)
-    aliased: list[str] = field(default_factory=list)
-    explanations: tuple[Explanation, ...] = field(default=(), repr=False)
-    unexplained: int = field(default=0, repr=False)
-    direction: Hypothesis | None = field(default=None, repr=False)
+def _bounds_headline(subject: str, lower: int, upper: int | None, reason: str | None) -> tuple[str, str]:
+    if lower == upper:
+        return "OPTIMAL", f"{subject} {lower:,}. Verified exactly."
+    span = f"at least {lower:,}" if upper is None else f"from {lower:,} to {upper:,}"
+    return "GAP", f"{subject} {span}. That much is verified; {reason or 'the search stopped'}."

@@ -1,20 +1,18 @@
+from functools import partial
 from typing import Any
 
 import click
 
-from consistency.cli.options import rule_flags, solving_flags, table_flags
+import consistency
+from consistency.cli.options import ClassCommand, Values, rule_flags, solving_flags, table_flags
+from consistency.core.errors import InputError
 
-CLASSES = """\b
-Classes (any k):
-  conjunction  disjunction  monotone-conjunction  monotone-disjunction
-  3-cnf  2-dnf  3-term-dnf  3-clause-cnf  2-decision-list
-  halfspace  homogeneous-halfspace  box  parity
-\b
-Examples to try as DATA:
-  example:tic-tac-toe  example:monk-1 (to -3)  example:xor  example:rectangle"""
+_FOR_ONE_LABEL = {"language": "as"} | {
+    name: name for name in ("certificate", "plot", "report", "delta", "positive")
+}
 
 
-@click.command("check", epilog=CLASSES)
+@click.command("check", cls=ClassCommand)
 @click.argument("data")
 @click.option(
     "--class", "classes", multiple=True, metavar="SPEC", help="A class; repeatable. Default: the usual ones."
@@ -28,47 +26,45 @@ def command(data: str, classes: tuple[str, ...], each_label: bool, **values: Any
 
     DATA is a file, - for standard input, or an example. Exit: 0 consistent, 1 inconsistent, 3 unknown.
     """
-    from consistency.answers import Answer, Survey, Verdict
-    from consistency.classes.base import CONTRADICTION
-    from consistency.cli.solving import answer_table, follow_up, longer_hint
-    from consistency.core.errors import InputError
-    from consistency.questions import check
+    from consistency.cli.solving import answer_table
+    from consistency.questions.check import families_named
 
-    specs = check.classes_named([name for listed in classes for name in listed.split(",")])
-    if each_label:
-        from consistency.cli.each_label import answer_each_label
-
-        return answer_each_label(data, specs, values)
-
-    def hints(answer: Answer | Survey) -> list[str]:
-        if answer.verdict is not Verdict.INCONSISTENT:
-            return longer_hint(answer)
-        results = answer.results if isinstance(answer, Survey) else (answer,)
-        names = [result.concept_class for result in results]
-        ideas = {
-            "Fewest rows to drop": ["repair", "--class", "halfspace" if "halfspace" in names else names[0]]
-        }
-        sized = [name for name in ("3-term-dnf", *names) if name in names and name[0].isdigit()]
-        evidence = results[0].certificate.evidence if results[0].certificate else {}
-        if sized and evidence["refutation"]["kind"] != CONTRADICTION:
-            ideas["Smallest k that fits"] = ["minimize", "--class", sized[0].split("-", 1)[1]]
-        labels = answer.sample.labels if answer.sample else None
-        guessed = labels and not values["positive"] and not values["negative"] and labels.predictions[0]
-        if isinstance(guessed, str) and not all(
-            name.endswith(("halfspace", "list", "parity")) for name in names
-        ):
-            chosen = [word for name in classes for word in ("--class", name)]
-            ideas["A rule for the other label"] = ["check", *chosen, "--positive", guessed]
-        if names in (["halfspace"], ["homogeneous-halfspace"]):
-            more = ["--no-intercept"] * (names != ["halfspace"])
-            ideas["For logistic regression, a part may still separate"] = ["separation", *more]
-        return [f"{idea}: {follow_up(verb, data, values, *more)}" for idea, (verb, *more) in ideas.items()]
-
-    if len(specs) == 1:
-        blank = Answer(concept_class=specs[0].name)
-        return answer_table(data, values, blank, lambda s, b: iter([check.decide(s, specs[0], b)]), hints)
-    if values["certificate"]:
+    names = [f.name for f in families_named([name for listed in classes for name in listed.split(",")])]
+    for key, flag in _FOR_ONE_LABEL.items() if each_label else ():
+        if values[key] not in (None, ()):
+            raise InputError(
+                f"--{flag} is for one label. Drop --each-label, and name the label with --positive."
+            )
+    if values["certificate"] and len(names) > 1:
         raise InputError("--certificate needs a single class. Name one with --class.")
-    return answer_table(
-        data, values, check.blank_survey(specs), lambda s, b: check.survey(s, specs, b), hints
+    question = partial(
+        consistency.check, concept_class=names if names[1:] else names[0], each_label=each_label
     )
+    if each_label:
+        hint = "To see one label's rule or witness, use --positive LABEL in place of --each-label."
+        return answer_table(question, data, values, lambda _: [hint])
+    return answer_table(question, data, values, partial(_next_steps, data, classes, values))
+
+
+def _next_steps(data: str, classes: tuple[str, ...], values: Values, answer: Any) -> list[str]:
+    from consistency.cli.solving import follow_up, longer_hint
+    from consistency.core.evidence import CONTRADICTION
+    from consistency.families import FAMILIES
+
+    if answer.verdict != "inconsistent":
+        return longer_hint(answer)
+    results: Any = answer.results if isinstance(answer, consistency.Survey) else [answer]
+    families = [FAMILIES[result.concept_class] for result in results]
+    linear = [family for family in families if family.intercept is not None]
+    ideas = {"Fewest rows to drop": ["repair", "--class", [*linear, *families][0].name]}
+    sized = {family.name.partition("-")[2] for family in families if family.name not in FAMILIES.plain}
+    if sized and results[0].certificate.evidence["refutation"]["kind"] != CONTRADICTION:
+        ideas["Smallest k that fits"] = ["minimize", "--class", min(sized, key=FAMILIES.families.index)]
+    other = None if values["positive"] or values["negative"] else answer.sample.labels.predictions[0]
+    if isinstance(other, str) and not all(family.closed_under_negation for family in families):
+        chosen = [word for name in classes for word in ("--class", name)]
+        ideas["A rule for the other label"] = ["check", *chosen, "--positive", other]
+    if len(families) == len(linear) == 1:
+        more = [] if linear[0].intercept else ["--no-intercept"]
+        ideas["For logistic regression, a part may still separate"] = ["separation", *more]
+    return [f"{idea}: {follow_up(verb, data, values, *more)}" for idea, (verb, *more) in ideas.items()]

@@ -2,6 +2,7 @@ from typing import Any
 
 import click
 
+import consistency
 from consistency.cli.options import check_outputs, table_flags, table_values
 
 
@@ -18,18 +19,6 @@ def command(data: str, name: str, output: str, **values: Any) -> int:
     .wcnf      its least cost is the fewest rows to drop
     .lp, .mps  feasible exactly when a halfspace fits
     """
-    from consistency.classes import registry
-    from consistency.cli.solving import warn
-    from consistency.exports.problems import format_for, write_problem
-    from consistency.render.rows import summary
-    from consistency.tables import read_table
-
-    spec = registry.concept_class(name)
-    format_for(spec, output)
     check_outputs([output], [data])
-    sample = read_table(data, **table_values(values))
-    warn(sample.origin.warnings)
-    sentence, notices = write_problem(sample, spec, output)
-    warn(notices)
-    click.echo(f"{summary(sample)}\n\n{sentence}")
+    click.echo(consistency.export(data, concept_class=name, output=output, **table_values(values)))
     return 0

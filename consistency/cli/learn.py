@@ -1,8 +1,10 @@
+import json
 from typing import Any
 
 import click
 
 from consistency.cli.options import json_flag, seed_flag, table_flags, table_values, time_limit_flag
+from consistency.cli.streams import INTERRUPTED
 
 LEARNERS = """\b
 Learners:
@@ -38,47 +40,19 @@ def command(data: str, learner: str, name: str | None, **values: Any) -> int:
 
     Exit: 0 the rule fits the training rows, 1 no member of the class does, 3 unknown.
     """
-    import json
-    import time
-    from collections.abc import Iterator
-    from contextlib import suppress
-    from dataclasses import replace
-
-    from consistency.cli.solving import exit_code, warn
+    from consistency import learning
     from consistency.cli.watchdog import watch
-    from consistency.core.budget import Budget
-    from consistency.core.errors import OutOfTime
-    from consistency.learning.experiment import Experiment, Learned
     from consistency.questions.asking import budget_for
-    from consistency.render.rows import summary
-    from consistency.tables import read_table
 
-    experiment = Experiment.checked(learner, name, values["holdout"], values["delta"], values["passes"])
-    began = time.monotonic()
-
-    def written(found: Learned) -> tuple[Learned, str]:
-        found = replace(found, seconds=time.monotonic() - began)
-        if values["as_json"]:
-            return found, json.dumps(found.as_json())
-        return found, "\n\n".join([summary(found.sample), str(found)] if found.sample else [str(found)])
-
-    def work(budget: Budget) -> Iterator[tuple[Learned, str]]:
-        """A rule of a million clauses is slow to write out, so that happens on the clock too."""
-        with suppress(OutOfTime):
-            sample = read_table(data, budget=budget, **table_values(values))
-            warn(sample.origin.warnings)
-            yield replace(experiment.blank, sample=sample), ""
-            budget.progress("learning")
-            yield from map(written, experiment.results(sample, budget))
-
-    outcome = watch(work, (experiment.blank, ""), budget_for(values["time_limit"], values["seed"]))
-    found, text = outcome.latest
-    why = "it was interrupted" if outcome.interrupted else "the time limit was reached"
-    if not text:
-        found, text = written(replace(found, reason=why))
-    elif not outcome.finished:
-        warn([f"This is the learner's last state before {why}."])
-    click.echo(text)
-    if learner == "proper" and exit_code(found) == 1 and not values["as_json"]:
-        click.echo("\nFor noisy data, use --learner fewest-errors.")
-    return 130 if outcome.interrupted else exit_code(found)
+    settings = {key: values[key] for key in ("holdout", "delta", "passes")} | table_values(values)
+    found, interrupted = watch(
+        lambda budget: learning.learn(data, concept_class=name, learner=learner, budget=budget, **settings),
+        budget_for(values["time_limit"], values["seed"]),
+        # A rule of a million clauses is slow to write out, so that happens on the clock too.
+        prepare=lambda state: values["as_json"] and state.hypothesis and state.hypothesis.as_json(),
+    )
+    paragraphs = [found.table_summary(), str(found)]
+    if learner == "proper" and found.verdict == "inconsistent":
+        paragraphs.append("For noisy data, use --learner fewest-errors.")
+    click.echo(json.dumps(found.as_json()) if values["as_json"] else "\n\n".join(filter(None, paragraphs)))
+    return INTERRUPTED if interrupted else found.exit_code

@@ -6,6 +6,7 @@ import gc
 import importlib
 import os
 import sys
+import threading
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
@@ -13,10 +14,10 @@ import click
 
 from consistency import __version__
 from consistency.cli import streams
+from consistency.cli.streams import INTERNAL, INTERRUPTED, PIPE_CLOSED, USAGE
 from consistency.core.errors import InputError, InvalidCertificate, printable, unknown_name
 
 BUILT_IN = ("check", "minimize", "repair", "separation", "verify", "predict", "export", "bound", "learn")
-USAGE, INTERNAL, INTERRUPTED, PIPE_CLOSED = 2, 4, 130, 141
 
 _MISTAKES = {
     "--each-label": "Only `check` takes --each-label. Here, name one label with --positive.",
@@ -67,7 +68,8 @@ def run(arguments: Sequence[str]) -> int:
     if sys.stdout is None:
         return _fail("Error: standard output is closed. Send it to a file, or to /dev/null.", USAGE)
     try:
-        return int(cli.main(list(arguments), prog_name="consistency", standalone_mode=False) or 0)
+        with streams.warnings_shown():
+            return int(cli.main(list(arguments), prog_name="consistency", standalone_mode=False) or 0)
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         return USAGE
@@ -115,6 +117,6 @@ def main() -> NoReturn:
     for stream in filter(None, (sys.stdout, sys.stderr)):
         streams.discard_if_broken(stream)
     gc.freeze()  # spares a last collection at exit
-    if "consistency.cli.watchdog" in sys.modules and sys.modules["consistency.cli.watchdog"].abandoned():
+    if any(thread.name == "consistency-search" for thread in threading.enumerate()):
         os._exit(code)  # a normal exit could wait on, or crash under, native code that is still running
     sys.exit(code)

@@ -1,6 +1,7 @@
 """Flags that several commands share, each declared once."""
 
 import os
+import textwrap
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -92,6 +93,23 @@ def _all_of(options: Iterable[Callable[[Any], Any]]) -> Callable[[F], F]:
 table_flags = _all_of(list(_TABLE.values()))
 solving_flags = _all_of(_SOLVING)
 rule_flags = _all_of(_RULE)
+
+
+class ClassCommand(click.Command):
+    """A command whose help ends in the classes and the examples. They are loaded only for that."""
+
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        from consistency.tables import EXAMPLES
+        from consistency.verifier.classes import CLASSES
+
+        lists = {
+            "Classes (any k, as in 3-term-dnf)": CLASSES.makers,
+            "Examples": [f"example:{e}" for e in EXAMPLES],
+        }
+        for title, names in lists.items():
+            lines = textwrap.wrap("  ".join(names), formatter.width - 2, break_on_hyphens=False)
+            with formatter.section(title):
+                formatter.write_text("\n".join(["\b", *lines]))
 
 
 def table_values(values: Values) -> Values:

@@ -1,7 +1,9 @@
+from functools import partial
 from typing import Any
 
 import click
 
+import consistency
 from consistency.cli.options import solving_flags, table_flags
 
 
@@ -15,10 +17,6 @@ def command(data: str, intercept: bool, **values: Any) -> int:
 
     The verdict is complete, quasi-complete or overlap. Exit: 0 overlap, 1 separated, 3 unknown.
     """
-    from consistency.answers import Separation
-    from consistency.classes.halfspace import Halfspaces
     from consistency.cli.solving import answer_table
-    from consistency.questions.separation import diagnosis
 
-    blank = Separation(concept_class=Halfspaces(intercept).name)
-    return answer_table(data, values, blank, lambda s, b: iter([diagnosis(s, intercept, b)]))
+    return answer_table(partial(consistency.separation, intercept=intercept), data, values)

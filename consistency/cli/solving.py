@@ -1,30 +1,23 @@
-"""What every solving command does around its question: read, watch the clock, print, save, and exit."""
+"""What every solving command does around its public function: watch the clock, print, save, and exit."""
 
 import json
 import shlex
-import time
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
-from typing import TypeVar
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import click
 
-from consistency.answers import Answer, Minimum, Repair, Result, Separation, Survey, Verdict
+from consistency.answers import Hypothesis, Result, Survey
+from consistency.answers.results import OPEN
 from consistency.cli.options import Values, check_outputs, table_values
-from consistency.cli.streams import for_programs
-from consistency.cli.watchdog import Outcome, watch
+from consistency.cli.streams import INTERRUPTED, for_programs
+from consistency.cli.watchdog import watch
 from consistency.core.budget import Budget
-from consistency.core.errors import InputError, OutOfTime, printable
-from consistency.core.evidence import Json
-from consistency.core.sample import Sample
+from consistency.core.errors import InputError, printable, warn
 from consistency.questions.asking import budget_for
-from consistency.render.as_json import answer_json
-from consistency.render.rows import summary
-from consistency.render.text import answer_text
-from consistency.tables import read_table
+from consistency.questions.certifying import R
 
-R = TypeVar("R", bound=Result)
-Question = Callable[[Sample, Budget], Iterator[R]]
+_MEMORISING_LINES = 20
 
 
 def start(values: Values, inputs: Sequence[str], more_outputs: Sequence[str | None] = ()) -> Budget:
@@ -39,57 +32,23 @@ def start(values: Values, inputs: Sequence[str], more_outputs: Sequence[str | No
     return budget_for(values["time_limit"], values["seed"], values["sat_solver"], values["lp_solver"])
 
 
-def warn(notices: Sequence[str]) -> None:
-    for notice in notices:
-        click.echo(f"Warning: {printable(notice)}", err=True)
+def answer_table(
+    function: Callable[..., R], data: str, values: Values, hints: Callable[[R], list[str]] = lambda _: []
+) -> int:
+    """Ask one question of a table, and do all that the flags ask with the answer."""
+    question = partial(function, data, **table_values(values))
+    answer, interrupted = watch(lambda budget: question(budget=budget), start(values, [data]))
+    try:
+        _show(answer, values, hints(answer))
+    finally:
+        save_certificate(answer, values["certificate"])
+    if answer.sample is not None and not interrupted:
+        if values["plot"]:
+            from consistency.render.plot import save_plot
 
-
-def solved(read: Callable[[Budget], Sample], blank: R, question: Question[R], budget: Budget) -> Outcome[R]:
-    """The last verified answer when the search ends, time runs out, or the user interrupts."""
-    began = time.monotonic()
-
-    def work(budget: Budget) -> Iterator[R]:
-        try:
-            sample = read(budget)
-        except OutOfTime as stop:
-            yield replace(blank, reason=f"{stop} while the table was read")
-            return
-        warn(sample.origin.warnings)
-        yield replace(blank, sample=sample)
-        budget.progress("searching")
-        yield from question(sample, budget)
-
-    outcome = watch(work, blank, budget, _bounds)
-    answer = replace(outcome.latest, seconds=time.monotonic() - began)
-    if not outcome.finished and exit_code(answer) == 3:
-        answer = replace(
-            answer, reason="it was interrupted" if outcome.interrupted else "the time limit was reached"
-        )
-    return outcome._replace(latest=answer)
-
-
-def _bounds(answer: Result) -> str:
-    if not isinstance(answer, Minimum | Repair) or answer.sample is None:
-        return ""
-    what = "k" if isinstance(answer, Minimum) else "rows to drop"
-    return f"{answer.lower} ≤ {what} ≤ {'?' if answer.upper is None else answer.upper}"
-
-
-def exit_code(answer: Result) -> int:
-    if isinstance(answer, Separation):
-        return {"overlap": 0, "unknown": 3}.get(answer.separation, 1)
-    if isinstance(answer, Answer | Survey) and answer.verdict is Verdict.INCONSISTENT:
-        return 1
-    if isinstance(answer, Minimum | Repair):
-        return 0 if answer.optimal else 3
-    return 0 if isinstance(answer, Answer | Survey) and answer.verdict is Verdict.CONSISTENT else 3
-
-
-def longer_hint(answer: Result) -> list[str]:
-    """More time is no remedy for a solver that died, or for a limit on size."""
-    parts = answer.results if isinstance(answer, Survey) else [answer]
-    timed_out = exit_code(answer) == 3 and any("time limit" in (part.reason or "") for part in parts)
-    return ["Give it longer with --time-limit, or 0 for no limit."] if timed_out else []
+            save_plot(answer, values["plot"])
+        save_report(answer, values, data)
+    return INTERRUPTED if interrupted else answer.exit_code
 
 
 def save_certificate(answer: Result, path: str | None) -> None:
@@ -99,8 +58,19 @@ def save_certificate(answer: Result, path: str | None) -> None:
         warn([f"Nothing was proved, so {path} was not written."])
 
 
-def echo_json(document: Json) -> None:
-    click.echo(json.dumps(document))
+def save_report(answer: Result, values: Values, data: str) -> None:
+    if values["report"]:
+        from consistency.render import report
+
+        saved = values["certificate"] if answer.certificate else None
+        report.save_report(answer, values["report"], data=data, certificate=saved)
+
+
+def longer_hint(answer: Result) -> list[str]:
+    """More time is no remedy for a solver that died, or for a limit on size."""
+    parts = answer.results if isinstance(answer, Survey) else [answer]
+    timed_out = answer.exit_code == OPEN and any("time limit" in (part.reason or "") for part in parts)
+    return ["Give it longer with --time-limit, or 0 for no limit."] if timed_out else []
 
 
 def follow_up(command: str, data: str, values: Values, *more: str) -> str:
@@ -109,67 +79,32 @@ def follow_up(command: str, data: str, values: Values, *more: str) -> str:
     for name, value in table_values(values).items():
         flag = name.replace("_", "-")
         if isinstance(value, bool):
-            words.append(f"--{'no-' * (not value)}{flag}")
+            words.append(f"--{flag}" if value else f"--no-{flag}")
         else:
-            words += [
-                word
-                for item in (value if isinstance(value, tuple) else [value])
-                for word in (f"--{flag}", item)
-            ]
+            for item in value if isinstance(value, tuple) else [value]:
+                words += [f"--{flag}", item]
     return printable(shlex.join(words))
 
 
-def answer_table(
-    data: str, values: Values, blank: R, question: Question[R], hints: Callable[[R], list[str]] = lambda _: []
-) -> int:
-    """Ask one question of a table, and do all that the flags ask with the answer."""
-    budget = start(values, [data])
-    outcome = solved(lambda b: read_table(data, budget=b, **table_values(values)), blank, question, budget)
-    answer = outcome.latest
-    try:
-        _show(answer, values, hints(answer))
-    finally:
-        save_certificate(answer, values["certificate"])
-    if answer.sample is not None and not outcome.interrupted:
-        if values["plot"]:
-            from consistency.render.plot import save_plot
-
-            save_plot(answer, values["plot"])
-        if values["report"]:
-            from consistency.render.report import save_report
-
-            saved = values["certificate"] if answer.certificate else None
-            save_report(answer, values["report"], data=data, certificate=saved)
-    return 130 if outcome.interrupted else exit_code(answer)
-
-
 def _show(answer: Result, values: Values, hints: list[str]) -> None:
-    document, paragraphs = answer_json(answer), [answer_text(answer)]
-    hypothesis = getattr(answer, "hypothesis", None)
-    if values.get("delta") is not None and hypothesis:
-        from consistency.learning.generalisation import generalisation
+    document, paragraphs, code = answer.as_json(), [answer.table_summary(), str(answer)], None
+    if isinstance(rule := answer.findings().rule, Hypothesis):
+        if values.get("delta") is not None:
+            from consistency.learning.generalisation import generalisation
 
-        guarantee = generalisation(answer, values["delta"])
-        document["generalisation"] = guarantee.as_json()
-        paragraphs.append(str(guarantee))
-    if hypothesis and hypothesis.text.count("\n") >= 20 and answer.rows:
-        hints = [
-            *hints,
-            "A rule this long may only memorise the rows. `consistency learn` tests it on held-out ones.",
-        ]
-    written = None
-    if values.get("language") and hypothesis:
-        from consistency.render.languages import translate
-
-        written, notices = translate(hypothesis, values["language"], values["dialect"])
-        document["hypothesis"][values["language"]] = written
-        warn(notices)
-    heading = [] if answer.sample is None else [summary(answer.sample)]
+            guarantee = generalisation(answer, values["delta"])
+            document["generalisation"] = guarantee.as_json()
+            paragraphs.append(str(guarantee))
+        if rule.text.count("\n") >= _MEMORISING_LINES:
+            hints.append(
+                "A rule this long may only memorise the rows. `consistency learn` tests it on held-out ones."
+            )
+        if language := values.get("language"):
+            code = document["hypothesis"][language] = rule.translated(language, values["dialect"])
     if values["as_json"]:
-        echo_json(document)
-    else:
-        # With --as, the rule alone goes to standard output, for a pipe or a file.
-        text = "\n\n".join(heading + paragraphs + ["\n".join(hints)] * bool(hints))
-        click.echo(text, err=bool(values.get("language")))
-        if written is not None:
-            print(written, file=for_programs())
+        click.echo(json.dumps(document))
+        return
+    # With --as, the rule alone goes to standard output, for a pipe or a file.
+    click.echo("\n\n".join(filter(None, [*paragraphs, "\n".join(hints)])), err=bool(values.get("language")))
+    if code is not None:
+        print(code, file=for_programs())

@@ -3,7 +3,14 @@
 import io
 import os
 import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TextIO
+
+from consistency.core.errors import TableWarning, printable
+
+USAGE, INTERNAL, INTERRUPTED, PIPE_CLOSED = 2, 4, 130, 141  # the exit codes that are no answer
 
 
 def prepare() -> None:
@@ -13,6 +20,16 @@ def prepare() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+
+
+@contextmanager
+def warnings_shown() -> Iterator[None]:
+    """Print the library's warnings as plain lines, each time that they arise."""
+    with warnings.catch_warnings(action="always", category=TableWarning):
+        warnings.showwarning = lambda message, *_, **__: print(
+            "Warning:", printable(str(message)), file=sys.stderr
+        )
+        yield
 
 
 def for_programs() -> TextIO:

@@ -1,10 +1,12 @@
 import json
 import time
-from typing import Any
+from typing import Any, cast
 
 import click
 
+import consistency
 from consistency.cli.options import json_flag, table_flags, table_values
+from consistency.core.errors import InvalidCertificate, printable
 
 
 @click.command("verify")
@@ -30,24 +32,24 @@ def command(
     The certificate records how to read the table; table flags demand a particular reading.
     Exit: 0 valid, 1 invalid or not a certificate.
     """
-    from consistency.core.certificate import Certificate
-    from consistency.core.errors import InvalidCertificate, printable
-    from consistency.questions.verify import check_claim, table_for
     from consistency.render.rows import summary
 
     start = time.monotonic()
     try:
         try:
-            certificate = Certificate.load(path)
+            certificate = consistency.Certificate.load(path)
         except InvalidCertificate as fault:
             raise InvalidCertificate(f"the first file, {path}, does not open: {fault}") from None
-        sample = table_for(certificate, data, None, values["replay"], **table_values(values))
-        claim = check_claim(certificate, sample, name, verdict)
+        demands = {"concept_class": name, "verdict": verdict, "replay": values["replay"]} | table_values(
+            values
+        )
+        claim = consistency.verify(certificate, data, **demands)
     except InvalidCertificate as fault:
         reason = printable(str(fault))
         text = f"INVALID  {reason[:1].upper()}{reason[1:].rstrip('.')}."
         click.echo(json.dumps({"valid": False, "reason": reason}) if values["as_json"] else text)
         return 1
+    sample = cast(consistency.Sample, claim.sample)
     reading = {key: value for key, value in claim.reading.items() if value not in (None, [], ())}
     if values["as_json"]:
         facts = {
@@ -64,7 +66,7 @@ def command(
         )
         click.echo(f"{summary(sample)}\nRead with: {printable(choices)}\n\nVALID  {claim}")
     if export:
-        from consistency.exports.proofs import write_proofs
+        from consistency.questions.proofs import write_proofs
 
         click.echo(write_proofs(certificate, sample, export, keep=[path, data]), err=values["as_json"])
     return 0

@@ -1,77 +1,79 @@
-"""Runs a search in a thread, so that the time limit and Ctrl-C hold even while native code is busy."""
+"""Runs a question in a thread, so that the time limit and Ctrl-C hold even while native code is busy."""
 
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
-from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
-if TYPE_CHECKING:
-    from consistency.core.budget import Budget
+from consistency.answers import Minimum, Repair, Result
+from consistency.answers.results import OPEN
+from consistency.core.budget import Budget
+from consistency.questions.certifying import R
 
-T = TypeVar("T")
-_THREAD = "consistency-search"
-_GRACE = 0.7  # for the search to notice the limit and hand in its last result
-_QUIET = 0.5  # shorter searches show no progress
-
-
-class Outcome(NamedTuple, Generic[T]):
-    latest: T
-    finished: bool
-    interrupted: bool
-
-
-def abandoned() -> bool:
-    return any(thread.name == _THREAD for thread in threading.enumerate())
+_GRACE_SECONDS = 0.7  # for the search to notice the limit and hand in its last result
+_QUIET_SECONDS = 0.5  # shorter searches show no progress
+_POLL_SECONDS = 0.05
 
 
 def watch(
-    work: Callable[["Budget"], Iterator[T]],
-    first: T,
-    budget: "Budget",
-    status: Callable[[T], str] = lambda _: "",
-) -> Outcome[T]:
-    """Return the last value that `work` yielded in time, or `first`. An error in the work is raised here."""
-    latest, note = first, "reading"
-    errors: list[BaseException] = []
-    done = threading.Event()
+    question: Callable[[Budget], R],
+    budget: Budget,
+    first: R | None = None,
+    prepare: Callable[[R], object] = lambda _: None,
+) -> tuple[R, bool]:
+    """The last answer that the question reported in time, and whether the user interrupted it.
+
+    `prepare` does slow work on each answer while the clock is watched. An error in the thread is raised here.
+    """
+    latest, note, errors, done = first, "reading", list[BaseException](), threading.Event()
 
     def progress(text: str) -> None:
         nonlocal note
         note = text
 
-    def run() -> None:
+    def report(answer: R) -> None:
         nonlocal latest
+        prepare(answer)
+        latest = answer
+
+    def run() -> None:
         try:
-            for latest in work(replace(budget, progress=progress)):  # noqa: B007
-                pass
+            report(question(replace(budget, progress=progress, report=report)))
         except BaseException as error:
             errors.append(error)
         finally:
             done.set()
 
     start, interrupted = time.monotonic(), False
-    thread = threading.Thread(target=run, name=_THREAD, daemon=True)
+    thread = threading.Thread(target=run, name="consistency-search", daemon=True)
     try:
         thread.start()
         with ExitStack() as stack:
             spinner = None
-            while not done.wait(0.05) and budget.remaining > -_GRACE:
-                elapsed = time.monotonic() - start
-                if elapsed > _QUIET and sys.stderr.isatty():
+            while not done.wait(_POLL_SECONDS) and (latest is None or budget.remaining > -_GRACE_SECONDS):
+                if (elapsed := time.monotonic() - start) > _QUIET_SECONDS and sys.stderr.isatty():
                     from rich.console import Console
                     from rich.text import Text
 
                     spinner = spinner or stack.enter_context(Console(stderr=True).status(""))
-                    spinner.update(Text("  ".join(filter(None, [f"{elapsed:.0f} s", status(latest), note]))))
+                    spinner.update(Text("  ".join(filter(None, [f"{elapsed:.0f} s", _bounds(latest), note]))))
     except KeyboardInterrupt:
         interrupted = True
-    outcome = Outcome(latest, done.is_set() and not interrupted, interrupted)
+    finished, answer = done.is_set() and not interrupted, latest
     budget.stop()
-    if outcome.finished:
+    if finished:
         thread.join()
-        if errors:
-            raise errors[0]
-    return outcome._replace(latest=latest) if outcome.finished else outcome
+    if answer is None or (finished and errors):
+        raise errors[0] if finished else KeyboardInterrupt
+    if not finished and answer.exit_code == OPEN:
+        answer = replace(answer, reason="it was interrupted" if interrupted else "the time limit was reached")
+    return replace(answer, seconds=time.monotonic() - start), interrupted
+
+
+def _bounds(answer: Result | None) -> str:
+    if not isinstance(answer, Minimum | Repair) or answer.sample is None:
+        return ""
+    what = "k" if isinstance(answer, Minimum) else "rows to drop"
+    return f"{answer.lower} ≤ {what} ≤ {'?' if answer.upper is None else answer.upper}"

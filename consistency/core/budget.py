@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -16,7 +17,7 @@ class _Work:
     stopped: bool = False
 
 
-def _silent(_: str) -> None:
+def _silent(_: object) -> None:
     pass
 
 
@@ -34,7 +35,8 @@ class Budget:
     seed: int = 0
     sat_solver: str | None = None
     lp_solver: str | None = None
-    progress: Callable[[str], None] = _silent
+    progress: Callable[[str], None] = _silent  # takes a few words on what is being done
+    report: Callable[[Any], None] = _silent  # takes the answer as it stands, even before anything is proved
     work: _Work = field(default_factory=_Work)
 
     def now(self) -> float:
@@ -68,6 +70,9 @@ class Budget:
 
     def quiet(self) -> "Budget":
         return replace(self, progress=_silent)
+
+    def titled(self, title: str) -> "Budget":
+        return replace(self, progress=lambda note: self.progress(f"{title}: {note}"))
 
     def rng(self) -> np.random.Generator:
         return np.random.default_rng(self.seed)

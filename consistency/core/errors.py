@@ -1,6 +1,7 @@
 """The ways in which a call ends without an answer."""
 
 import difflib
+import warnings
 from collections.abc import Iterable
 
 
@@ -10,6 +11,15 @@ class InputError(ValueError):
 
 class InvalidCertificate(ValueError):
     """The certificate does not prove its claim about this data."""
+
+
+class TableWarning(UserWarning):
+    """A doubt about a table that does not stop the work."""
+
+
+def warn(notices: Iterable[str], stacklevel: int = 2) -> None:
+    for notice in notices:
+        warnings.warn(notice, TableWarning, stacklevel=stacklevel + 1)
 
 
 class Undecided(Exception):
@@ -32,8 +42,12 @@ def require(condition: object, fault: str) -> None:
 
 def quoted(text: object, most: int = 60) -> str:
     """Users' text for a message: short, and with control characters spelled out."""
+    return f'"{shortened(text, most + 1)}"'
+
+
+def shortened(text: object, most: int) -> str:
     text = str(text)
-    return '"' + printable(text if len(text) <= most else text[:most] + "…") + '"'
+    return printable(text if len(text) <= most else text[: most - 1] + "…")
 
 
 def printable(text: str) -> str:
@@ -42,8 +56,12 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
 
+def plural(noun: str, number: int) -> str:
+    return noun if number == 1 else f"{noun}es" if noun.endswith("s") else f"{noun}s"
+
+
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"{number:,} {plural(noun, number)}"
 
 
 def listing(names: Iterable[object], most: int = 12) -> str:

@@ -13,6 +13,8 @@ from consistency.core.errors import InvalidCertificate, require
 
 Json = dict[str, Any]
 T = TypeVar("T")
+CONTRADICTION = "contradiction"  # the kind of refutation that serves every class
+DUAL_SCALE = 1 << 20  # the duals of a repair's bound are whole multiples of 1 / DUAL_SCALE
 _DECIMAL = re.compile(r"-?[0-9]+(\.[0-9]+)?(e[+-]?[0-9]{1,5})?")
 _HEX = re.compile(r"-?0x[0-9a-f]+")
 
@@ -28,6 +30,10 @@ class Refutation:
     def through(self, rows: Array) -> "Refutation":
         """The same refutation, for a table of which this one's rows were the part `rows`."""
         return Refutation(rows[self.rows], self.evidence, self.minimal)
+
+    def dumped(self, row_ids: Indices) -> Json:
+        """As a certificate holds it, with the rows named by their positions in the source."""
+        return self.evidence | {"rows": row_ids[self.rows].tolist()}
 
 
 @dataclass(frozen=True, eq=False)

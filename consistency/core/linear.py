@@ -37,6 +37,21 @@ def all_features(columns: Sequence[Column]) -> list[Feature]:
     return features
 
 
+def model_features(columns: Sequence[Column], intercept: bool) -> list[Feature]:
+    """As in R, first levels are references; with no intercept, the first categorical column has none."""
+    categorical = [j for j, column in enumerate(columns) if column.kind is Kind.CATEGORICAL]
+    references = {Feature(j, 0) for j in categorical[0 if intercept else 1 :]}
+    features = [f for f in all_features(columns) if f not in references or len(columns[f.column].levels) == 1]
+    seen = set()
+    for name in (feature.name(columns) for feature in features):
+        if name in seen:
+            raise InputError(
+                f"Two terms of the model would be called {quoted(name)}. Rename a column or a value."
+            )
+        seen.add(name)
+    return features
+
+
 def check_expansion(table: Cells, width: int, bytes_each: int) -> None:
     if len(table) * width * bytes_each > 4 * limits.EXPANDED_CELLS:
         widest = max(table.columns, key=lambda column: len(column.levels))

@@ -1,9 +1,9 @@
 """The forms that a rule takes, and their exact evaluation."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
-from typing import NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from consistency.core.arrays import Array, Bools
 from consistency.core.errors import InputError
 from consistency.core.linear import Design, Feature
 from consistency.core.numbers import decimal, nearest_float, split
-from consistency.core.sample import UNSEEN, Cells
+from consistency.core.sample import UNSEEN, Cells, Column, Labels
 
 
 @dataclass(frozen=True)
@@ -85,6 +85,11 @@ class Masks:
 class Dnf:
     terms: tuple[Term, ...]
 
+    @property
+    def parts(self) -> Sequence[Term]:
+        """Every rule has these: its terms or its clauses, the terms of its steps, or else its literals."""
+        return self.terms
+
     def __invert__(self) -> "Cnf":
         return Cnf(tuple(tuple(~literal for literal in term) for term in self.terms))
 
@@ -99,6 +104,10 @@ class Dnf:
 class Cnf:
     clauses: tuple[Term, ...]
 
+    @property
+    def parts(self) -> Sequence[Term]:
+        return self.clauses
+
     def __invert__(self) -> Dnf:
         return Dnf(tuple(tuple(~literal for literal in clause) for clause in self.clauses))
 
@@ -110,6 +119,10 @@ class Cnf:
 class DecisionList:
     steps: tuple[tuple[Term, bool], ...]
     default: bool
+
+    @property
+    def parts(self) -> Sequence[Term]:
+        return [term for term, _ in self.steps]
 
     def accepts(self, table: Cells) -> Bools:
         masks, result = Masks(table), np.full(len(table), self.default)
@@ -127,16 +140,17 @@ class Interval(NamedTuple):
 class Box:
     intervals: tuple[Interval, ...] | None  # one per column; None is the empty box
 
-    def as_dnf(self) -> Dnf:
+    @property
+    def parts(self) -> tuple[Term, ...]:
         if self.intervals is None:
-            return Dnf(())
+            return ()
         literals = []
         for j, (low, high) in enumerate(self.intervals):
             literals += [Literal(j, ">=", threshold=low), Literal(j, "<=", threshold=high)]
-        return Dnf((tuple(literals),))
+        return (tuple(literals),)
 
     def accepts(self, table: Cells) -> Bools:
-        return self.as_dnf().accepts(table)
+        return Dnf(self.parts).accepts(table)
 
 
 @dataclass(frozen=True)
@@ -145,6 +159,10 @@ class Parity:
 
     literals: Term
     negated: bool
+
+    @property
+    def parts(self) -> Sequence[Term]:
+        return [self.literals]
 
     def accepts(self, table: Cells) -> Bools:
         result = np.full(len(table), self.negated)
@@ -159,6 +177,7 @@ class Halfspace:
 
     weights: tuple[tuple[Feature, int], ...]
     bias: Decimal
+    parts: ClassVar[Sequence[Term]] = ()
 
     def signs(self, table: Cells) -> Array:
         if table.largest == UNSEEN:  # as with an unseen category, no indicator is on
@@ -191,15 +210,17 @@ def mistakes(rule: Rule, table: Cells, y: Bools) -> Bools:
 
 def used_columns(rule: Rule) -> list[int]:
     """The columns that the rule reads, in order of first use."""
-    match rule:
-        case Halfspace():
-            return list(dict.fromkeys(feature.column for feature, _ in rule.weights))
-        case Box():
-            return list(range(len(rule.intervals or ())))
-        case Parity():
-            terms: Iterable[Term] = [rule.literals]
-        case DecisionList():
-            terms = [term for term, _ in rule.steps]
-        case _:
-            terms = rule.terms if isinstance(rule, Dnf) else rule.clauses
-    return list(dict.fromkeys(literal.column for term in terms for literal in term))
+    if isinstance(rule, Halfspace):
+        return list(dict.fromkeys(feature.column for feature, _ in rule.weights))
+    return list(dict.fromkeys(literal.column for part in rule.parts for literal in part))
+
+
+@dataclass(frozen=True, repr=False)
+class NamedRule:
+    """A rule with the names and labels of its table, and the flags with which that table was read."""
+
+    rule: Rule
+    columns: tuple[Column, ...]
+    labels: Labels = field(default_factory=Labels)
+    all_columns: tuple[str, ...] = ()
+    reading: Mapping[str, Any] = field(default_factory=dict, compare=False)

@@ -14,6 +14,7 @@ import numpy as np
 from consistency.core.arrays import Array, Bools, Floats, Indices, blocks
 from consistency.core.numbers import date_text, decimal, number_text, time_text
 
+MARKS = ("?", "NA", "N/A", "NaN", "null")  # what marks a missing cell, unless --na says otherwise
 # In new rows, the cell of a yes/no column that is neither. No table holds an infinity of its own.
 UNSEEN = np.inf
 

@@ -10,8 +10,9 @@ from consistency.learning.conversions import (
     survival_length,
 )
 from consistency.learning.elimination import Eliminated, eliminate, expand
-from consistency.learning.experiment import Learned, learn
+from consistency.learning.experiment import learn
 from consistency.learning.generalisation import Generalisation
+from consistency.learning.learned import Learned
 from consistency.learning.learners import Elimination, Halving, Perceptron
 from consistency.learning.online import Conservative, OnlineLearner, run_online
 from consistency.learning.oracles import coins, planted_oracle, table_oracle, unit_cube

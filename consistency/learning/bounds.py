@@ -4,12 +4,10 @@ import math
 import numbers
 from dataclasses import dataclass
 
-from consistency.classes import registry
-from consistency.classes.base import ConceptClass
-from consistency.classes.box import Boxes
 from consistency.core import limits
 from consistency.core.errors import InputError
 from consistency.core.evidence import Json
+from consistency.families import FAMILIES, Family
 from consistency.learning import theorems
 from consistency.learning.theorems import Theorem, check_count, check_fraction, finite_or_none, rounded_up
 
@@ -109,7 +107,7 @@ def bound(
             assumptions.append(
                 "The features are Boolean. For thresholds or values read off a table, use `check --delta`."
             )
-    elif agnostic or uniform or not isinstance(spec, Boxes):
+    elif agnostic or uniform or not (spec and spec.returns_tightest_box):
         theorem = theorems.VC_AGNOSTIC if agnostic else theorems.VC_UNIFORM if uniform else theorems.VC
         assumptions.append("The features are numbers; each value of a categorical column counts as one.")
     else:
@@ -144,7 +142,7 @@ def bound(
 
 def _measured(
     name: str | None, features: int | None, size: int | None
-) -> tuple[ConceptClass | None, float | None, int]:
+) -> tuple[Family | None, float | None, int]:
     """The class, with its log size if it is finite, and else its VC dimension."""
     if size is not None and name is None and features is None:
         if not isinstance(size, numbers.Integral) or size < 1:
@@ -152,7 +150,7 @@ def _measured(
         return None, math.log(size), 0
     if size is not None or name is None or features is None:
         raise InputError("Give --class with --features, or else --size, the number of hypotheses.")
-    spec = registry.concept_class(name)
+    spec = FAMILIES[name]
     check_count("features", features, 1, limits.COLUMNS)
     return spec, spec.log_size(int(features)), spec.vc_dimension(int(features)) or 0
 

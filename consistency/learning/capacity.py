@@ -9,10 +9,10 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from consistency.classes.base import ConceptClass
 from consistency.core.linear import MISSING
-from consistency.core.rules import Box, Cnf, DecisionList, Dnf, Halfspace, Parity, Rule, Term
+from consistency.core.rules import Box, Halfspace, Rule
 from consistency.core.sample import Column, Kind
+from consistency.families import Family
 from consistency.learning.theorems import log_sauer, rounded_up
 
 
@@ -30,7 +30,7 @@ def shares_for(k: int) -> int:
     return (k + 1) * (k + 2)
 
 
-def capacity(spec: ConceptClass, rule: Rule, columns: Sequence[Column], points: int) -> Capacity:
+def capacity(spec: Family, rule: Rule, columns: Sequence[Column], points: int) -> Capacity:
     if isinstance(rule, Halfspace):
         return _of_halfspace(spec, rule, columns, points)
     if isinstance(rule, Box):
@@ -45,7 +45,7 @@ def capacity(spec: ConceptClass, rule: Rule, columns: Sequence[Column], points: 
     # Spell the rule as literals, each followed by one of four marks: a further value of the same set, a
     # further literal, or the end of the part with either outcome. One more bit gives the default.
     literals = 1 + sum(_literals_on(column, points) for column in columns)
-    length = sum(max(1, sum(max(1, len(literal.levels)) for literal in part)) for part in _parts(rule))
+    length = sum(max(1, sum(max(1, len(literal.levels)) for literal in part)) for part in rule.parts)
     log_count = length * math.log(4 * literals) + math.log(2)
     text = (
         f"rules of {length:,} test{'s' * (length != 1)}{', with any thresholds and values' * (not boolean)}: "
@@ -62,15 +62,7 @@ def _literals_on(column: Column, points: int) -> int:
     return 2 * (tests * (points + 1) + 1)
 
 
-def _parts(rule: Dnf | Cnf | DecisionList | Parity) -> Sequence[Term]:
-    if isinstance(rule, DecisionList):
-        return [term for term, _ in rule.steps]
-    if isinstance(rule, Parity):
-        return [rule.literals]
-    return rule.terms if isinstance(rule, Dnf) else rule.clauses
-
-
-def _of_halfspace(spec: ConceptClass, rule: Halfspace, columns: Sequence[Column], points: int) -> Capacity:
+def _of_halfspace(spec: Family, rule: Halfspace, columns: Sequence[Column], points: int) -> Capacity:
     """Choose the indicators that the rule weighs, then any halfspace over those and the fixed features."""
     categorical = sum(column.kind is Kind.CATEGORICAL for column in columns)
     fixed = len(columns) - categorical + sum(column.has_missing for column in columns)

@@ -9,11 +9,11 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from consistency.answers import Verdict
-from consistency.classes import registry
 from consistency.core import limits
 from consistency.core.arrays import Array, Bools
 from consistency.core.budget import Budget
 from consistency.core.errors import InputError
+from consistency.families import FAMILIES
 from consistency.learning.bounds import sample_size
 from consistency.learning.online import Conservative, Example, L, bits, run_online, truth, vector
 from consistency.learning.theorems import MOST, check_count, check_fraction
@@ -96,7 +96,7 @@ def consistency_to_pac(
     `solve(X, y)` stands in for `check`: it returns a member that fits, or None. For `box` the bound needs the
     tightest one, and labels that come from a box.
     """
-    spec, n = registry.concept_class(concept_class), sample_size(concept_class, features, epsilon, delta)
+    spec, n = FAMILIES[concept_class], sample_size(concept_class, features, epsilon, delta)
     if n * features > limits.CELLS:
         raise InputError(
             f"The bound asks for {n:.4g} examples of {features:,} features; the limit is {limits.CELLS:,} "

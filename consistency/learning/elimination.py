@@ -4,56 +4,35 @@ import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Unpack, cast, overload
+from typing import Any, Unpack, overload
 
 import numpy as np
 
 from consistency.answers import Hypothesis
-from consistency.classes import registry
-from consistency.classes.base import ConceptClass, Dual
-from consistency.classes.chains import Allowed
-from consistency.classes.conjunction import Conjunction
-from consistency.classes.narrow_dnf import NarrowDnf
-from consistency.classes.term_dnf import TermDnf
 from consistency.core import limits
 from consistency.core.arrays import to_words
 from consistency.core.budget import Budget
+from consistency.core.chains import Allowed
 from consistency.core.errors import InputError, quoted
 from consistency.core.linear import check_expansion
 from consistency.core.rules import Cnf, Dnf, Literal, Term
-from consistency.core.sample import Cells, Column, Sample
+from consistency.core.sample import Column, Sample
+from consistency.families import FAMILIES, Family
+from consistency.families.protocol import ClauseForm
+from consistency.keywords import keywords
 from consistency.learning.clauses import Clauses, PackedCnf, PackedDnf, check_candidates, surviving
 from consistency.learning.literals import candidates, chain_of, implications, without_tautologies
-from consistency.questions.asking import Options, label_and_class
-from consistency.tables import Flags, as_sample, conform
+from consistency.questions.asking import label_and_class
+from consistency.tables import Flags, as_sample
 
 
-class Form(NamedTuple):
-    """A class as clauses of some width; if `dual`, as the negation of such clauses."""
-
-    width: int
-    dual: bool
-    allowed: Allowed = Allowed.ALL
-
-
-def form_of(spec: ConceptClass) -> Form:
-    primal = spec.primal if isinstance(spec, Dual) else spec
-    if isinstance(primal, Conjunction):
-        return Form(1, primal is not spec, primal.allowed)
-    if isinstance(primal, NarrowDnf):
-        return Form(primal.k, primal is spec)
-    hint = f" Use {wider_class(spec).name}, which contains it." if isinstance(primal, TermDnf) else ""
+def form_of(family: Family) -> ClauseForm:
+    if form := family.clause_form():
+        return form
+    hint = "" if family.wider_class() == family.name else f" Use {family.wider_class()}, which contains it."
     raise InputError(
-        f"Elimination learns conjunctions, disjunctions, k-cnf and k-dnf, not {quoted(spec.name)}.{hint}"
+        f"Elimination learns conjunctions, disjunctions, k-cnf and k-dnf, not {quoted(family.name)}.{hint}"
     )
-
-
-def wider_class(spec: ConceptClass) -> ConceptClass:
-    """The class from which the improper learner answers: k-CNF for k-term DNF, k-DNF for k-clause CNF."""
-    primal = spec.primal if isinstance(spec, Dual) else spec
-    if not isinstance(primal, TermDnf):
-        return spec
-    return registry.concept_class(f"{primal.k}-{'cnf' if primal is spec else 'dnf'}")
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -76,13 +55,11 @@ class Eliminated(Hypothesis):
     def __repr__(self) -> str:
         return f"<Eliminated: {self.concept_class} of size {self.size:,}, fits={self.fits}>"
 
-    def read(self, X: Any, **flags: Unpack[Flags]) -> tuple[Cells, list[str]]:
-        packed = self.rule.packed
-        needed = list(dict.fromkeys(packed.literals[i].column for i in packed.used))
-        flags.setdefault("recorded", self.reading)
-        return conform(X, self.columns, all_columns=self.all_columns, needed=needed, **flags)
+    def needed_columns(self) -> list[int]:
+        return list(dict.fromkeys(self.rule.packed.literals[i].column for i in self.rule.packed.used))
 
 
+@keywords(Flags)
 def eliminate(X: Any, y: Any = None, concept_class: str | None = None, **flags: Unpack[Flags]) -> Eliminated:
     """The tightest k-CNF or conjunction over the positives, or the loosest k-DNF or disjunction.
 
@@ -90,35 +67,32 @@ def eliminate(X: Any, y: Any = None, concept_class: str | None = None, **flags: 
     >>> found.fits, found.size
     (True, 2)
     """
-    options = cast(Options, flags)
-    y, concept_class = label_and_class(y, concept_class, options)
-    spec = registry.concept_class(concept_class or "3-cnf")
-    form_of(spec)
-    table_flags: dict[str, Any] = dict(options)
-    return eliminate_within(as_sample(X, y, **table_flags), spec, Budget())
+    y, concept_class = label_and_class(y, concept_class, flags)
+    form_of(spec := FAMILIES[concept_class or "3-cnf"])
+    return eliminate_within(as_sample(X, y, **flags), spec, Budget())
 
 
-def eliminate_within(sample: Sample, spec: ConceptClass, budget: Budget) -> Eliminated:
+def eliminate_within(sample: Sample, spec: Family, budget: Budget) -> Eliminated:
     """`eliminate`, raising `OutOfTime` when the budget ends."""
     form = form_of(spec)
-    packed = _tightest(sample.flipped() if form.dual else sample, form, budget)
-    wrong = sample.row_ids[(packed.satisfied(sample, budget) != form.dual) != sample.y]
+    packed = _tightest(sample.flipped() if form.negated else sample, form.width, spec.allowed, budget)
+    wrong = sample.row_ids[(packed.satisfied(sample, budget) != form.negated) != sample.y]
     return Eliminated(
         columns=sample.columns,
         labels=sample.labels,
         all_columns=sample.origin.all_columns,
         reading=sample.origin.options,
-        rule=PackedDnf(packed) if form.dual else PackedCnf(packed),
+        rule=PackedDnf(packed) if form.negated else PackedCnf(packed),
         concept_class=spec.name,
         wrong_rows=tuple(wrong.tolist()),
     )
 
 
-def _tightest(sample: Sample, form: Form, budget: Budget) -> Clauses:
-    if not sample.positives and form.allowed is Allowed.ALL:
+def _tightest(sample: Sample, width: int, allowed: Allowed, budget: Budget) -> Clauses:
+    if not sample.positives and allowed is Allowed.ALL:
         return Clauses((), (np.zeros((1, 0), np.intp),))  # the empty clause subsumes all the others
-    literals = candidates(sample, sample.y, form.allowed, form.width, budget)
-    width = min(form.width, len(set(map(chain_of, literals))))
+    literals = candidates(sample, sample.y, allowed, width, budget)
+    width = min(width, len(set(map(chain_of, literals))))
     if all(len(column.levels) == 2 and not column.has_missing for column in sample.columns):
         width = min(width, len(sample.columns))
     check_candidates(len(literals), width)
@@ -131,7 +105,7 @@ def _tightest(sample: Sample, form: Form, budget: Budget) -> Clauses:
         budget.check()
         false[i] = to_words(~literal.holds(positives))
     groups = tuple(surviving(false, implications(literals), width, budget))
-    if form.allowed is Allowed.ALL:
+    if allowed is Allowed.ALL:
         groups = tuple(without_tautologies(group, literals, sample.columns) for group in groups)
     return Clauses(tuple(literals), groups)
 

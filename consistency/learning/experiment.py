@@ -6,64 +6,30 @@ from dataclasses import dataclass, replace
 from typing import Any, Unpack
 
 from consistency.answers import Answer, Verdict
-from consistency.classes import registry
-from consistency.classes.base import ConceptClass
-from consistency.classes.halfspace import Halfspaces
 from consistency.core.budget import Budget
 from consistency.core.errors import InputError, Undecided, quoted, require, unknown_name
-from consistency.core.evidence import Json
 from consistency.core.rules import mistakes
 from consistency.core.sample import Sample
+from consistency.families import FAMILIES, Family
 from consistency.learning.conversions import PASSES
-from consistency.learning.elimination import form_of, wider_class
-from consistency.learning.generalisation import Generalisation, generalisation
+from consistency.learning.elimination import form_of
+from consistency.learning.generalisation import generalisation
 from consistency.learning.holdout import HeldOut, split
+from consistency.learning.learned import Learned
 from consistency.learning.theorems import MOST, check_count, check_fraction, error_interval
 from consistency.learning.training import LEARNERS, Task, Trained
-from consistency.questions.asking import STOPS, Options, ask, label_and_class, reason_for
+from consistency.questions.asking import Options, ask, label_and_class, question_keywords
+from consistency.questions.certifying import STOPS, reason_for
 from consistency.questions.check import decide
 
 _VERIFIED = ("proper", "fewest-errors")  # these ask a question, so their verdicts are verified already
 _USUAL_CLASS = {"elimination": "conjunction", "halving": "conjunction", "perceptron": "halfspace"}
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Learned(Answer):
-    """The verdict is about the training rows. If consistent, the rule, a member of `hypothesis_class`, fits.
-
-    If inconsistent, no member of that class does. `sample` is the whole table.
-    """
-
-    learner: str
-    hypothesis_class: str
-    training_rows: int | None = None
-    training_errors: int | None = None
-    mistakes: int | None = None
-    passes: int | None = None
-    mistake_bound: int | None = None
-    bound_formula: str | None = None
-    bound_applies: bool | None = None
-    held_out: HeldOut | None = None
-    generalisation: Generalisation | None = None
-
-    def __str__(self) -> str:
-        from consistency.learning.telling import learned_text
-
-        return learned_text(self)
-
-    def _repr_html_(self) -> Any:
-        return None  # a notebook then shows the text; the page for an answer would speak of every row
-
-    def as_json(self) -> Json:
-        from consistency.learning.telling import learned_json
-
-        return learned_json(self)
-
-
 @dataclass(frozen=True)
 class Experiment:
     learner: str
-    spec: ConceptClass
+    spec: Family
     holdout: float
     delta: float | None
     passes: int
@@ -77,10 +43,10 @@ class Experiment:
         name = concept_class or _USUAL_CLASS.get(learner)
         if name is None:
             raise InputError(f"The {learner} learner needs a class, such as --class 3-term-dnf.")
-        spec = registry.concept_class(name)
+        spec = FAMILIES[name]
         if learner in ("improper", "elimination"):
-            form_of(wider_class(spec) if learner == "improper" else spec)
-        if learner == "perceptron" and not isinstance(spec, Halfspaces):
+            form_of(FAMILIES[spec.wider_class()] if learner == "improper" else spec)
+        if learner == "perceptron" and spec.intercept is None:
             raise InputError(f"The Perceptron learns halfspace or homogeneous-halfspace, not {quoted(name)}.")
         if not isinstance(holdout, numbers.Real) or not 0 <= holdout < 1:
             raise InputError(f"holdout is a fraction of the rows, from 0 to below 1, not {holdout!r}.")
@@ -91,8 +57,8 @@ class Experiment:
 
     @property
     def blank(self) -> Learned:
-        output = wider_class(self.spec) if self.learner == "improper" else self.spec
-        return Learned(concept_class=self.spec.name, learner=self.learner, hypothesis_class=output.name)
+        output = self.spec.wider_class() if self.learner == "improper" else self.spec.name
+        return Learned(concept_class=self.spec.name, learner=self.learner, hypothesis_class=output)
 
     def results(self, sample: Sample, budget: Budget) -> Iterator[Learned]:
         """Ever later states of the learner, each measured. The held-out rows never steer it."""
@@ -113,7 +79,7 @@ class Experiment:
         if found.verdict is Verdict.CONSISTENT:
             require(found.training_errors == 0, "the rule does not fit the training rows")
         if found.verdict is Verdict.INCONSISTENT and self.learner not in _VERIFIED:
-            checked = decide(train, registry.concept_class(found.hypothesis_class), budget)
+            checked = decide(train, FAMILIES[found.hypothesis_class], budget)
             if checked.verdict is Verdict.UNKNOWN:
                 raise Undecided(checked.reason)
             require(checked.verdict is Verdict.INCONSISTENT, "a member does fit the training rows")
@@ -135,6 +101,7 @@ class Experiment:
         return found
 
 
+@question_keywords
 def learn(
     X: Any,
     y: Any = None,
@@ -155,4 +122,4 @@ def learn(
     """
     y, concept_class = label_and_class(y, concept_class, options)
     experiment = Experiment.checked(learner, concept_class, holdout, delta, passes)
-    return ask(X, y, experiment.blank, experiment.results, **options)
+    return ask(X, y, experiment.blank, experiment.results, options)

@@ -4,10 +4,10 @@ import math
 from dataclasses import dataclass
 
 from consistency.answers import Answer, Minimum, Repair, Result, Survey
-from consistency.classes import registry
 from consistency.core.errors import InputError
 from consistency.core.evidence import Json
 from consistency.core.sample import Kind, Sample
+from consistency.families import FAMILIES
 from consistency.learning import theorems
 from consistency.learning.capacity import capacity, shares_for
 from consistency.learning.theorems import Theorem, finite_or_none, rounded_up
@@ -110,7 +110,7 @@ def generalisation(answer: Result, delta: float = 0.05) -> Generalisation:
         name, shares = f"{answer.upper}-{name}", shares_for(answer.upper or 0)
         choices.append(f"k = {answer.upper}")
     n = len(sample)
-    size = capacity(registry.concept_class(name), hypothesis.rule, sample.columns, 2 * n)
+    size = capacity(FAMILIES[name], hypothesis.rule, sample.columns, 2 * n)
     choices += ["the rule's length"] * (size.shares > 1)
     spent = delta / (shares * size.shares)
     assumptions = [theorems.INDEPENDENT, _FIXED]
@@ -122,7 +122,7 @@ def generalisation(answer: Result, delta: float = 0.05) -> Generalisation:
         # Even with no errors: picking the theorem after seeing them would spend δ twice.
         theorem = theorems.FINITE_UNIFORM if size.finite else theorems.VC_UNIFORM
         errors, gap = answer.upper or 0, (answer.upper or 0) - answer.lower
-        if name == "homogeneous-halfspace":
+        if FAMILIES[name].intercept is False:
             assumptions.append("A row that lies on a halfspace counts as its error.")
     epsilon = theorem.epsilon(size.log_count, n, spent) if spent else math.inf
     return Generalisation(

@@ -11,13 +11,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from consistency.classes import registry
-from consistency.classes.chains import Allowed
 from consistency.core import limits
 from consistency.core.arrays import Array, Bools, Indices
 from consistency.core.budget import Budget
+from consistency.core.chains import Allowed
 from consistency.core.errors import InputError
 from consistency.core.numbers import EXACT, decimal
+from consistency.families import FAMILIES
 from consistency.learning.clauses import check_candidates
 from consistency.learning.elimination import form_of
 from consistency.learning.members import cube, members
@@ -42,9 +42,10 @@ class Elimination:
     def start(cls, concept_class: str, features: int) -> Self:
         """The learner for a conjunction, disjunction, k-CNF or k-DNF over Boolean features."""
         check_count("features", features, 1, limits.COLUMNS)
-        form, d = form_of(registry.concept_class(concept_class)), int(features)
-        if form.allowed is not Allowed.ALL:
-            return cls(d, np.arange(d)[None] + d * form.dual, form.dual, d)
+        family = FAMILIES[concept_class]
+        form, d = form_of(family), int(features)
+        if family.allowed is not Allowed.ALL:
+            return cls(d, np.arange(d)[None] + d * form.negated, form.negated, d)
         # A narrower clause is the AND of its widenings, so clauses of the full width are enough.
         m = min(form.width, d)
         if m > 64 or math.comb(d, m) * 2**m > limits.CLAUSES:
@@ -56,7 +57,7 @@ class Elimination:
         signs = (d * (np.arange(2**m) >> np.arange(m)[:, None] & 1)).astype(columns.dtype)
         clauses = (columns[:, :, None] + signs[:, None, :]).reshape(m, columns.shape[1] * 2**m)
         # At width 1 the first mistake removes one literal of each of the d pairs.
-        return cls(d, clauses, form.dual, d + 1 if m == 1 else clauses.shape[1])
+        return cls(d, clauses, form.negated, d + 1 if m == 1 else clauses.shape[1])
 
     @classmethod
     def over_literals(cls, count: int, width: int, dual: bool) -> Self:
@@ -100,7 +101,7 @@ class Halving:
     def start(cls, concept_class: str, features: int) -> Self:
         """The learner for a small class over Boolean features, with each distinct function once."""
         table = cube(features)
-        labellings = list(members(registry.concept_class(concept_class), table, Budget()))
+        labellings = list(members(FAMILIES[concept_class], table, Budget()))
         powers = 1 << np.arange(features)
         return cls.over_points(labellings, len(table), lambda x: int(bits(x, features) @ powers))
 

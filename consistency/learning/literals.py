@@ -1,18 +1,17 @@
 """The literals that elimination starts from, and what is known of them before any row is seen."""
 
-import math
 from collections import defaultdict
 from collections.abc import Sequence
-from decimal import Decimal
 from itertools import pairwise
 
 import numpy as np
 
-from consistency.classes.chains import Allowed, Chains
 from consistency.core.arrays import Array, Bools, Indices
 from consistency.core.budget import Budget
+from consistency.core.chains import Allowed, Chains
 from consistency.core.rules import Literal
 from consistency.core.sample import Cells, Column, Kind
+from consistency.families.shared.terms import to_literal
 
 
 def candidates(table: Cells, rows: Bools, allowed: Allowed, width: int, budget: Budget) -> list[Literal]:
@@ -20,22 +19,11 @@ def candidates(table: Cells, rows: Bools, allowed: Allowed, width: int, budget: 
 
     A threshold can move up to the next of those rows without breaking its clause, so no others are needed.
     """
-    chains, literals = Chains(table, budget, allowed), []
+    chains, literals = Chains(table, budget, allowed), list[Literal]()
     for c, chain in enumerate(chains.chains):
-        if chain.binary:
-            levels = (chain.level,) if chain.test == "in" else ()
-            literals.append(Literal(chain.column, chain.test, levels, negated=chain.negated))
-            continue
         budget.check()
-        ranks = np.unique(chains.ranks[c, rows]).tolist() or [int(chains.tops[c])]
-        for rank in ranks[: 1 if width == 1 else None]:
-            if rank > chain.negated:
-                # "Below the next value" is how a negated test reaches this one.
-                threshold = chains.value(c, rank - chain.negated)
-                if threshold is None:  # no row to accept: a cut past every value
-                    end = chains.value(c, rank - 1) or 0
-                    threshold = Decimal(math.floor(end) + 1 if chain.rising else math.ceil(end) - 1)
-                literals.append(Literal(chain.column, chain.test, threshold=threshold, negated=chain.negated))
+        ranks = [1] if chain.binary else np.unique(chains.ranks[c, rows]).tolist() or [int(chains.tops[c])]
+        literals += [x for rank in ranks[: 1 if width == 1 else None] if (x := to_literal(chains, c, rank))]
     return literals
 
 

@@ -7,24 +7,23 @@ from decimal import Decimal
 import numpy as np
 
 from consistency.answers import Hypothesis, Verdict
-from consistency.classes.base import ConceptClass
-from consistency.classes.box import Boxes
-from consistency.classes.halfspace import Halfspaces
 from consistency.core.arrays import Array, Indices
 from consistency.core.budget import Budget
 from consistency.core.linear import Design, check_expansion
 from consistency.core.numbers import split
 from consistency.core.rules import Halfspace
 from consistency.core.sample import Kind, Sample
+from consistency.families import FAMILIES, Family
+from consistency.families.shared.solving import tidy
 from consistency.learning.conversions import cycles
-from consistency.learning.elimination import eliminate_within, form_of, wider_class
+from consistency.learning.elimination import eliminate_within, form_of
 from consistency.learning.learners import Elimination, Halving, Perceptron
 from consistency.learning.literals import every_literal
 from consistency.learning.members import members
 from consistency.learning.online import run_online
 from consistency.questions.check import decide
 from consistency.questions.repair import repairs
-from consistency.search.box import around
+from consistency.verifier.classes import CLASSES
 
 
 @dataclass(frozen=True)
@@ -47,7 +46,7 @@ class Trained:
 @dataclass(frozen=True)
 class Task:
     sample: Sample
-    spec: ConceptClass
+    spec: Family
     order: Indices  # in which an online learner meets the rows
     passes: int
     budget: Budget
@@ -63,12 +62,11 @@ def _proper(task: Task) -> Iterator[Trained]:
 
 def _fewest_errors(task: Task) -> Iterator[Trained]:
     for best in repairs(task.sample, task.spec, task.budget):
-        unfit = Verdict.INCONSISTENT if best.lower else Verdict.UNKNOWN
-        yield Trained(Verdict.CONSISTENT if best.upper == 0 else unfit, best.hypothesis, best.reason)
+        yield Trained(best.implied_verdict, best.hypothesis, best.reason)
 
 
 def _improper(task: Task) -> Iterator[Trained]:
-    found = eliminate_within(task.sample, wider_class(task.spec), task.budget)
+    found = eliminate_within(task.sample, FAMILIES[task.spec.wider_class()], task.budget)
     yield Trained(Verdict.CONSISTENT if found.fits else Verdict.INCONSISTENT, found)
 
 
@@ -79,9 +77,9 @@ def _elimination(task: Task) -> Iterator[Trained]:
         learner, X = Elimination.start(task.spec.name, len(sample.columns)), sample.cells == 1
         formula = {learner.features: "d", learner.features + 1: "d + 1"}.get(learner.mistake_bound, formula)
     else:
-        literals = every_literal(sample, form.allowed, task.budget)
+        literals = every_literal(sample, task.spec.allowed, task.budget)
         check_expansion(sample, len(literals), 4)
-        learner = Elimination.over_literals(len(literals), form.width, form.dual)
+        learner = Elimination.over_literals(len(literals), form.width, form.negated)
         X = np.empty((len(sample), len(literals)), bool)
         for j, literal in enumerate(literals):
             task.budget.check()
@@ -103,7 +101,7 @@ def _elimination(task: Task) -> Iterator[Trained]:
 
 def _halving(task: Task) -> Iterator[Trained]:
     """Members that label the training rows alike count as one, so a pass leaves one member or none."""
-    task.spec.check_columns(task.sample)
+    CLASSES[task.spec.name].check_columns(task.sample)
     listed, n = members(task.spec, task.sample, task.budget), len(task.sample)
     start = Halving.over_points(list(listed), n, int)
     learner, mistakes = start, 0
@@ -113,8 +111,8 @@ def _halving(task: Task) -> Iterator[Trained]:
         if not len(learner.alive):
             break
     rule = list(listed.values())[learner.alive[0]] if len(learner.alive) else None
-    if rule and isinstance(task.spec, Boxes):  # the list spells a box as a term, with open sides
-        rule = around(task.sample, task.sample.y, task.budget)
+    if rule and task.spec.returns_tightest_box:  # the list spells a box as a term, with open sides
+        rule = tidy(task.spec, rule, task.sample, Budget())
     yield Trained(
         Verdict.CONSISTENT if rule else Verdict.INCONSISTENT,
         Hypothesis.of(rule, task.sample) if rule else None,
@@ -129,7 +127,7 @@ def _halving(task: Task) -> Iterator[Trained]:
 
 def _perceptron(task: Task) -> Iterator[Trained]:
     """The learner never sees the separator that `check` finds. It only supplies γ, or shows there is none."""
-    sample, affine = task.sample, task.spec == Halfspaces()
+    sample, affine = task.sample, bool(task.spec.intercept)
     answer = decide(sample, task.spec, task.budget.within(task.budget.remaining / 2))
     design = Design(sample)
     # Scaling every row, its final 1 included, changes neither the mistakes nor R/γ.

@@ -1,1 +1,1 @@
-"""One module per question: search, verify, return."""
+"""One module per question. Each search proposes, and `certifying` lets through what the verifier accepts."""

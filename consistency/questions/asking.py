@@ -1,27 +1,34 @@
-"""What the questions share: their options, their clock, and what it means to stop early."""
+"""What every question does around its search: start the clock, read the table, and hand on each answer."""
 
 import math
 import numbers
-import threading
 import time
-import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
-from typing import Any, TypeVar, Unpack
+from typing import Any, TypedDict
 
-from consistency.answers import Result
 from consistency.core.budget import Budget
-from consistency.core.errors import InputError, InvalidCertificate, OutOfTime, Undecided, unknown_name
+from consistency.core.errors import InputError, OutOfTime, unknown_name, warn
 from consistency.core.sample import Sample
+from consistency.keywords import keywords
+from consistency.questions.certifying import R
 from consistency.tables import Flags, as_sample
 
-R = TypeVar("R", bound=Result)
 TIME_LIMIT = 60.0
-STOPS = (Undecided, MemoryError, RecursionError, InvalidCertificate)
 
 
-class Options(Flags, total=False):
-    """Keyword arguments of every question, beside the table flags."""
+class Solving(TypedDict, total=False):
+    """The keywords of every question, beside the table flags.
+
+    time_limit : float or None, default 60
+        Seconds for reading, search and verification; 0 or None for no limit.
+    seed : int, default 0
+        Seeds the random choices. No verdict or proved optimum depends on it.
+    sat_solver, lp_solver : str, optional
+        Any solver of python-sat in place of CaDiCaL, and any that PuLP has in place of HiGHS.
+    on_update : callable, optional
+        Receives each better answer, verified and with its certificate.
+    """
 
     time_limit: float | None
     seed: int
@@ -30,10 +37,11 @@ class Options(Flags, total=False):
     on_update: Callable[[Any], None] | None
 
 
-def reason_for(stop: BaseException) -> str:
-    if isinstance(stop, InvalidCertificate):
-        return f"the verifier rejected what the search proposed ({stop}); please report this"
-    return str(stop) if isinstance(stop, Undecided) else "the search ran out of memory"
+class Options(Solving, Flags, total=False):
+    pass
+
+
+question_keywords = keywords(Solving, Flags, time_limit=TIME_LIMIT, seed=0)
 
 
 def budget_for(
@@ -61,13 +69,7 @@ def budget_for(
     )
 
 
-def start_digest(sample: Sample) -> None:
-    """Hash a large table on the other core while the search runs."""
-    if sample.cells.size > 1 << 18:
-        threading.Thread(target=lambda: sample.digest, daemon=True).start()
-
-
-def label_and_class(y: Any, concept_class: Any, options: Options) -> tuple[Any, Any]:
+def label_and_class(y: Any, concept_class: Any, options: Flags) -> tuple[Any, Any]:
     """A table that holds its labels needs no `y`, so the class may stand in its place."""
     if not isinstance(y, str):
         return y, concept_class
@@ -78,30 +80,34 @@ def label_and_class(y: Any, concept_class: Any, options: Options) -> tuple[Any, 
 
 
 def ask(
-    X: Any, y: Any, blank: R, answers: Callable[[Sample, Budget], Iterator[R]], **options: Unpack[Options]
+    X: Any,
+    y: Any,
+    blank: R,
+    answers: Callable[[Sample, Budget], Iterator[R]],
+    options: Mapping[str, Any],
+    read: Callable[..., Sample] = as_sample,
 ) -> R:
-    """Read the table, and return the last of the ever better answers; `blank` if there is no time for one."""
-    start = time.monotonic()
-    flags: dict[str, Any] = dict(options)
+    """Return the last of the ever better answers; `blank` if there is no time for one."""
+    start, flags = time.monotonic(), dict(options)
     for name in flags.keys() - Options.__annotations__.keys():
         raise unknown_name("option", name, Options.__annotations__)
     on_update = flags.pop("on_update", None)
-    budget = budget_for(
-        **{key: flags.pop(key) for key in ("time_limit", "seed", "sat_solver", "lp_solver") if key in flags}
-    )
+    own = budget_for(**{key: flags.pop(key) for key in Solving.__annotations__ if key in flags})
+    budget = flags.pop("budget", None) or own
+    budget.report(blank)
     try:
-        sample = as_sample(X, y, budget=budget, **flags)
+        sample = read(X, y, budget=budget, **flags)
     except OutOfTime as stop:
         return replace(blank, reason=f"{stop} while the table was read", seconds=time.monotonic() - start)
     except InputError as error:
         if "--" in str(error):
             error.add_note("In Python each flag is a keyword argument: --date-order is date_order=.")
         raise
-    for notice in sample.origin.warnings if sample is not X else ():
-        warnings.warn(notice, stacklevel=3)
-    latest = blank
+    warn(sample.origin.warnings if sample is not X else (), stacklevel=3)
+    budget.report(latest := replace(blank, sample=sample))
+    budget.progress("searching")
     for answer in answers(sample, budget):
-        latest = replace(answer, seconds=time.monotonic() - start)
+        budget.report(latest := replace(answer, seconds=time.monotonic() - start))
         if on_update:
             on_update(latest)
     return latest

@@ -1,126 +1,153 @@
 """Does any member of the class fit?"""
 
-import time
+from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any, Unpack, overload
+from typing import Any, Literal, Unpack, overload
 
-from consistency.answers import Answer, Hypothesis, Survey, Verdict
-from consistency.classes import registry
-from consistency.classes.base import ConceptClass
+from consistency import tables
+from consistency.answers import Answer, EachLabel, Survey, Verdict
 from consistency.core.budget import Budget
-from consistency.core.certificate import Certificate, describe
 from consistency.core.errors import InputError
 from consistency.core.evidence import Refutation
-from consistency.core.rule_json import dump_rule
 from consistency.core.sample import Sample
-from consistency.questions.asking import STOPS, Options, ask, label_and_class, reason_for, start_digest
-from consistency.search import dispatch
-from consistency.verifier import check_certificate
-from consistency.verifier.parts import dump_refutation
+from consistency.families import FAMILIES, USUAL, Family
+from consistency.families.shared import solving
+from consistency.questions.asking import Options, ask, label_and_class, question_keywords
+from consistency.questions.certifying import Proposal, Proposals, certified
+from consistency.verifier.classes import CLASSES
+
+# A witness that a person might read is worth a longer wait while it shrinks.
+_READABLE_ROWS = 32
+_SHRINK_SECONDS_IF_READABLE = 0.6
+_SHRINK_SECONDS = 0.05
+_SHRINK_SHARE = 0.1  # of the time that the search took, on top of those
+_RETRY_GAIN = 1.5  # a class that ran out of time is tried again only with this much more
 
 
+@overload
+def check(
+    X: Any,
+    y: Any = None,
+    *,
+    concept_class: str,
+    each_label: Literal[False] = False,
+    **options: Unpack[Options],
+) -> Answer: ...
 @overload
 def check(X: Any, y: Any, concept_class: str, **options: Unpack[Options]) -> Answer: ...
 @overload
-def check(X: Any, *, concept_class: str, **options: Unpack[Options]) -> Answer: ...
-@overload
 def check(
-    X: Any, y: Any = None, concept_class: Sequence[str] | None = None, **options: Unpack[Options]
+    X: Any, y: Any = None, concept_class: Any = None, *, each_label: bool = False, **options: Unpack[Options]
 ) -> Any: ...
+@question_keywords
 def check(
-    X: Any, y: Any = None, concept_class: str | Sequence[str] | None = None, **options: Unpack[Options]
+    X: Any,
+    y: Any = None,
+    concept_class: str | Sequence[str] | None = None,
+    *,
+    each_label: bool = False,
+    **options: Unpack[Options],
 ) -> Any:
-    """Return a rule that fits every row, or rows that no rule fits, with a verified certificate.
+    """Find a rule that fits every row, or rows that no rule fits, with a verified certificate.
 
-    With several classes, or none for the usual ones, the result is a `Survey` and they share the time limit.
+    Parameters
+    ----------
+    X : array, list of rows, frame, sparse matrix, path or Sample
+        The table.
+    y : array-like or str, optional
+        The labels, or the name of their column. If the table holds them, the class may stand here.
+    concept_class : str or list of str, optional
+        A spec such as "3-term-dnf", or several, which share the time limit. By default, the usual ones.
+    each_label : bool, default False
+        Ask for each label against the rest.
 
+    Returns
+    -------
+    Answer, Survey or EachLabel
+        An `Answer` for one spec, a `Survey` for a list or none, and an `EachLabel` if that was asked for.
+        When time runs out, the verdict is "unknown".
+
+    Raises
+    ------
+    InputError
+        If the table, the class or an option cannot be used as given.
+
+    Examples
+    --------
     >>> print(check([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 0, 0, 1], "conjunction").hypothesis)
     c1 = 1 AND c2 = 1
+    >>> each = check([[1], [2], [3]], ["low", "mid", "high"], "halfspace", each_label=True)
+    >>> {label: str(survey.verdict) for label, survey in each.by_label.items()}
+    {'high': 'consistent', 'low': 'consistent', 'mid': 'inconsistent'}
     """
     y, concept_class = label_and_class(y, concept_class, options)
+    families = families_named([concept_class] if isinstance(concept_class, str) else concept_class)
+    blank = _blank_survey(families)
+    if each_label:
+        none = EachLabel(concept_class=blank.concept_class)
+        return ask(X, y, none, lambda s, b: _each_label(none, s, families, b), options, _any_label)
     if isinstance(concept_class, str):
-        spec = registry.concept_class(concept_class)
-        return ask(X, y, Answer(concept_class=spec.name), lambda s, b: iter([decide(s, spec, b)]), **options)
-    specs = classes_named(concept_class)
-    return ask(X, y, blank_survey(specs), lambda s, b: survey(s, specs, b), **options)
+        answer = Answer(concept_class=blank.concept_class)
+        return ask(X, y, answer, lambda s, b: iter([decide(s, families[0], b)]), options)
+    return ask(X, y, blank, lambda s, b: (surveys[0] for surveys in _in_turn([s], families, b)), options)
 
 
-def classes_named(names: Sequence[str] | None) -> list[ConceptClass]:
+def families_named(names: Sequence[str] | None) -> list[Family]:
     if not isinstance(names, Sequence | None):
         raise InputError(
             f'Name a class such as "halfspace", or a list of them, not a {type(names).__name__}.'
         )
-    return list(dict.fromkeys(map(registry.concept_class, names or registry.USUAL)))
+    return list(dict.fromkeys(FAMILIES[name] for name in names or USUAL))
 
 
-def decide(sample: Sample, spec: ConceptClass, budget: Budget) -> Answer:
-    spec.check_columns(sample)
-    start, clock = time.monotonic(), budget.now()
-    answer = Answer(concept_class=spec.name, sample=sample)
-    start_digest(sample)
-    try:
-        found = dispatch.solve(spec, sample, budget)
+def decide(sample: Sample, family: Family, budget: Budget) -> Answer:
+    def search(_: Answer) -> Proposals:
+        start = budget.now()
+        found = solving.solve(family, sample, budget)
         if isinstance(found, Refutation):
-            # A witness that a person might read is worth a longer wait.
-            patience = (0.6 if len(found.rows) <= 32 else 0.05) + (budget.now() - clock) / 10
-            found = dispatch.shrink(spec, sample, found, budget.within(patience))
-            evidence = {"refutation": dump_refutation(found, sample)}
-            answer = replace(
-                answer, verdict=Verdict.INCONSISTENT, witness_rows=sorted(evidence["refutation"]["rows"])
-            )
+            seconds = _SHRINK_SECONDS_IF_READABLE if len(found.rows) <= _READABLE_ROWS else _SHRINK_SECONDS
+            share = budget.within(seconds + _SHRINK_SHARE * (budget.now() - start))
+            found = solving.shrink(family, sample, found, share)
+            yield Proposal({"verdict": Verdict.INCONSISTENT}, {"refutation": found.dumped(sample.row_ids)})
         else:
-            found = dispatch.tidy(spec, found, sample, budget)
-            evidence = {"rule": dump_rule(found)}
-            answer = replace(answer, verdict=Verdict.CONSISTENT, hypothesis=Hypothesis.of(found, sample))
-        claim = {"question": "check", "class": spec.name, "verdict": str(answer.verdict)}
-        certificate = Certificate(claim, describe(sample), evidence)
-        budget.progress("verifying")
-        check_certificate(certificate, sample, budget.extended())
-        answer = replace(answer, certificate=certificate)
-    except STOPS as stop:
-        answer = Answer(concept_class=spec.name, sample=sample, reason=reason_for(stop))
-    return replace(answer, seconds=time.monotonic() - start)
+            yield Proposal({"verdict": Verdict.CONSISTENT}, rule=solving.tidy(family, found, sample, budget))
+
+    CLASSES[family.name].check_columns(sample)
+    return deque(certified("check", Answer(concept_class=family.name), family, sample, budget, search))[-1]
 
 
-def blank_survey(specs: Sequence[ConceptClass], sample: Sample | None = None) -> Survey:
+def _blank_survey(families: Sequence[Family], sample: Sample | None = None) -> Survey:
     results = tuple(
-        Answer(concept_class=spec.name, sample=sample, reason="the time limit was reached") for spec in specs
+        Answer(concept_class=f.name, sample=sample, reason="the time limit was reached") for f in families
     )
-    return Survey(concept_class=",".join(spec.name for spec in specs), sample=sample, results=results)
+    return Survey(concept_class=",".join(family.name for family in families), sample=sample, results=results)
 
 
-def survey(sample: Sample, specs: Sequence[ConceptClass], budget: Budget) -> Iterator[Survey]:
-    for spec in specs:
-        spec.check_columns(sample)
-    blank = blank_survey(specs, sample)
-    for results in in_turn([(sample, spec) for spec in specs], budget):
-        yield replace(
-            blank,
-            results=tuple(
-                old if new is None else new for old, new in zip(blank.results, results, strict=True)
-            ),
-        )
-
-
-def in_turn(
-    questions: Sequence[tuple[Sample, ConceptClass]], budget: Budget
-) -> Iterator[list[Answer | None]]:
-    """Give each question an even share of the time left, then what remains to those that ran out."""
-    results: list[Answer | None] = [None] * len(questions)
-    waiting, shares = list(range(len(questions))), [0.0] * len(questions)
+def _in_turn(samples: Sequence[Sample], families: Sequence[Family], budget: Budget) -> Iterator[list[Survey]]:
+    """Give each class on each sample an even share of the time left, then the rest to those that ran out."""
+    for family in families:
+        CLASSES[family.name].check_columns(samples[0])
+    surveys = [_blank_survey(families, sample) for sample in samples]
+    shares = {(s, f): -float("inf") for s in range(len(samples)) for f in range(len(families))}
     for _ in range(2):
-        for position, i in enumerate(waiting):
-            sample, spec = questions[i]
+        waiting = [(s, f) for s, f in shares if surveys[s].results[f].verdict is Verdict.UNKNOWN]
+        for position, (s, f) in enumerate(waiting):
             share = budget.remaining / (len(waiting) - position)
-            if results[i] is None or share > 1.5 * shares[i]:
-                shares[i] = share
+            if share > _RETRY_GAIN * shares[s, f]:
+                shares[s, f], results = max(0, share), list(surveys[s].results)
+                results[f] = decide(samples[s], families[f], budget.within(share).titled(families[f].name))
+                surveys[s] = replace(surveys[s], results=tuple(results))
+                yield surveys
 
-                def progress(note: str, name: str = spec.name) -> None:
-                    budget.progress(f"{name}: {note}")
 
-                results[i] = decide(sample, spec, replace(budget.within(share), progress=progress))
-                yield list(results)
-        waiting = [
-            i for i, answer in enumerate(results) if answer is None or answer.verdict is Verdict.UNKNOWN
-        ]
+def _any_label(X: Any, y: Any, **flags: Any) -> Sample:
+    return next(tables.each_label(X, y, **flags))[1]
+
+
+def _each_label(
+    blank: EachLabel, sample: Sample, families: list[Family], budget: Budget
+) -> Iterator[EachLabel]:
+    samples = dict(tables.each_label(sample))
+    for surveys in _in_turn(list(samples.values()), families, budget):
+        yield replace(blank, sample=sample, by_label=dict(zip(samples, surveys, strict=True)))

@@ -7,50 +7,76 @@ from typing import Any, Unpack
 import numpy as np
 
 from consistency.answers import Explanation, Hypothesis, Separation
-from consistency.classes.halfspace import Halfspaces
 from consistency.core.arrays import Bools
 from consistency.core.budget import Budget
-from consistency.core.certificate import Certificate, describe
-from consistency.core.rules import Literal
-from consistency.core.sample import Kind, Sample
-from consistency.questions.asking import STOPS, Options, ask, reason_for, start_digest
-from consistency.search import dispatch
-from consistency.search.halfspace.separation import diagnose
-from consistency.search.readable import extreme
-from consistency.verifier import check_certificate
+from consistency.core.rules import Halfspace, Rule
+from consistency.core.sample import Sample
+from consistency.families import FAMILIES
+from consistency.families.halfspace.causes import candidates
+from consistency.families.halfspace.separation import diagnose
+from consistency.families.shared import solving
+from consistency.questions.asking import Options, ask, question_keywords
+from consistency.questions.certifying import Proposal, Proposals, certified
 
 
+@question_keywords
 def separation(X: Any, y: Any = None, *, intercept: bool = True, **options: Unpack[Options]) -> Separation:
     """Diagnose complete separation, quasi-complete separation or overlap, exactly.
 
+    Parameters
+    ----------
+    X, y
+        The table and its labels, as for `check`.
+    intercept : bool, default True
+        Whether the model has an intercept.
+
+    Returns
+    -------
+    Separation
+        The diagnosis, the rows that are predicted perfectly, and the `diverging` and `aliased` columns.
+
+    Raises
+    ------
+    InputError
+        If the table or an option cannot be used as given.
+
+    Examples
+    --------
     >>> separation([[0], [0], [1], [1]], [0, 1, 1, 1]).diverging
     {'c1': '+'}
     """
-    blank = Separation(concept_class=Halfspaces(intercept).name)
-    return ask(X, y, blank, lambda s, b: iter([diagnosis(s, bool(intercept), b)]), **options)
+    blank = Separation(
+        concept_class="halfspace" if intercept else "homogeneous-halfspace", intercept=bool(intercept)
+    )
+    return ask(X, y, blank, lambda s, b: _diagnoses(blank, s, b), options)
 
 
-def diagnosis(sample: Sample, intercept: bool, budget: Budget) -> Separation:
-    spec = Halfspaces(intercept)
-    answer = Separation(concept_class=spec.name, sample=sample)
-    start_digest(sample)
-    try:
-        claim, evidence, direction = diagnose(sample, intercept, budget)
-        certificate = Certificate(
-            {"question": "separation", "class": spec.name} | claim, describe(sample), evidence
-        )
-        budget.progress("verifying")
-        check_certificate(certificate, sample, budget.extended())
-    except STOPS as stop:
-        return replace(answer, reason=reason_for(stop))
-    answer = replace(answer, certificate=certificate, **claim)
-    if not answer.separated_rows:
-        return answer
-    separated = np.zeros(len(sample), bool)
-    separated[np.searchsorted(sample.row_ids, answer.separated_rows)] = True
-    explanations, left = _by_single_columns(sample, separated, budget)
-    rule = dispatch.tidy(spec, direction, sample, budget) if left and separated.all() else direction
-    return replace(answer, explanations=explanations, unexplained=left, direction=Hypothesis.of(rule, sample))
+def _diagnoses(blank: Separation, sample: Sample, budget: Budget) -> Iterator[Separation]:
+    family, directions = FAMILIES[blank.concept_class], list[Rule]()
+
+    def search(_: Separation) -> Proposals:
+        claim, evidence, direction = diagnose(sample, blank.intercept, budget)
+        directions.append(direction)
+        yield Proposal(claim, evidence)
+
+    for answer in certified("separation", blank, family, sample, budget, search):
+        if answer.separated_rows:
+            separated = np.zeros(len(sample), bool)
+            separated[np.searchsorted(sample.row_ids, answer.separated_rows)] = True
+            explanations, left = _by_single_columns(sample, separated, budget)
+            rule = (
+                solving.tidy(family, directions[0], sample, budget)
+                if left and separated.all()
+                else directions[0]
+            )
+            # The rule that is shown may be rounder than the certificate's, so it is evaluated too.
+            if (
+                isinstance(rule, Halfspace)
+                and (rule.signs(sample) == np.where(sample.y, 1, -1) * separated).all()
+            ):
+                answer = replace(answer, direction=Hypothesis.of(rule, sample))
+            answer = replace(answer, explanations=explanations, unexplained=left)
+        yield answer
 
 
 def _by_single_columns(
@@ -58,7 +84,7 @@ def _by_single_columns(
 ) -> tuple[tuple[Explanation, ...], int]:
     """Few one-column facts that account for separated rows, and how many such rows they leave."""
     facts = []
-    for literal in _candidates(sample, budget):
+    for literal in candidates(sample, budget):
         rows = literal.holds(sample)
         outcomes = sample.y[rows]
         if len(outcomes) and separated[rows].all() and (outcomes == outcomes[0]).all():
@@ -69,28 +95,3 @@ def _by_single_columns(
             chosen.append(fact)
             left &= ~rows
     return tuple(chosen), int(left.sum())
-
-
-def _candidates(sample: Sample, budget: Budget) -> Iterator[Literal]:
-    """Levels, and the two sides of any number at which the outcomes meet without overlapping."""
-    if sample.positives in (0, len(sample)):
-        return
-    head, labels = sample.cells[:1000], sample.y[:1000]
-    for j, column in enumerate(sample.columns):
-        if budget.remaining < 0:
-            return
-        if column.has_missing:
-            yield Literal(j, "missing")
-        if column.kind is not Kind.NUMERIC:
-            yield from (Literal(j, "in", (level,)) for level in range(len(column.levels)))
-            continue
-        for below in (False, True):
-            if head[labels == below, j].max(initial=-np.inf) > head[labels != below, j].min(initial=np.inf):
-                continue
-            top, bottom = (
-                extreme(sample, sample.y == below, j, True),
-                extreme(sample, sample.y != below, j, False),
-            )
-            if top is not None and bottom is not None and top <= bottom:
-                yield Literal(j, "<=", threshold=top) if top < bottom else Literal(j, ">=", (), top, True)
-                yield Literal(j, ">=", threshold=bottom) if top < bottom else Literal(j, "<=", (), top, True)

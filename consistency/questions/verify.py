@@ -1,21 +1,25 @@
 """Does this certificate prove its claim about this table?"""
 
 import os
+from dataclasses import replace
 from typing import Any, Unpack
 
-from consistency.classes import registry
 from consistency.core.budget import Budget
 from consistency.core.certificate import Certificate
 from consistency.core.errors import InputError, InvalidCertificate, quoted, require, unknown_name
 from consistency.core.evidence import member
 from consistency.core.files import PathLike
 from consistency.core.sample import Sample
+from consistency.keywords import keywords
 from consistency.tables import Flags, as_sample
 from consistency.verifier import Claim, check_certificate
+from consistency.verifier.classes import CLASSES
+from consistency.verifier.data import conditions
 
 VERDICTS = ("consistent", "inconsistent", "unknown", "complete", "quasi-complete", "overlap")
 
 
+@keywords(Flags)
 def verify(
     certificate: Certificate | PathLike,
     X: Any,
@@ -26,19 +30,46 @@ def verify(
     replay: bool = True,
     **flags: Unpack[Flags],
 ) -> Claim:
-    """Return the claim that was checked, or raise `InvalidCertificate`. No solver is used.
+    """Check a certificate against a table, with no solver.
 
-    The table is read as the certificate says, unless flags say otherwise; with `replay=False` only your own
-    flags count. `concept_class` and `verdict` demand a particular claim.
+    The table is read as the certificate says, except where a flag demands another reading.
+
+    Parameters
+    ----------
+    certificate : Certificate or path
+    X, y
+        The table and its labels, as for `check`.
+    concept_class, verdict : str, optional
+        Demand a claim about this class, or with this verdict.
+    replay : bool, default True
+        If false, only your own flags say how the table is read.
+
+    Returns
+    -------
+    Claim
+        What was checked. `str()` states it, with each choice of reading that it rests on.
+
+    Raises
+    ------
+    InvalidCertificate
+        If the certificate does not prove its claim about this table, or the claim is not the one demanded.
+    InputError
+        If a file cannot be opened, or a flag cannot be used as given.
+
+    Examples
+    --------
+    >>> from consistency import check
+    >>> print(verify(check("example:xor", "halfspace").certificate, "example:xor"))
+    No halfspace fits: 4 of the rows refute it.
     """
     if isinstance(certificate, str | os.PathLike):
         certificate = Certificate.load(certificate)
     if not isinstance(certificate, Certificate):
         raise InvalidCertificate(f"a {type(certificate).__name__} is not a certificate")
-    return check_claim(certificate, table_for(certificate, X, y, replay, **flags), concept_class, verdict)
+    return _check_claim(certificate, _table_for(certificate, X, y, replay, **flags), concept_class, verdict)
 
 
-def table_for(certificate: Certificate, X: Any, y: Any, replay: bool, **flags: Unpack[Flags]) -> Sample:
+def _table_for(certificate: Certificate, X: Any, y: Any, replay: bool, **flags: Unpack[Flags]) -> Sample:
     if not replay:
         return as_sample(X, y, **flags)
     # An empty list is a demand too: `ignore=[]` means that nothing may be ignored.
@@ -54,11 +85,11 @@ def table_for(certificate: Certificate, X: Any, y: Any, replay: bool, **flags: U
         raise InvalidCertificate(f"the table cannot be read as the certificate says. {error}") from None
 
 
-def check_claim(
+def _check_claim(
     certificate: Certificate, sample: Sample, concept_class: str | None, verdict: str | None
 ) -> Claim:
-    if concept_class is not None and concept_class not in registry.FAMILIES:
-        concept_class = registry.concept_class(concept_class).name
+    if concept_class is not None and concept_class not in CLASSES.families:
+        concept_class = CLASSES[concept_class].name
     if verdict is not None and verdict not in VERDICTS:
         raise unknown_name("verdict", verdict, VERDICTS)
     try:
@@ -70,4 +101,5 @@ def check_claim(
         f"it is about {claim.concept_class}, not {concept_class}",
     )
     require(verdict in (None, claim.verdict), f"its verdict is not {quoted(verdict)}. It says: {claim}")
-    return claim
+    statement = " ".join([claim.statement, *conditions(sample)])
+    return replace(claim, statement=statement, reading=dict(sample.origin.options), sample=sample)

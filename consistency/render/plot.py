@@ -13,17 +13,15 @@ from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from consistency.answers import Answer, Repair, Result, Separation
 from consistency.core import files
 from consistency.core.arrays import Floats, Indices
-from consistency.core.errors import InputError
+from consistency.core.errors import InputError, shortened
 from consistency.core.rules import Rule
 from consistency.core.sample import Sample
-from consistency.render.plot_axes import short
+from consistency.render.findings import Findings, Showable
 from consistency.render.plot_views import View, views
-from consistency.render.report_parts import representative
+from consistency.render.reasons import Reason
 from consistency.render.rows import positions
-from consistency.render.text import headline
 
 MOST_POINTS = 3000
 MOST_MARKS = 300
@@ -35,28 +33,44 @@ _SHADE, _EDGE = "#D5E8F5", "#04456B"
 _STYLE: Any = {"text.parse_math": False, "text.usetex": False, "svg.fonttype": "none", "font.size": 9}
 
 
-def save_plot(answer: Result, path: files.PathLike) -> None:
-    """Draw the answer as .png, .svg or .pdf."""
+def save_plot(answer: Showable, path: files.PathLike) -> None:
+    """Draw an answer: the rows, where the rule is positive, and the rows that stand in its way.
+
+    Parameters
+    ----------
+    answer : Answer, Survey, Minimum, Repair or Separation
+    path : path
+        The file to write. It ends in .png, .svg or .pdf.
+
+    Raises
+    ------
+    InputError
+        If the name has another ending, the file cannot be written, or the table was never read.
+
+    Examples
+    --------
+    >>> from consistency import check
+    >>> save_plot(check("example:rectangle", "box"), "box.svg")
+    """
     form = Path(path).suffix.lower()[1:]
     if form not in FORMATS:
         raise InputError("A plot needs a name that ends in .png, .svg or .pdf.")
-    files.write(path, picture(answer, form))
+    files.write(path, picture(answer.findings(), form))
 
 
-def picture(answer: Result, form: str) -> bytes:
+def picture(found: Findings, form: str) -> bytes:
     content = io.BytesIO()
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        draw(answer).savefig(content, format=form, dpi=130)
+        draw(found).savefig(content, format=form, dpi=130)
     return content.getvalue()
 
 
-def draw(answer: Result) -> Figure:
-    sample = answer.sample
+def draw(found: Findings) -> Figure:
+    sample = found.sample
     if sample is None:
         raise InputError("There is nothing to draw, since the table was not read. Allow more time.")
-    shown = representative(answer)
-    rule, row_ids, meaning = _subject(shown)
+    rule, row_ids, meaning = _subject(found)
     marked = positions(sample, row_ids)
     chosen, marked = _thinned(sample, marked)
     rows = sample.take(chosen)
@@ -66,13 +80,13 @@ def draw(answer: Result) -> Figure:
     for axes, view in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True):
         _frame(axes, view)
         legend |= _points(axes, view, rows, sample)
-        legend |= _region(axes, view, isinstance(answer, Separation))
+        legend |= _region(axes, view, found.direction is not None)
         if len(marked):
             legend[f"{meaning} ({len(row_ids):,})"] = _rings(axes, view, rows, marked)
-            legend |= _clash(axes, view, rows, marked, shown.concept_class) if rule is None else {}
-    title = textwrap.fill("  ".join(headline(answer)), 85)
-    if shown is not answer:
-        title += f"\nShown for {shown.concept_class}."
+            legend |= _clash(axes, view, rows, marked, found.reason) if found.reason else {}
+    title = textwrap.fill(found.headline, 85)
+    if found.table and found.proved:
+        title += f"\nShown for {found.concept_class}."
     figure.suptitle(title, fontsize=10)
     note = f"{len(rows):,} of {len(sample):,} rows are drawn" if len(rows) < len(sample) else None
     figure.legend(
@@ -81,16 +95,13 @@ def draw(answer: Result) -> Figure:
     return figure
 
 
-def _subject(answer: Result) -> tuple[Rule | None, list[int], str]:
+def _subject(found: Findings) -> tuple[Rule | None, list[int], str]:
     """The rule to shade, the rows to mark, and what the marks mean."""
-    if isinstance(answer, Separation):
-        partly = answer.separated_rows if answer.separation == "quasi-complete" else []
-        return answer.direction.rule if answer.direction else None, partly, "predicted perfectly"
-    if isinstance(answer, Repair) and answer.hypothesis:
-        return answer.hypothesis.rule, answer.drop_rows or [], "rows to drop"
-    if isinstance(answer, Answer) and answer.hypothesis:
-        return answer.hypothesis.rule, [], ""
-    return None, (isinstance(answer, Answer) and answer.witness_rows) or [], "rows that no rule fits together"
+    if found.direction:
+        return found.direction.rule, list(found.separated_rows), "predicted perfectly"
+    if found.rule:
+        return found.rule.rule, list(found.drop_rows), "rows to drop"
+    return None, list(found.witness_rows), "rows that no rule fits together"
 
 
 def _thinned(sample: Sample, marked: Indices) -> tuple[Indices, Indices]:
@@ -125,7 +136,7 @@ def _points(axes: Axes, view: View, rows: Sample, sample: Sample) -> dict[str, A
     for side, colour, marker in _SIDES:
         if count := sample.positives if side else len(sample) - sample.positives:
             values = sample.labels.positive if side else sample.labels.negative
-            text = short(f"{sample.labels.name} = {', '.join(map(str, values[:20]))}", 30)
+            text = shortened(f"{sample.labels.name} = {', '.join(map(str, values[:20]))}", 30)
             at = rows.y == side
             legend[f"{'positive' if side else 'negative'}: {text} ({count:,})"] = axes.scatter(
                 view.x.places[at],
@@ -181,7 +192,7 @@ def _rings(axes: Axes, view: View, rows: Sample, marked: Indices) -> Any:
     return axes.scatter(x, y, s=size, facecolors="none", edgecolors="black", linewidths=width, zorder=6)
 
 
-def _clash(axes: Axes, view: View, rows: Sample, marked: Indices, name: str) -> dict[str, Any]:
+def _clash(axes: Axes, view: View, rows: Sample, marked: Indices, reason: Reason) -> dict[str, Any]:
     """Hulls that meet, or a box with a row of the other label inside, look the same on any two columns."""
     if view.x.discrete or view.y.discrete or np.isnan(rows.cells[marked]).any():
         return {}
@@ -189,9 +200,9 @@ def _clash(axes: Axes, view: View, rows: Sample, marked: Indices, name: str) -> 
     for side, colour, _ in _SIDES:
         points = np.column_stack([view.x.places, view.y.places])[marked[rows.y[marked] == side]]
         text = f"{'positive' if side else 'negative'} ones"
-        if len(points) > 1 and name == "halfspace":
+        if len(points) > 1 and reason.hulls:
             outline, text = _hull(points), f"averages of the {text}"
-        elif len(points) > 1 and name in (("box", "conjunction") if side else ("disjunction",)):
+        elif len(points) > 1 and reason.box_around == side:
             (left, low), (right, high) = points.min(axis=0), points.max(axis=0)
             outline = np.array([[left, low], [right, low], [right, high], [left, high]])
             text = f"tightest box around the {text}"

@@ -8,18 +8,14 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 
 from consistency.core.arrays import Array, Floats
-from consistency.core.errors import printable
+from consistency.core.errors import shortened
 from consistency.core.numbers import decimal
 from consistency.core.sample import Cells, Column, Kind
 
+TITLE_WIDTH = 40
 _TICKS = 14
 _STEPS = 300  # of the grid on which a rule is shaded
 _HAIR = 1e-9  # half the width of a threshold's own strip, which shows an interval of one number
-
-
-def short(text: object, most: int = 40) -> str:
-    text = printable(str(text))
-    return text if len(text) <= most else text[: most - 1] + "…"
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +33,9 @@ class Axis:
 def levels_axis(title: str, codes: Array, names: Sequence[str]) -> Axis:
     """A strip for each value, and one before them for missing cells. Jitter keeps equal rows apart."""
     gaps = np.isnan(codes)
-    ticks = {float(i): short(names[i], 28) for i in range(0, len(names), max(1, -(-len(names) // _TICKS)))}
+    ticks = {
+        float(i): shortened(names[i], 28) for i in range(0, len(names), max(1, -(-len(names) // _TICKS)))
+    }
     strips = np.arange(-int(gaps.any()), len(names), dtype=float)
     jitter = np.random.default_rng(list(title.encode(errors="replace"))).uniform(-0.3, 0.3, len(codes))
     ticks |= {-1.0: "missing"} if gaps.any() else {}
@@ -89,5 +87,5 @@ def _marks(low: float, span: float, unit: str) -> dict[float, str]:
 def column_axis(table: Cells, j: int, cuts: Sequence[float] = ()) -> Axis:
     column, values = table.columns[j], table.cells[:, j]
     if column.kind is Kind.NUMERIC:
-        return numbers_axis(short(column.name), values, cuts, column.unit)
-    return levels_axis(short(column.name), values, column.levels)
+        return numbers_axis(shortened(column.name, TITLE_WIDTH), values, cuts, column.unit)
+    return levels_axis(shortened(column.name, TITLE_WIDTH), values, column.levels)

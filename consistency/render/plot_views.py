@@ -8,6 +8,7 @@ from decimal import Decimal
 import numpy as np
 
 from consistency.core.arrays import Array, Floats, Indices, blocks
+from consistency.core.errors import shortened
 from consistency.core.linear import Design
 from consistency.core.numbers import EXACT, nearest_float
 from consistency.core.rules import (
@@ -23,7 +24,7 @@ from consistency.core.rules import (
     used_columns,
 )
 from consistency.core.sample import Cells, Kind, Sample
-from consistency.render.plot_axes import Axis, column_axis, levels_axis, numbers_axis, short
+from consistency.render.plot_axes import TITLE_WIDTH, Axis, column_axis, levels_axis, numbers_axis
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,8 +46,8 @@ def views(rows: Sample, rule: Rule | None, witness: Indices) -> list[View]:
     used = used_columns(rule)
     if len(used) <= 2:
         return [_on_columns(rows, [*used, *(j for j in ranked if j not in used)][:2], rule)]
-    rule = rule.as_dnf() if isinstance(rule, Box) else rule
-    tests = Counter(j for term in _terms(rule) for j in {literal.column for literal in term})
+    rule = Dnf(rule.parts) if isinstance(rule, Box) else rule
+    tests = Counter(j for term in rule.parts for j in {literal.column for literal in term})
     pair = sorted(filter(set(used).__contains__, ranked), key=lambda j: -tests[j])[:2]
     decided = _deciding(rows, rule, column_axis(rows, pair[0]))
     if isinstance(rule, Dnf) and all(rows.columns[j].kind is Kind.NUMERIC for j in pair):
@@ -70,27 +71,18 @@ def _telling(rows: Sample, witness: Indices) -> list[int]:
     return sorted(range(len(scores)), key=scores.__getitem__, reverse=True)
 
 
-def _terms(rule: Rule | None) -> Sequence[Term]:
-    match rule:
-        case Dnf(terms) | Cnf(terms):
-            return terms
-        case Box():
-            return rule.as_dnf().terms
-        case DecisionList(steps):
-            return [term for term, _ in steps]
-        case Parity(literals):
-            return [literals]
-    return []
-
-
 def _on_columns(rows: Sample, pair: Sequence[int], rule: Rule | None) -> View:
     pair = sorted(pair)
-    literals = [literal for term in _terms(rule) for literal in term]
+    literals = [literal for term in rule.parts for literal in term] if rule else []
     x, *rest = (
         column_axis(rows, j, [nearest_float(each.threshold) for each in literals if each.column == j])
         for j in pair
     )
-    y = rest[0] if rest else levels_axis(short(rows.labels.name), rows.y, ["negative", "positive"])
+    y = (
+        rest[0]
+        if rest
+        else levels_axis(shortened(rows.labels.name, TITLE_WIDTH), rows.y, ["negative", "positive"])
+    )
     if rule is None:
         return View(x, y)
     grid = np.stack(np.meshgrid(x.samples, y.samples), axis=-1).reshape(-1, 2)

@@ -9,14 +9,12 @@ from typing import Any
 
 import jinja2
 
-from consistency import __version__
-from consistency.answers import Result, Survey
-from consistency.core import files
+from consistency.core import RELEASE, files
 from consistency.core.errors import printable
 from consistency.core.sample import Sample
-from consistency.render.report_parts import Section, column_table, coverage, findings, representative
+from consistency.render.findings import Findings, Showable
+from consistency.render.report_parts import Section, column_table, coverage, sections_of
 from consistency.render.rows import MOST_ROWS, summary
-from consistency.render.text import headline
 
 PAGE_ROWS = 200
 _COLOURS = {
@@ -40,38 +38,60 @@ def _templates() -> jinja2.Environment:
     )
 
 
-def _render(template: str, answer: Result, sections: list[Section], **more: Any) -> str:
-    verdict, sentence = headline(answer)
-    table = "" if answer.sample is None else summary(answer.sample)
-    facts = {"verdict": verdict, "sentence": sentence, "colour": _COLOURS.get(verdict, "#B34700")}
+def _render(template: str, found: Findings, sections: list[Section], **more: Any) -> str:
+    table = "" if found.sample is None else summary(found.sample)
+    facts = {
+        "verdict": found.verdict,
+        "sentence": found.sentence,
+        "colour": _COLOURS.get(found.verdict, "#B34700"),
+    }
     return _templates().get_template(template).render(facts, summary=table, sections=sections, **more)
 
 
-def fragment(answer: Result) -> str:
+def fragment(found: Findings) -> str:
     """The verdict with its rule or its witness. It draws nothing and evaluates no rule."""
-    sections = [] if answer.sample is None else findings(answer, answer.sample, MOST_ROWS)
-    return _render("report_answer.html", answer, sections, plot="")
+    sections = [] if found.sample is None else sections_of(found, found.sample, MOST_ROWS)
+    return _render("report_answer.html", found, sections, plot="")
 
 
 def save_report(
-    answer: Result,
+    answer: Showable,
     path: files.PathLike,
     *,
     data: files.PathLike = "DATA",
     certificate: files.PathLike | None = None,
 ) -> None:
-    """`data` and `certificate` are the paths for the command that verifies the answer."""
+    """Write an answer as one HTML page, with no scripts and no links to other files.
+
+    Parameters
+    ----------
+    answer : Answer, Survey, Minimum, Repair or Separation
+    path : path
+        The file to write.
+    data, certificate : path, optional
+        The paths to show in the command that verifies the answer.
+
+    Raises
+    ------
+    InputError
+        If the file cannot be written.
+
+    Examples
+    --------
+    >>> from consistency import check
+    >>> save_report(check("example:xor", "halfspace"), "xor.html", data="example:xor")
+    """
     from consistency.render.plot import picture
 
-    sample, sections, plot = answer.sample, [], ""
-    if sample is not None:
-        sections = findings(answer, sample, PAGE_ROWS)
-        if hypothesis := getattr(representative(answer), "hypothesis", None):
-            sections.append(coverage(hypothesis, sample))
+    found, sections, plot = answer.findings(), [], ""
+    if (sample := found.sample) is not None:
+        sections = sections_of(found, sample, PAGE_ROWS)
+        if found.rule:
+            sections.append(coverage(found.rule, sample))
         sections.append(_reading(sample))
-        plot = base64.b64encode(picture(answer, "svg")).decode()
-    sections.append(_verifying(answer, data, certificate))
-    files.write(path, _render("report.html", answer, sections, plot=plot, version=__version__))
+        plot = base64.b64encode(picture(found, "svg")).decode()
+    sections.append(_verifying(found, data, certificate))
+    files.write(path, _render("report.html", found, sections, plot=plot, version=RELEASE))
 
 
 def _reading(sample: Sample) -> Section:
@@ -85,13 +105,13 @@ def _reading(sample: Sample) -> Section:
     return Section("How the table was read", text, [*choices, f"digest: {sample.digest}"], table, note)
 
 
-def _verifying(answer: Result, data: files.PathLike, certificate: files.PathLike | None) -> Section:
+def _verifying(found: Findings, data: files.PathLike, certificate: files.PathLike | None) -> Section:
     title = "Verify it"
-    if representative(answer).certificate is None:
+    if not found.proved:
         return Section(title, "Nothing was proved, so there is nothing to verify.")
     text = "This checks the certificate against the table, with no solver:"
     if certificate is None:
-        single = "one --class and " * isinstance(answer, Survey)
+        single = "one --class and " if found.table else ""
         text = f"No certificate was saved. Ask again with {single}--certificate answer.json, then run:"
     paths = [os.fspath(certificate or "answer.json"), os.fspath(data)]
     ends_flags = ["--"] * any(name.startswith("-") and name != "-" for name in paths)

@@ -4,15 +4,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from consistency.answers import Answer, Hypothesis, Repair, Result, Separation, Survey
 from consistency.core.errors import counted
-from consistency.core.rule_text import clause_text, term_text, word
-from consistency.core.rules import Cnf, DecisionList, Dnf, Masks, used_columns
+from consistency.core.rules import Cnf, DecisionList, Dnf, Masks, NamedRule, used_columns
 from consistency.core.sample import Kind, Sample
-from consistency.render import separation
-from consistency.render.reasons import why
+from consistency.render.findings import Findings
 from consistency.render.rows import named, positions, row_table
-from consistency.render.text import outcome, rule_lines
+from consistency.render.rule_text import clause_text, term_text, word
+from consistency.render.text import rule_lines
 
 MOST_PARTS = 200
 
@@ -28,40 +26,26 @@ class Section:
     note: str = ""
 
 
-def representative(answer: Result) -> Result:
-    """Of several classes, the first that fits, else the last that is refuted."""
-    if not isinstance(answer, Survey):
-        return answer
-    fitting = [result for result in answer.results if result.hypothesis]
-    refuted = [result for result in answer.results if result.witness_rows]
-    return next(iter(fitting or refuted[::-1]), answer)
-
-
-def findings(answer: Result, sample: Sample, most_rows: int) -> list[Section]:
-    sections, shown, which = [], representative(answer), ""
-    if isinstance(answer, Survey):
-        table = [[result.concept_class, str(result.verdict), outcome(result)] for result in answer.results]
-        sections.append(Section("Classes", table=[["class", "verdict", ""], *table]))
-        which = f" ({shown.concept_class})"
-    if isinstance(shown, Separation) and shown.certificate:
-        lines = [line for part in separation.details(shown, sample) for line in ("", *part)]
-        sections.append(Section("Diagnosis", code=lines[1:]))
-    if isinstance(shown, Answer | Repair) and shown.hypothesis:
-        dropped = shown.drop_rows if isinstance(shown, Repair) else None
-        text = f"On all but {counted(len(dropped), 'row')}:" if dropped else ""
-        sections.append(Section(f"Rule{which}", text, rule_lines(shown.hypothesis)))
-        if dropped:
-            rows = positions(sample, dropped)
-            table, note = row_table(sample, rows, used_columns(shown.hypothesis.rule), most_rows)
+def sections_of(found: Findings, sample: Sample, most_rows: int) -> list[Section]:
+    sections = [Section("Classes", table=list(found.table))] if found.table else []
+    which = f" ({found.concept_class})" if found.table else ""
+    if found.diagnosis:
+        sections.append(
+            Section("Diagnosis", code=[line for part in found.diagnosis for line in ("", *part)][1:])
+        )
+    if found.rule:
+        text = f"On all but {counted(len(found.drop_rows), 'row')}:" if found.drop_rows else ""
+        sections.append(Section(f"Rule{which}", text, rule_lines(found.rule)))
+        if len(rows := positions(sample, found.drop_rows)):
+            table, note = row_table(sample, rows, used_columns(found.rule.rule), most_rows)
             sections.append(Section("Rows to drop", table=table, note=note))
-    elif isinstance(shown, Answer) and shown.certificate and shown.witness_rows:
-        table, note = row_table(sample, positions(sample, shown.witness_rows), most=most_rows)
-        text = why(sample, shown.concept_class, shown.certificate.evidence["refutation"])
-        sections.append(Section(f"Witness{which}", text, table=table, note=note))
+    elif found.reason:
+        table, note = row_table(sample, positions(sample, found.witness_rows), most=most_rows)
+        sections.append(Section(f"Witness{which}", str(found.reason), table=table, note=note))
     return sections
 
 
-def coverage(hypothesis: Hypothesis, sample: Sample) -> Section:
+def coverage(hypothesis: NamedRule, sample: Sample) -> Section:
     """The rows that each term accepts, each clause rejects, or each step takes."""
     masks, columns, rule = Masks(sample), hypothesis.columns, hypothesis.rule
     match rule:

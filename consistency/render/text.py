@@ -2,60 +2,18 @@
 
 import re
 import sys
-from collections.abc import Sequence
 
-from consistency.answers import Answer, Hypothesis, Minimum, Repair, Result, Separation, Survey, Verdict
-from consistency.core.errors import counted, printable
-from consistency.core.rule_text import word
-from consistency.core.rules import Cnf, DecisionList, Dnf, Halfspace, used_columns
+from consistency.core.errors import counted
+from consistency.core.rules import Cnf, DecisionList, Dnf, Halfspace, NamedRule, used_columns
 from consistency.core.sample import Sample
-from consistency.render import separation
-from consistency.render.reasons import why
+from consistency.render.findings import Findings
 from consistency.render.rows import aligned, line_width, named, positions, rows_text, wrapped
+from consistency.render.rule_text import named_text, word
+
+_OUTCOME_WIDTH = 45
 
 
-def headline(answer: Result) -> tuple[str, str]:
-    """A word in capitals, and a sentence."""
-    name = answer.concept_class
-    stopped = f"{answer.reason or 'the search stopped'}"
-    if isinstance(answer, Minimum) and answer.verdict is Verdict.INCONSISTENT:
-        return "INCONSISTENT", f"No k-{name} fits, whatever k is. Verified exactly."
-    if isinstance(answer, Minimum | Repair):
-        what = (
-            f"The smallest k-{name} has k"
-            if isinstance(answer, Minimum)
-            else f"The fewest rows to drop for a {name}"
-        )
-        what = what.replace(f"a {name}", f"an {name}") if name.startswith(("8", "11-", "18-")) else what
-        if answer.optimal:
-            return (
-                "OPTIMAL",
-                f"{what}{' =' if isinstance(answer, Minimum) else ':'} {answer.upper:,}. Verified exactly.",
-            )
-        span = (
-            f"at least {answer.lower:,}"
-            if answer.upper is None
-            else f"from {answer.lower:,} to {answer.upper:,}"
-        )
-        return "GAP", f"{what}{':' * isinstance(answer, Repair)} {span}. That much is verified; {stopped}."
-    if isinstance(answer, Separation) and answer.separation != "unknown":
-        return answer.separation.upper(), f"{separation.headline(answer)} Verified exactly."
-    if isinstance(answer, Survey) and answer.verdict is not Verdict.UNKNOWN:
-        fitting = sum(result.verdict is Verdict.CONSISTENT for result in answer.results)
-        verb = "fit" if fitting > 1 else "fits"
-        return (
-            answer.verdict.upper(),
-            f"{fitting or 'None'} of the {len(answer.results)} classes {verb}. Verified exactly.",
-        )
-    if isinstance(answer, Answer) and answer.verdict is not Verdict.UNKNOWN:
-        fits = f"This {name} fits every row" if answer.verdict is Verdict.CONSISTENT else f"No {name} fits"
-        return answer.verdict.upper(), f"{fits}. Verified exactly."
-    if isinstance(answer, Survey):
-        return "UNKNOWN", "No class is known to fit, and not all are ruled out."
-    return "UNKNOWN", f"Nothing is proved: {stopped}."
-
-
-def rule_heading(hypothesis: Hypothesis) -> str:
+def rule_heading(hypothesis: NamedRule) -> str:
     labels = hypothesis.labels
     if (
         isinstance(hypothesis.rule, DecisionList)
@@ -81,10 +39,10 @@ def _folded(line: str) -> list[str]:
     return lines
 
 
-def rule_lines(hypothesis: Hypothesis) -> list[str]:
+def rule_lines(hypothesis: NamedRule) -> list[str]:
     lines = [
         rule_heading(hypothesis),
-        *(part for line in hypothesis.text.split("\n") for part in _folded(line)),
+        *(part for line in named_text(hypothesis).split("\n") for part in _folded(line)),
     ]
     rule = hypothesis.rule
     if isinstance(rule, Halfspace):
@@ -103,7 +61,7 @@ def rule_lines(hypothesis: Hypothesis) -> list[str]:
     return lines
 
 
-def rule_size(hypothesis: Hypothesis) -> str:
+def rule_size(hypothesis: NamedRule) -> str:
     match hypothesis.rule:
         case Dnf(parts) | Cnf(parts) as rule:
             tests = counted(sum(map(len, parts)), "test")
@@ -118,66 +76,32 @@ def rule_size(hypothesis: Hypothesis) -> str:
             return counted(len(used_columns(rule)), "column")
 
 
-def outcome(answer: Answer) -> str:
+def outcome(found: Findings) -> str:
     """A few words for a table of answers."""
-    if answer.hypothesis:
-        text = answer.hypothesis.text
-        return text if len(text) <= 45 and "\n" not in text else rule_size(answer.hypothesis)
-    if answer.witness_rows and answer.sample is not None:
-        return f"refuted by {named(answer.sample, positions(answer.sample, answer.witness_rows), 4)}"
-    return answer.reason or ""
+    if found.rule:
+        text = named_text(found.rule)
+        return text if len(text) <= _OUTCOME_WIDTH and "\n" not in text else rule_size(found.rule)
+    if found.witness_rows and found.sample is not None:
+        return f"refuted by {named(found.sample, positions(found.sample, found.witness_rows), 4)}"
+    return ""
 
 
-def witness_lines(answer: Answer, sample: Sample) -> list[str]:
-    if not answer.certificate or not answer.witness_rows:
-        return []
-    sentence = why(sample, answer.concept_class, answer.certificate.evidence["refutation"])
-    return [
-        *wrapped(sentence),
-        *rows_text(sample, positions(sample, answer.witness_rows)),
-    ]
-
-
-def _details(answer: Result, sample: Sample) -> list[list[str]]:
-    if isinstance(answer, Separation):
-        return separation.details(answer, sample) if answer.certificate else []
-    if isinstance(answer, Survey):
-        table = [[result.concept_class, str(result.verdict), outcome(result)] for result in answer.results]
-        paragraphs = [aligned([["class", "verdict", ""], *table], left=True)]
-        if fitting := [result for result in answer.results if result.hypothesis]:
-            heading, *rule = rule_lines(answer.hypothesis) if answer.hypothesis else [""]
-            paragraphs.append([f"By {fitting[0].concept_class}, {heading}", *rule])
-        elif answer.results[-1].certificate and len(answer.results[-1].witness_rows or ()) == 2:
-            paragraphs.append(witness_lines(answer.results[-1], sample))
-        return paragraphs
-    if isinstance(answer, Repair) and answer.hypothesis and answer.drop_rows:
-        rows = rows_text(sample, positions(sample, answer.drop_rows), used_columns(answer.hypothesis.rule))
-        heading, *rule = rule_lines(answer.hypothesis)
-        dropped = named(sample, positions(sample, answer.drop_rows), 60)
-        return [[*wrapped(f"Drop {dropped}:"), *rows], [f"On the rest, {heading}", *rule]]
-    if isinstance(answer, Answer | Repair) and answer.hypothesis:
-        return [rule_lines(answer.hypothesis)]
-    return [witness_lines(answer, sample)] if isinstance(answer, Answer) else []
-
-
-def answer_text(answer: Result) -> str:
-    paragraphs = [
-        ["  ".join(headline(answer))],
-        *([] if answer.sample is None else _details(answer, answer.sample)),
-    ]
-    return "\n\n".join("\n".join(lines) for lines in paragraphs if lines)
-
-
-def each_label_text(answers: Sequence[tuple[object, Answer]]) -> str:
-    table = [["label", "rows", "class", "verdict", ""]]
-    for label, answer in answers:
-        table.append(
-            [
-                printable(str(label)),
-                f"{answer.positives:,}",
-                answer.concept_class,
-                str(answer.verdict),
-                outcome(answer),
-            ]
+def _details(found: Findings, sample: Sample) -> list[list[str]]:
+    paragraphs = [aligned(found.table, left=True), *found.diagnosis]
+    if found.rule:
+        (heading, *rule), lead = rule_lines(found.rule), f"By {found.concept_class}, " if found.table else ""
+        if len(rows := positions(sample, found.drop_rows)):
+            table = rows_text(sample, rows, used_columns(found.rule.rule))
+            paragraphs.append([*wrapped(f"Drop {named(sample, rows, 60)}:"), *table])
+            lead = "On the rest, "
+        paragraphs.append([lead + heading, *rule])
+    elif found.reason and (not found.table or len(found.witness_rows) == 2):
+        paragraphs.append(
+            [*wrapped(str(found.reason)), *rows_text(sample, positions(sample, found.witness_rows))]
         )
-    return "\n".join(aligned(table, left=True))
+    return paragraphs
+
+
+def findings_text(found: Findings) -> str:
+    paragraphs = [[found.headline], *([] if found.sample is None else _details(found, found.sample))]
+    return "\n\n".join("\n".join(lines) for lines in paragraphs if lines)

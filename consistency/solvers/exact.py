@@ -10,6 +10,7 @@ from consistency.solvers.child import call_once
 from consistency.solvers.worker import Exact
 
 Vector = list[int]
+_PRIME = 2**31 - 1
 _LOCAL_WORK = 1e9  # about a quarter of a second; FLINT cannot be interrupted
 
 
@@ -29,6 +30,18 @@ def echelon(matrix: Array, budget: Budget) -> tuple[list[int], list[Vector]]:
         Exact().echelon(rows) if work < _LOCAL_WORK else call_once(budget, "Exact", "echelon", rows)
     )
     return pivots, [primitive(vector) for vector in basis]
+
+
+def independent_rows(matrix: Array) -> list[int]:
+    """The first rows of an integer matrix that are independent modulo a prime, and so independent."""
+    from flint import nmod_mat
+
+    reduced, rank = nmod_mat((matrix.T % _PRIME).tolist(), _PRIME).rref()
+    pivots: list[int] = []
+    for row in range(len(matrix)):
+        if len(pivots) < rank and reduced[len(pivots), row]:
+            pivots.append(row)
+    return pivots
 
 
 Pricer = Callable[[Vector], list[tuple[int, Vector]]]

@@ -1,6 +1,5 @@
 """Floating-point linear programs. Their answers are hints, never evidence."""
 
-import importlib
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,8 +23,10 @@ class Lp:
     """Minimise cost·x over bounds and rows, in HiGHS. Each solve starts from the last basis."""
 
     def __init__(self, cost: Floats, lower: Floats, upper: Floats, *, primal: bool = False) -> None:
+        import highspy
+
+        self._api: Any = highspy
         self._highs = private.highs()
-        self._api: Any = importlib.import_module("highspy")
         options: dict[str, Any] = {
             "output_flag": False,
             "presolve": "off",

@@ -9,10 +9,10 @@ import numpy as np
 
 from consistency.core.arrays import Bools, Indices, blocks
 from consistency.core.errors import InputError, counted, listing, quoted
-from consistency.core.sample import Cells, Kind, Labels, Origin, Sample
+from consistency.core.sample import MARKS, Cells, Kind, Labels, Origin, Sample
 from consistency.tables import features
 from consistency.tables.labels import Classes, classes_of, sides
-from consistency.tables.options import MARKS, Options
+from consistency.tables.options import Options
 from consistency.tables.roles import Names, Roles, assign, default_label
 from consistency.tables.table import Field, Table
 

@@ -13,15 +13,42 @@ import numpy as np
 
 from consistency.core.budget import Budget
 from consistency.core.errors import InputError, listing, quoted, unknown_name
+from consistency.core.sample import MARKS
 
-MARKS = ("?", "NA", "N/A", "NaN", "null")
 FORMATS = ("csv", "tsv", "xlsx", "parquet", "arff", "libsvm", "pla")
 FILE_FLAGS = ("delimiter", "decimal", "encoding", "sheet", "format", "date_order", "skip")
 _DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "space": " ", "pipe": "|"}
 
 
 class Flags(TypedDict, total=False):
-    """The keywords that every reading function takes. docs/tables.md explains them."""
+    """The keywords that every reading function takes. docs/tables.md has the details.
+
+    label : str or int, optional
+        The label column: a name, a position from 1, "first" or "last".
+    positive, negative : label or list of labels, optional
+        The labels of each side. With `negative`, rows with a label on neither side are left out.
+    ignore, categorical : column or list of columns, optional
+        Columns to leave out, and columns whose numbers are codes.
+    missing : {"keep", "drop", "error"}, optional
+        What to do with rows that have a missing cell. By default they are kept.
+    na : str or list of str, optional
+        What marks a missing cell, in place of ?, NA, N/A, NaN and null.
+    header : bool, optional
+        Whether the first row names the columns. This and the next six are guessed by default.
+    delimiter : str, optional
+        One character, "tab" or "space".
+    decimal : {".", ","}, optional
+    encoding : str, optional
+    sheet : str or int, optional
+    format : {"csv", "tsv", "xlsx", "parquet", "arff", "libsvm", "pla"}, optional
+    date_order : {"dmy", "mdy"}, optional
+    skip : int, str or list, optional
+        Lines of the file to leave out, as in "1-3,90".
+    recorded : mapping, optional
+        An earlier sample's `origin.options`, to repeat its reading. The other flags override it.
+    budget : Budget, optional
+        A clock that several calls share. It takes the place of a time limit, a seed and solvers.
+    """
 
     label: Any
     positive: Any

@@ -12,9 +12,8 @@ import numpy as np
 from consistency.core.arrays import Array, Bools, Floats, Indices
 from consistency.core.errors import InputError, quoted
 from consistency.core.numbers import decimal
-from consistency.core.sample import Column, Stored
+from consistency.core.sample import MARKS, Column, Stored
 from consistency.tables.numerals import PLAIN, BadCell, exact_number
-from consistency.tables.options import MARKS
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,5 +1,43 @@
-"""The verifier: it checks a certificate against a sample exactly, and imports no solver."""
+"""The verifier: it checks a certificate against a sample exactly. It imports `core` and nothing else.
 
-from consistency.verifier.claims import Claim, check_certificate
+`claims/` has a file for each question, and `classes/` one for each family of concept classes.
+"""
 
-__all__ = ["Claim", "check_certificate"]
+from consistency.core.budget import Budget
+from consistency.core.certificate import Certificate
+from consistency.core.errors import InputError, InvalidCertificate, SolverFailure, quoted, require
+from consistency.core.evidence import member
+from consistency.core.sample import Sample
+from consistency.verifier.claims import Claim, check, minimize, repair, separation
+from consistency.verifier.data import check_data
+from consistency.verifier.pieces import Memory, Pieces
+
+__all__ = ["Claim", "Memory", "check_certificate"]
+
+_QUESTIONS = {
+    "check": (check.KEYS, check.check_claim),
+    "minimize": (minimize.KEYS, minimize.check_claim),
+    "repair": (repair.KEYS, repair.check_claim),
+    "separation": (separation.KEYS, separation.check_claim),
+}
+
+
+def check_certificate(
+    certificate: Certificate, sample: Sample, budget: Budget, memory: Memory | None = None
+) -> Claim:
+    """Raise `InvalidCertificate` unless the certificate proves its claim about this sample.
+
+    Certificates that improve on one another share most pieces. With the same `memory`, each is checked once.
+    """
+    pieces = Pieces(sample, budget, {} if memory is None else memory)
+    pieces.once("data", [certificate.data], lambda: check_data(certificate, sample))
+    question = member(certificate.claim, "question", str)
+    require(question in _QUESTIONS, f"the question {quoted(question)} is unknown")
+    keys, check_claim = _QUESTIONS[question]
+    require(set(certificate.claim) == {"question", "class", *keys}, "the claim has missing or extra parts")
+    try:
+        return check_claim(certificate.claim, certificate.evidence, pieces)
+    except (InputError, SolverFailure) as error:
+        raise InvalidCertificate(str(error)) from None
+    except RecursionError:
+        raise InvalidCertificate("the evidence is too deep to check") from None

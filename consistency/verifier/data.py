@@ -3,7 +3,7 @@
 import re
 from decimal import Decimal, InvalidOperation
 
-from consistency.core.certificate import plain, stated_columns, stated_labels, texts
+from consistency.core.certificate import Certificate, plain, stated_columns, stated_labels, texts
 from consistency.core.errors import InvalidCertificate, listing, quoted, require
 from consistency.core.evidence import Json, member
 from consistency.core.sample import Kind, Sample
@@ -20,7 +20,8 @@ _FILE_CHOICES = {
 }
 
 
-def check_data(data: Json, sample: Sample) -> None:
+def check_data(certificate: Certificate, sample: Sample) -> None:
+    data = certificate.data
     rows, positives = member(data, "rows", int), member(data, "positives", int)
     require(rows == len(sample), f"{_OTHER}: it has {rows:,} rows, not {len(sample):,}")
     require(

@@ -13,10 +13,8 @@ from pysat.formula import CNF, WCNF
 from pysat.solvers import Solver
 
 import consistency
-from consistency.classes.registry import concept_class
 from consistency.cli.main import run
 from consistency.core import limits
-from consistency.exports.problems import write_problem
 from consistency.tables import as_sample
 
 CLASSES = [
@@ -48,7 +46,7 @@ def random_table(name, seed):
 
 
 def exported(sample, name, path):
-    write_problem(sample, concept_class(name), path)
+    consistency.export(sample, name, output=path)
     return str(path)
 
 

@@ -78,14 +78,16 @@ def test_every_answer_has_a_self_contained_page_and_a_fragment(kind, tmp_path):
 
 
 def test_dollar_signs_are_not_mathematics():
-    svg = plot.picture(ANSWERS["odd text"](), "svg").decode()
+    svg = plot.picture(ANSWERS["odd text"]().findings(), "svg").decode()
     assert ">$a$ $\\frac$<" in svg and ">&lt;script&gt;<" in svg
 
 
 def test_a_large_table_is_thinned_but_keeps_its_witness():
     cells = np.random.default_rng(0).normal(size=(100_000, 2))
     answer = consistency.check(cells, np.arange(len(cells)) % 40_000 == 0, "box")
-    positive, negative, *_, rings = (len(c.get_offsets()) for c in plot.draw(answer).axes[0].collections)
+    positive, negative, *_, rings = (
+        len(c.get_offsets()) for c in plot.draw(answer.findings()).axes[0].collections
+    )
     assert positive == 3 and negative < 2 * plot.MOST_POINTS and rings == len(answer.witness_rows)
 
 

@@ -10,7 +10,8 @@ import pytest
 import consistency
 from consistency.cli.main import run
 from consistency.core.evidence import Proof
-from consistency.exports.proofs import lrat_lines, write_proofs
+from consistency.questions.proofs import write_proofs
+from consistency.render.dimacs import lrat_lines
 
 
 def refutes(cnf, lrat):

@@ -7,9 +7,9 @@ import pytest
 from scipy import stats
 
 from consistency import InputError
-from consistency.classes.registry import concept_class
 from consistency.cli.main import run
 from consistency.core.budget import Budget
+from consistency.families import FAMILIES
 from consistency.learning import bound, error_interval, sample_size, survival_length
 from consistency.learning.members import cube, members
 from consistency.learning.theorems import log_sauer, rounded_up
@@ -41,7 +41,7 @@ def test_published_values():
     ],
 )
 def test_class_sizes_match_enumeration(spec, counts, exact):
-    chosen = concept_class(spec)
+    chosen = FAMILIES[spec]
     for d, count in enumerate(counts, 1):
         listed = members(chosen, cube(d), Budget())
         assert len(listed) == count

@@ -5,10 +5,10 @@ import pytest
 
 import consistency
 from consistency import InputError
-from consistency.classes.registry import concept_class
 from consistency.core.rules import Dnf, Literal
 from consistency.learning import eliminate, expand
 from consistency.tables import as_sample
+from consistency.verifier.classes import CLASSES
 
 SPECS = ["conjunction", "disjunction", "monotone-conjunction", "monotone-disjunction"]
 SPECS += ["0-cnf", "1-cnf", "2-cnf", "3-cnf", "2-dnf", "9-dnf"]
@@ -54,7 +54,7 @@ def test_fitting_agrees_with_check_on_every_kind_of_column(spec):
         assert found.fits == (consistency.check(sample, spec).verdict == "consistent")
         assert ((~~found.rule).accepts(sample) == found.rule.accepts(sample)).all()
         if spec.endswith(("cnf", "dnf")):
-            assert concept_class(spec).contains(found.rule, sample)
+            assert CLASSES[spec].contains(found.rule, sample)
     assert seen == {True, False}
 
 
@@ -99,5 +99,5 @@ def test_expansion_spells_sets_of_values_as_single_literals():
     rule = Dnf(((Literal(0, "in", (0, 1)),), (Literal(1, "in", (1, 2), negated=True),)))
     for form, spec in [(rule, "2-cnf"), (~rule, "2-dnf")]:
         expanded = expand(consistency.Hypothesis.of(form, sample)).rule
-        assert concept_class(spec).contains(expanded, sample)
+        assert CLASSES[spec].contains(expanded, sample)
         assert (expanded.accepts(sample) == form.accepts(sample)).all()

@@ -7,9 +7,9 @@ import pytest
 
 import consistency
 from consistency import InputError
-from consistency.classes.registry import concept_class
 from consistency.cli.main import run
 from consistency.core.budget import Budget
+from consistency.families import FAMILIES
 from consistency.learning.capacity import capacity
 from consistency.learning.generalisation import generalisation
 from consistency.learning.members import members
@@ -66,7 +66,7 @@ def test_thresholds_get_a_vc_bound_that_covers_the_true_risk(spec):
 @pytest.mark.parametrize("spec", ["conjunction", "2-clause-cnf", "1-decision-list"])
 def test_the_growth_bound_is_at_least_the_labellings_counted(spec):
     rows = [[1.5, "a"], [2, "b"], [None, "c"], [4, "d"], [5, None], [3, "a"], [7, "e"]]
-    sample, chosen, counts = as_sample(rows, [0, 1] * 3 + [0]), concept_class(spec), {}
+    sample, chosen, counts = as_sample(rows, [0, 1] * 3 + [0]), FAMILIES[spec], {}
     for rule in members(chosen, sample, Budget()).values():
         size = capacity(chosen, rule, sample.columns, len(sample))
         counts[size] = counts.get(size, 0) + 1

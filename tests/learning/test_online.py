@@ -7,8 +7,8 @@ import pytest
 
 import consistency
 from consistency import InputError
-from consistency.classes.registry import concept_class
 from consistency.core.budget import Budget
+from consistency.families import FAMILIES
 from consistency.learning import (
     Conservative,
     Elimination,
@@ -50,7 +50,7 @@ def against_an_adversary(learner, X, y):
 )
 def test_mistake_bounds_hold_against_an_adversary(kind, spec):
     table, learner = cube(3), kind.start(spec, 3)
-    rules = list(members(concept_class(spec), table, Budget()).values())
+    rules = list(members(FAMILIES[spec], table, Budget()).values())
     for rule in rules[:: 1 + len(rules) // 20]:
         assert against_an_adversary(learner, table.cells, rule.accepts(table)) <= learner.mistake_bound
 

@@ -7,7 +7,7 @@ import pytest
 import consistency
 from consistency.core.evidence import Refutation
 from consistency.core.rules import Dnf
-from consistency.search import dispatch
+from consistency.families.shared import solving
 
 
 def test_the_public_names_resolve():
@@ -55,7 +55,7 @@ def test_the_box_is_the_tightest():
     "lie", [Dnf(((),)), Refutation(np.arange(4), {"kind": "incompatible", "pairs": []}, True)]
 )
 def test_a_wrong_search_costs_only_an_unknown(lie, monkeypatch):
-    monkeypatch.setattr(dispatch, "solve", lambda *_: lie)
+    monkeypatch.setattr(solving, "solve", lambda *_: lie)
     answer = consistency.check("example:xor", "1-term-dnf")
     assert (answer.verdict, answer.certificate, answer.hypothesis) == ("unknown", None, None)
     assert "verifier rejected" in answer.reason

@@ -50,7 +50,7 @@ def test_the_verifier_runs_with_every_solver_blocked():
     script = """
 import json, os, sys
 sys.modules.update(dict.fromkeys(
-    ["pysat", "pysolvers", "highspy", "pulp", "flint", "scipy", "consistency.search", "consistency.solvers"]))
+    ["pysat", "pysolvers", "highspy", "pulp", "flint", "consistency.families", "consistency.solvers"]))
 from consistency.cli.main import run
 os.chdir(sys.argv[1])
 sys.exit(sum(run(["verify", name, data]) for name, (data, _) in json.load(open("claims.json")).items()))

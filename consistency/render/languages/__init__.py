@@ -1,7 +1,7 @@
 """A rule in another language. docs/integrations.md says what each expects of the table."""
 
-from consistency.answers import Hypothesis
 from consistency.core.errors import InputError, unknown_name
+from consistency.core.rules import NamedRule
 from consistency.render.languages.latex import latex
 from consistency.render.languages.pandas import Pandas
 from consistency.render.languages.sql import DIALECTS, Sql
@@ -9,7 +9,7 @@ from consistency.render.languages.sql import DIALECTS, Sql
 LANGUAGES = ("pandas", "sql", "latex")
 
 
-def translate(hypothesis: Hypothesis, language: str, dialect: str | None = None) -> tuple[str, list[str]]:
+def translate(hypothesis: NamedRule, language: str, dialect: str | None = None) -> tuple[str, list[str]]:
     """The condition for a positive row, and warnings about the table that it will meet."""
     if language not in LANGUAGES:
         raise unknown_name("language", language, LANGUAGES)

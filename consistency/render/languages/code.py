@@ -14,7 +14,6 @@ from unicodedata import normalize
 
 import numpy as np
 
-from consistency.answers import Hypothesis
 from consistency.core.errors import listing
 from consistency.core.linear import MISSING, Feature
 from consistency.core.numbers import EXACT, number_text, roundest
@@ -25,12 +24,12 @@ from consistency.core.rules import (
     Dnf,
     Halfspace,
     Literal,
+    NamedRule,
     Parity,
     Term,
     used_columns,
 )
-from consistency.core.sample import Column, Kind
-from consistency.tables.options import MARKS
+from consistency.core.sample import MARKS, Column, Kind
 
 Value = str | Decimal | bool
 NARROW_FLOATS = ("float16", "float32")
@@ -67,7 +66,7 @@ class Code(ABC):
     AND: ClassVar[str]
     OR: ClassVar[str]
 
-    def __init__(self, hypothesis: Hypothesis) -> None:
+    def __init__(self, hypothesis: NamedRule) -> None:
         self.rule, self.columns = hypothesis.rule, hypothesis.columns
         self.marks = [str(mark) for mark in hypothesis.reading.get("na") or MARKS]
         self.used = [self.columns[j] for j in used_columns(self.rule)]
@@ -100,7 +99,7 @@ class Code(ABC):
     def first_of(self, steps: Sequence[tuple[str, bool]], default: bool) -> str: ...
 
     def condition(self) -> str:
-        match self.rule.as_dnf() if isinstance(self.rule, Box) else self.rule:
+        match Dnf(self.rule.parts) if isinstance(self.rule, Box) else self.rule:
             case Dnf(terms):
                 return self.definite(self._any([self._term(term) for term in terms]))
             case Cnf(clauses):

@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from decimal import Decimal
 
-from consistency.answers import Hypothesis
 from consistency.core.errors import printable
 from consistency.core.linear import MISSING
 from consistency.core.numbers import EXACT, number_text
-from consistency.core.rules import Box, Cnf, DecisionList, Dnf, Halfspace, Literal, Parity, Term
+from consistency.core.rules import Box, Cnf, DecisionList, Dnf, Halfspace, Literal, NamedRule, Parity, Term
 from consistency.core.sample import Column
 
 _ESCAPES = str.maketrans(
@@ -68,7 +67,7 @@ def _halfspace(rule: Halfspace, columns: Sequence[Column]) -> str:
     return _lines(lines, "", False)
 
 
-def latex(hypothesis: Hypothesis) -> str:
+def latex(hypothesis: NamedRule) -> str:
     columns, labels = hypothesis.columns, hypothesis.labels.predictions
 
     def joined(term: Term, operator: str, empty: bool, wrap: bool = False) -> str:

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from decimal import Decimal
 from itertools import groupby
 
-from consistency.answers import Hypothesis
 from consistency.core.errors import InputError, quoted
 from consistency.core.numbers import number_text
+from consistency.core.rules import NamedRule
 from consistency.core.sample import Column, Kind
 from consistency.render.languages.code import (
     FLOAT_DIGITS,
@@ -124,7 +124,7 @@ class Sql(Code):
         return f"CASE {cases} ELSE {int(default)} END = 1"
 
 
-def _refuse_names_alike(hypothesis: Hypothesis, used: Sequence[Column]) -> None:
+def _refuse_names_alike(hypothesis: NamedRule, used: Sequence[Column]) -> None:
     """SQLite and DuckDB ignore the case of a name, so either would take the first of two such columns."""
     own = {column.name: _own_name(column) for column in hypothesis.columns}
     names = Counter(own.get(name, name).encode().lower() for name in {*own, *hypothesis.all_columns})
@@ -139,7 +139,7 @@ def _refuse_names_alike(hypothesis: Hypothesis, used: Sequence[Column]) -> None:
 class Sqlite(Sql):
     QUOTE = "`"  # SQLite takes an unknown name in double quotes for a string
 
-    def __init__(self, hypothesis: Hypothesis) -> None:
+    def __init__(self, hypothesis: NamedRule) -> None:
         super().__init__(hypothesis)
         _refuse_names_alike(hypothesis, self.used)
 
@@ -197,7 +197,7 @@ class Postgres(Sql):
 class DuckDb(Postgres):
     TRIM = "TRIM"
 
-    def __init__(self, hypothesis: Hypothesis) -> None:
+    def __init__(self, hypothesis: NamedRule) -> None:
         super().__init__(hypothesis)
         _refuse_names_alike(hypothesis, self.used)
 

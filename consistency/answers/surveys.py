@@ -1,0 +1,109 @@
+"""Answers for several classes, or several labels, at once."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from consistency.answers.hypothesis import Hypothesis
+from consistency.answers.results import Answer, Result, Verdict
+from consistency.core.evidence import Json
+from consistency.render.findings import Findings
+from consistency.render.rows import summary
+from consistency.render.text import outcome
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Survey(Result):
+    """Answers for several classes: consistent if any is, inconsistent if all are."""
+
+    results: tuple[Answer, ...] = ()
+
+    @property
+    def verdict(self) -> Verdict:
+        verdicts = {answer.verdict for answer in self.results}
+        if Verdict.CONSISTENT in verdicts:
+            return Verdict.CONSISTENT
+        return Verdict.INCONSISTENT if verdicts == {Verdict.INCONSISTENT} else Verdict.UNKNOWN
+
+    @property
+    def hypothesis(self) -> Hypothesis | None:
+        """The rule of the first class that fits."""
+        return next((answer.hypothesis for answer in self.results if answer.hypothesis), None)
+
+    @property
+    def exit_code(self) -> int:
+        return self.verdict.exit_code
+
+    def __iter__(self) -> Iterator[Answer]:
+        return iter(self.results)
+
+    def headline(self) -> tuple[str, str]:
+        if self.verdict is Verdict.UNKNOWN:
+            return "UNKNOWN", "No class is known to fit, and not all are ruled out."
+        fitting = sum(result.verdict is Verdict.CONSISTENT for result in self.results)
+        count = f"{fitting or 'None'} of the {len(self.results)} classes"
+        return self.verdict.upper(), f"{count} {'fit' if fitting > 1 else 'fits'}. Verified exactly."
+
+    def findings(self) -> Findings:
+        """Those of the first class that fits, else of the last that is refuted, under a table of all."""
+        each, own = [result.findings() for result in self.results], super().findings()
+        shown = [found for found in each if found.rule] or [
+            found for found in each[::-1] if found.witness_rows
+        ]
+        table = [["class", "verdict", ""], *map(_row, self.results)]
+        return replace([*shown, own][0], verdict=own.verdict, sentence=own.sentence, table=table)
+
+    def as_json(self) -> Json:
+        found = {"verdict": str(self.verdict), "hypothesis": self.hypothesis and self.hypothesis.as_json()}
+        return super().as_json() | found | {"results": [result.as_json() for result in self.results]}
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class EachLabel(Result):
+    """A survey of each label against the rest: consistent if all are, inconsistent if any is."""
+
+    by_label: Mapping[Any, Survey] = field(default_factory=dict)
+
+    @property
+    def results(self) -> tuple[Answer, ...]:
+        return tuple(answer for survey in self.by_label.values() for answer in survey)
+
+    @property
+    def positives(self) -> None:
+        return None
+
+    @property
+    def verdict(self) -> Verdict:
+        verdicts = {survey.verdict for survey in self.by_label.values()}
+        if Verdict.INCONSISTENT in verdicts:
+            return Verdict.INCONSISTENT
+        return Verdict.CONSISTENT if verdicts == {Verdict.CONSISTENT} else Verdict.UNKNOWN
+
+    @property
+    def exit_code(self) -> int:
+        return self.verdict.exit_code
+
+    def headline(self) -> tuple[str, str]:
+        sentences = {
+            Verdict.CONSISTENT: "Every label has a rule that fits. Verified exactly.",
+            Verdict.INCONSISTENT: "Some label has no rule that fits. Verified exactly.",
+            Verdict.UNKNOWN: "The search stopped early for some labels; the other verdicts are verified.",
+        }
+        return (self.verdict.upper(), sentences[self.verdict]) if self.by_label else super().headline()
+
+    def table_summary(self) -> str:
+        return "" if self.sample is None else summary(self.sample, "each against the rest")
+
+    def findings(self) -> Findings:
+        table = [["label", "rows", "class", "verdict", ""]]
+        for label, survey in self.by_label.items():
+            table += [[str(label), f"{survey.positives:,}", *_row(answer)] for answer in survey]
+        return replace(super().findings(), table=table)
+
+    def as_json(self) -> Json:
+        own = {key: value for key, value in super().as_json().items() if key != "positive"}
+        return own | {"verdict": str(self.verdict), "results": [result.as_json() for result in self.results]}
+
+
+def _row(answer: Answer) -> list[str]:
+    return [answer.concept_class, str(answer.verdict), outcome(answer.findings()) or answer.reason or ""]

@@ -1,1 +1,0 @@
-"""Problems and proofs in the formats that other solvers and checkers read."""

@@ -1,0 +1,35 @@
+"""All that is untrusted about each family of concept classes, in a folder each, behind `Family`."""
+
+from functools import partial
+
+from consistency.core.chains import Allowed
+from consistency.core.names import Registry
+from consistency.families.box import BoxFamily
+from consistency.families.conjunction import ConjunctionFamily
+from consistency.families.decision_list import DecisionListFamily
+from consistency.families.halfspace import HalfspaceFamily
+from consistency.families.narrow_dnf import NarrowDnfFamily
+from consistency.families.parity import ParityFamily
+from consistency.families.protocol import Family
+from consistency.families.term_dnf import TermDnfFamily
+
+__all__ = ["FAMILIES", "USUAL", "Family"]
+
+FAMILIES = Registry[Family](
+    {
+        "conjunction": ConjunctionFamily,
+        "disjunction": partial(ConjunctionFamily, dual=True),
+        "monotone-conjunction": partial(ConjunctionFamily, allowed=Allowed.MONOTONE),
+        "monotone-disjunction": partial(ConjunctionFamily, allowed=Allowed.NEGATED_MONOTONE, dual=True),
+        "halfspace": partial(HalfspaceFamily, intercept=True),
+        "homogeneous-halfspace": partial(HalfspaceFamily, intercept=False),
+        "box": BoxFamily,
+        "parity": ParityFamily,
+        "k-term-dnf": TermDnfFamily,
+        "k-clause-cnf": partial(TermDnfFamily, dual=True),
+        "k-dnf": NarrowDnfFamily,
+        "k-cnf": partial(NarrowDnfFamily, dual=True),
+        "k-decision-list": DecisionListFamily,
+    }
+)
+USUAL = ("conjunction", "disjunction", "halfspace", "2-dnf", "2-cnf", "3-term-dnf", "3-cnf")

@@ -1,0 +1,58 @@
+"""Conjunctions and disjunctions, over all literals or the monotone ones."""
+
+import math
+from collections.abc import Iterator
+
+from consistency.core.arrays import Indices
+from consistency.core.budget import Budget
+from consistency.core.chains import Allowed, Chains
+from consistency.core.evidence import Refutation
+from consistency.core.files import PathLike
+from consistency.core.rules import Dnf, Rule
+from consistency.core.sample import Sample
+from consistency.families.conjunction.search import tightest_term
+from consistency.families.protocol import ClauseForm, Family
+from consistency.families.protocol.members import Members
+from consistency.families.shared.cnf import Encoder, write_cnf
+from consistency.families.shared.hill_climbing import few_errors
+from consistency.families.shared.tidying import Tidier
+from consistency.render.reasons import Reason, Witness
+
+
+class ConjunctionFamily(Family):
+    def solve(self, sample: Sample, budget: Budget) -> Rule | Refutation:
+        return tightest_term(sample, budget, self.allowed)
+
+    def tidy(self, rule: Dnf, sample: Sample, budget: Budget) -> Rule:
+        return Tidier(sample, budget, self.allowed, self.dual).dnf(
+            rule, value_sets=self.allowed is Allowed.ALL
+        )
+
+    def approximate(self, sample: Sample, weights: Indices, budget: Budget) -> Iterator[Rule | None]:
+        chains, least = Chains(sample, budget, self.allowed), 0 if self.allowed is Allowed.ALL else 1
+        return few_errors(chains, sample.y, weights, budget, terms=1, width=math.inf, least=least)
+
+    def explain(self, witness: Witness) -> Reason:
+        monotone, accepts = self.allowed is not Allowed.ALL, f"{witness.accept}s"
+        rule = f"every {'OR' if self.dual else 'AND'} of {'monotone tests' if monotone else 'tests'}"
+        condition = f" that {accepts} {witness.these} also" if len(witness.own) else ""
+        return Reason(
+            f"{rule}{condition} {accepts} {witness.those}.", box_around=None if monotone else not self.dual
+        )
+
+    def export(self, sample: Sample, path: PathLike) -> tuple[str, list[str]]:
+        return write_cnf(self, sample, path, self._encode)
+
+    def _encode(self, encoder: Encoder) -> str:
+        encoder.terms(1)
+        return f"The rule is the {encoder.inner} of the literals that {encoder.part} 1 has."
+
+    def log_size(self, d: int) -> float | None:
+        """3^d + 1, or 2^d over the monotone literals."""
+        return d * math.log(3) + math.log1p(3.0**-d) if self.allowed is Allowed.ALL else d * math.log(2)
+
+    def members(self, members: Members) -> dict[int, Rule]:
+        return {bits: Dnf((term,)) for bits, term in members.terms(None).items()}
+
+    def clause_form(self) -> ClauseForm | None:
+        return ClauseForm(1, self.dual)

@@ -1,0 +1,54 @@
+"""Halfspaces: row generation in floats, then an exact decision."""
+
+from decimal import Decimal
+
+import numpy as np
+
+from consistency.core.arrays import Bools, smallest
+from consistency.core.budget import Budget
+from consistency.core.evidence import Refutation
+from consistency.core.linear import Design, all_features
+from consistency.core.numbers import EXACT
+from consistency.core.rules import Halfspace
+from consistency.core.sample import Sample
+from consistency.families.halfspace.cone import Cone
+from consistency.families.halfspace.decide import Circuit, decide, exact_circuit
+
+
+def solve(sample: Sample, affine: bool, budget: Budget) -> Halfspace | Refutation:
+    whole = Cone(Design(sample), sample.y, affine)
+    # n rows need at most n columns, so a wide table first tries those that go best with the label.
+    features, count = whole.design.features, 2 * len(sample) + 20
+    while True:
+        cone = whole
+        if 2 * count < len(features):
+            best = smallest(-np.abs(whole.floats(np.arange(len(sample))).sum(axis=0)[: len(features)]), count)
+            cone = Cone(Design(sample, [features[f] for f in np.sort(best)]), sample.y, affine)
+        found = decide(cone, budget)
+        if not isinstance(found, Circuit):
+            return cone.rule(found)
+        if circuit := found if cone is whole else exact_circuit(whole, found.rows, budget):
+            return circuit.refutation()
+        count *= 4
+
+
+def untied(rule: Halfspace, sample: Sample, affine: bool, stuck: Bools, budget: Budget) -> Halfspace:
+    """Tilt a halfspace off the rows that lie on it, where it would be wrong about both labels."""
+    signs, rng = rule.signs(sample), budget.rng()
+    places = 1
+    while ((signs == 0) & ~stuck).any():
+        budget.check()
+        weights = dict(rule.weights)
+        if affine:
+            tilted = Halfspace(rule.weights, EXACT.add(rule.bias, Decimal(f"1e-{places}")))
+        else:
+            tilts = {
+                f: weights.get(f, 0) * 10**places + int(rng.integers(-1000, 1000))
+                for f in all_features(sample.columns)
+            }
+            tilted = Halfspace(tuple(tilts.items()), rule.bias)
+        new = tilted.signs(sample)
+        if (new == signs)[signs != 0].all() and new[~stuck].all():
+            return tilted
+        places *= 2
+    return rule

@@ -1,0 +1,234 @@
+"""Which rows some direction separates, and what that says about each coefficient.
+
+Each circuit shows rows on which every feasible direction is zero. The search goes on in their null space,
+with the rows that are not yet in their span, until it finds a direction that is strict on all of those.
+"""
+
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+
+from consistency.core.arrays import Array, Floats, Indices, smallest
+from consistency.core.budget import Budget
+from consistency.core.evidence import Json
+from consistency.core.linear import Design, Feature, model_features
+from consistency.core.rules import Halfspace
+from consistency.core.sample import Sample
+from consistency.families.halfspace.cone import Cone, whole_numbers
+from consistency.families.halfspace.decide import Circuit, decide
+from consistency.solvers.exact import Vector, echelon, independent_rows, primitive
+
+
+class Diagnosis(NamedTuple):
+    claim: Json
+    evidence: Json
+    direction: Halfspace
+
+
+class Face:
+    """Some of a cone's rows, seen from within a subspace (the whole space if `basis` is None).
+
+    `pull` adds a last row, which asks for one sign on one coordinate.
+    """
+
+    def __init__(
+        self, cone: Cone, rows: Indices, basis: list[Vector] | None, pull: tuple[int, int] | None = None
+    ) -> None:
+        self.cone, self.rows, self.pull = cone, rows, pull
+        self.size, self.dimension = len(rows) + bool(pull), cone.dimension if basis is None else len(basis)
+        self.basis = None if basis is None else np.array(basis, dtype=object)
+        self.lengths = [cone.length(vector) for vector in basis or ()]
+        self.axes = np.eye(cone.dimension) if basis is None else np.array([cone.to_floats(v) for v in basis])
+
+    def _with_pull(self, rows: Indices, ordinary: Array, pulling: Array) -> Array:
+        result = np.empty((len(rows), self.dimension), ordinary.dtype)
+        result[rows < len(self.rows)], result[rows == len(self.rows)] = ordinary, pulling
+        return result
+
+    def _pull_floats(self) -> Floats:
+        coordinate, sign = self.pull or (0, 0)
+        return sign * self.axes[:, coordinate] / (np.abs(self.axes[:, coordinate]).max() or 1)
+
+    def floats(self, rows: Indices) -> Floats:
+        ordinary = self.cone.floats(self.rows[rows[rows < len(self.rows)]]) @ self.axes.T
+        return self._with_pull(rows, ordinary, self._pull_floats())
+
+    def margins(self, v: Floats) -> Floats:
+        return np.append(self.cone.margins(v @ self.axes)[self.rows], self._pull_floats() @ v)[: self.size]
+
+    def to_exact(self, v: Floats) -> Vector:
+        if self.basis is None:
+            return self.cone.to_exact(v)
+        return whole_numbers(
+            [Fraction(value) / length for value, length in zip(v.tolist(), self.lengths, strict=True)]
+        )
+
+    def lift(self, direction: Vector) -> Vector:
+        return (
+            direction
+            if self.basis is None
+            else primitive((np.array(direction, dtype=object) @ self.basis).tolist())
+        )
+
+    def integers(self, rows: Indices) -> Array:
+        vectors = np.vstack([self.cone.integers(self.rows[rows[rows < len(self.rows)]]), self.pull_vector()])
+        vectors = vectors if self.basis is None else vectors @ self.basis.T
+        return self._with_pull(rows, vectors[:-1], vectors[-1])
+
+    def pull_vector(self) -> Array:
+        vector = np.zeros(self.cone.dimension, dtype=object)
+        if self.pull:
+            vector[self.pull[0]] = self.pull[1]
+        return vector
+
+    def signs(self, direction: Vector) -> Array:
+        lifted = self.lift(direction)
+        pulled = np.array(lifted, dtype=object) @ self.pull_vector()
+        whole = 2 * len(self.rows) > self.cone.size
+        signs = self.cone.signs(lifted)[self.rows] if whole else self.cone.signs(lifted, self.rows)
+        return np.append(signs, (pulled > 0) - (pulled < 0))[: self.size]
+
+
+def _aliases(cone: Cone, budget: Budget) -> tuple[list[Vector], Indices]:
+    """A relation for each feature that the intercept and earlier ones span, and rows that show the rank."""
+    rows = np.unique(np.linspace(0, cone.size - 1, cone.dimension + 5).astype(np.intp))
+    while True:
+        matrix = cone.integers(rows)
+        if len(independent := independent_rows(matrix)) == cone.dimension:
+            return [], rows[independent]
+        shift = int(cone.affine)  # the intercept is last in a vector, but first in precedence
+        relations = [v[shift:] + v[:shift] for v in echelon(np.roll(matrix, shift, axis=1), budget)[1]]
+        breaking = []
+        for vector in relations if len(rows) < cone.size else ():
+            budget.check()
+            breaking += np.flatnonzero(cone.signs(vector))[:3].tolist()
+        if not breaking:
+            return relations, rows
+        rows = np.union1d(rows, breaking)
+
+
+def _spanning_count(sample: Sample, features: list[Feature], intercept: bool, budget: Budget) -> int:
+    """With more features than rows, the first few may span everything, so the rest need no relations."""
+    rows = sample.distinct_rows if len(sample) < 4 * len(features) else np.arange(len(sample))
+    count = len(rows)
+    while count < len(features):
+        budget.check()
+        columns = np.roll(Design(sample, features[:count]).integers(rows), 1, axis=1).T[1 - intercept :]
+        if len(independent := independent_rows(columns)) == len(rows):
+            return independent[-1] + 1 - intercept
+        count *= 2
+    return len(features)
+
+
+def diagnose(sample: Sample, intercept: bool, budget: Budget) -> Diagnosis:
+    features = model_features(sample.columns, intercept)
+    count = _spanning_count(sample, features, intercept, budget)
+    features, surplus = features[:count], features[count:]
+    cone = Cone(Design(sample, features), sample.y, intercept)
+    aliases, rank_rows = _aliases(cone, budget)
+    aliased = [features[max(i for i in range(len(features)) if vector[i])] for vector in aliases]
+    if gone := set(aliased):
+        cone = Cone(
+            Design(sample, [feature for feature in features if feature not in gone]), sample.y, intercept
+        )
+    search = _Search(sample, cone, budget)
+    direction = search.separate()
+    diverging = search.signs_of_coefficients(direction)
+    claim = {
+        "separation": {0: "overlap", len(sample): "complete"}.get(len(search.rows), "quasi-complete"),
+        "separated_rows": sample.row_ids[search.rows].tolist(),
+        "diverging": diverging,
+        "aliased": [feature.name(sample.columns) for feature in aliased + surplus],
+    }
+    vectors = {"aliases": aliases, "directions": search.directions, "flat": search.flat}
+    evidence = {key: [list(map(hex, vector)) for vector in listed] for key, listed in vectors.items()}
+    rest = {
+        "features": count,
+        "rank_rows": sample.row_ids[rank_rows].tolist(),
+        "relations": search.relations,
+        "signs": search.forced,
+    }
+    return Diagnosis(claim, evidence | rest, cone.rule(direction))
+
+
+class _Search:
+    def __init__(self, sample: Sample, cone: Cone, budget: Budget) -> None:
+        self.sample, self.cone, self.budget = sample, cone, budget
+        self.spanning = np.zeros(0, np.intp)  # independent rows on which every feasible direction is zero
+        self.flat = [[int(i == j) for j in range(cone.dimension)] for i in range(cone.dimension)]
+        self.rows = np.arange(cone.size)
+        self.near = self.spanning
+        self.relations: list[Json] = []
+        self.directions: list[Vector] = []
+        self.forced: dict[str, Json] = {}
+
+    def _face(self, pull: tuple[int, int] | None = None) -> Face:
+        return Face(self.cone, self.rows, self.flat if len(self.spanning) else None, pull)
+
+    def _outside_span(self) -> Indices:
+        inside = self.rows
+        for vector in self.flat:
+            self.budget.check()
+            inside = inside[self.cone.signs(vector, inside if len(inside) < self.cone.size else None) == 0]
+        outside = np.zeros(self.cone.size, bool)
+        outside[self.rows], outside[inside] = True, False
+        return np.flatnonzero(outside)
+
+    def _relation(self, face: Face, circuit: Circuit) -> Json:
+        """The circuit's multipliers in the whole space, where the spanning rows take up what is left over."""
+        rows = np.append(self.spanning, face.rows[circuit.rows[circuit.rows < len(face.rows)]])
+        vector = [m for m, row in zip(circuit.multipliers, circuit.rows, strict=True) if row < len(face.rows)]
+        if len(self.spanning):
+            matrix = np.vstack([self.cone.integers(rows), face.pull_vector()][: 1 + bool(face.pull)])
+            vector = echelon(matrix.T, self.budget)[1][0]
+            vector = [m if vector[-1] > 0 else -m for m in vector[: len(rows)]]
+        return {"rows": self.sample.row_ids[rows].tolist(), "multipliers": list(map(hex, vector))}
+
+    def separate(self) -> Vector:
+        direction = [0] * self.cone.dimension
+        while True:
+            self.rows = self._outside_span()
+            if not len(self.rows):
+                break
+            self.budget.progress(f"{self.cone.size - len(self.rows):,} rows overlap")
+            face = self._face()
+            found = decide(face, self.budget.quiet())
+            if not isinstance(found, Circuit):
+                direction = face.lift(self._shortened(face, found))
+                margins = self.cone.margins(self.cone.to_floats(direction))[self.rows]
+                self.near = smallest(margins, 5 * face.dimension)
+                break
+            self.relations.append(self._relation(face, found))
+            self.spanning = np.append(self.spanning, face.rows[found.rows[:-1]])
+            self.flat = echelon(self.cone.integers(self.spanning), self.budget)[1]
+        self.directions.append(direction)
+        return direction
+
+    def _shortened(self, face: Face, direction: Vector) -> Vector:
+        top = max(map(abs, direction))
+        for largest in (1, 2, 3, 5, 10, 100) if face.basis is not None else ():
+            rounded = [round(Fraction(value * largest, top)) for value in direction]
+            if (face.signs(rounded) > 0).all():
+                return rounded
+        return direction
+
+    def signs_of_coefficients(self, direction: Vector) -> dict[str, str]:
+        diverging = {}
+        features: list[Feature] = self.cone.design.features
+        for i, feature in enumerate(features):
+            if not any(vector[i] for vector in self.flat):
+                continue
+            name = feature.name(self.sample.columns)
+            self.budget.progress(f"the sign of column {i + 1:,} of {len(features):,}")
+            diverging[name] = "either"
+            for sign in (1, -1):
+                if any(vector[i] * sign > 0 for vector in self.directions):
+                    continue
+                face = self._face((i, sign))
+                found = decide(face, self.budget.quiet(), np.append(self.near, len(self.rows)))
+                if isinstance(found, Circuit):
+                    diverging[name], self.forced[name] = "+-"[sign > 0], self._relation(face, found)
+                else:
+                    self.directions.append(face.lift(found))
+        return diverging

@@ -1,0 +1,118 @@
+"""The whole problem as a CNF or a WCNF, for the families that are built from literals.
+
+These are plain encodings that a reader can decode. The search and the verifier do not use them.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from itertools import chain
+
+import numpy as np
+
+from consistency.core import limits
+from consistency.core.arrays import Array
+from consistency.core.budget import Budget
+from consistency.core.chains import Chains
+from consistency.core.errors import InputError, counted
+from consistency.core.files import PathLike
+from consistency.core.sample import Sample
+from consistency.families.protocol import Family
+from consistency.families.shared.formula import Formula
+from consistency.families.shared.terms import to_term
+from consistency.render.dimacs import write_dimacs
+from consistency.render.rows import summary
+from consistency.render.rule_text import clause_text, term_text
+
+_MAP_LINE = 12  # a variable's line in the map takes about the room of this many literals
+
+
+def write_cnf(
+    family: Family, sample: Sample, path: PathLike, encode: Callable[["Encoder"], str]
+) -> tuple[str, list[str]]:
+    """`encode` adds the family's clauses, and says how a model spells a rule."""
+    weighted = str(path).lower().endswith(".wcnf")
+    encoder = Encoder(sample, family, weighted)
+    reading, formula = encode(encoder), encoder.formula
+    meaning, soft = f"It is satisfiable exactly when some {family.name} fits.", None
+    if weighted:
+        meaning = f"Its least cost is the fewest rows to drop so that some {family.name} fits."
+        soft = list(zip(encoder.weights.tolist(), encoder.fits.tolist(), strict=True))
+    preface = [f"Table {summary(sample)}", meaning, reading, "Variables, apart from the auxiliary ones:"]
+    count = write_dimacs(
+        path, chain(preface, formula.variable_map()), formula.variables, formula.clauses(), soft
+    )
+    return f"{counted(formula.variables, 'variable')} and {counted(count, 'clause')}. {meaning}", []
+
+
+class Encoder:
+    """Rows that are equal in cells and label count as one, with a weight.
+
+    With `soft`, `fits[row]` guards that row's clauses. Otherwise it is 0, so the guard vanishes.
+    """
+
+    def __init__(self, sample: Sample, family: Family, soft: bool) -> None:
+        self.name, self.dual = family.name, family.dual
+        _, first, counts = np.unique(2 * sample.first_equal + sample.y, return_index=True, return_counts=True)
+        order = np.argsort(first)
+        self.rows, self.weights = sample.take(first[order]), counts[order]
+        self.y = self.rows.y != self.dual
+        self.chains = Chains(self.rows, Budget(), family.allowed)
+        self.tops = self.chains.tops.astype(np.intp)
+        self.starts = np.cumsum(self.tops) - self.tops
+        self.part, self.inner, self.outer = ("clause", "OR", "AND") if self.dual else ("term", "AND", "OR")
+        self.formula = Formula()
+        self.fits = np.zeros(len(self.rows), np.int32)
+        if soft:
+            places = ("{} {}".format(*sample.place(row)) for row in self.rows.row_ids.tolist())
+            self.fits = self.formula.block(len(self.rows), meanings=(f"the rule fits {p}" for p in places))
+
+    def terms(self, k: int) -> None:
+        """Some term takes each positive, and then has no literal false on it. All reject each negative."""
+        positives = np.flatnonzero(self.y)
+        has = self.literals(self.part, k)
+        takes = self.formula.block(len(positives), k)
+        self.formula.add(-self.fits[positives], any_of=takes)
+        for t, term in enumerate(has):
+            self.accept(term, positives, -takes[:, t])
+            self.formula.add(-self.fits[~self.y], any_of=self.rejecting(term, ~self.y))
+
+    def literals(self, noun: str, count: int, k: int | None = None, rows: int | None = None) -> Array:
+        """`has[term, literal]`. A literal brings the weaker ones of its chain, so k counts the weakest."""
+        size, chains = int(self.tops.sum()), len(self.tops)
+        counter = 7 * chains * (k + 1) if k is not None and k < chains else 0
+        self.reserve(count * ((3 + _MAP_LINE) * size + counter + (rows or len(self.y)) * (5 * chains + 5)))
+        has = self.formula.block(count, size, meanings=self._meanings(noun, count))
+        stronger = np.setdiff1d(np.arange(size), self.starts)
+        self.formula.add(-has[:, stronger], has[:, stronger - 1])
+        if k is not None:
+            self.formula.at_most(k, has[:, self.starts])
+        return has
+
+    def _meanings(self, noun: str, count: int) -> Iterator[str]:
+        texts = [self.text(c, rank + 1) for c, top in enumerate(self.tops.tolist()) for rank in range(top)]
+        return (f"{noun} {t + 1} has {text}" for t in range(count) for text in texts)
+
+    def text(self, c: int, rank: int) -> str:
+        term, columns = to_term(self.chains, {c: rank}), self.rows.columns
+        return clause_text(tuple(~x for x in term), columns) if self.dual else term_text(term, columns)
+
+    @cached_property
+    def _first_false(self) -> Array:
+        """For each row and chain, the weakest literal that is false on the row, or -1."""
+        ranks = self.chains.ranks.T
+        return np.where(ranks < self.tops, ranks + self.starts, -1).astype(np.int32)
+
+    def rejecting(self, term: Array, rows: Array) -> Array:
+        return np.append(term, 0)[self._first_false[rows]]
+
+    def accept(self, term: Array, rows: Array, *unless: Sequence[int] | Array) -> None:
+        rejecting = self.rejecting(term, rows)
+        at = np.nonzero(rejecting)
+        self.formula.add(*(np.asarray(guard)[at[0]] for guard in unless), -rejecting[at])
+
+    def reserve(self, literals: int) -> None:
+        if literals > limits.CNF_LITERALS:
+            raise InputError(
+                f"The formula for {self.name} could take {literals:,} literals; the limit is "
+                f"{limits.CNF_LITERALS:,}. Export fewer rows or columns, or use `consistency check`."
+            )

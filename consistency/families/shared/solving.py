@@ -1,0 +1,100 @@
+"""The way into a family's searches. It serves a dual class by flipping the labels and negating the rule."""
+
+from collections.abc import Generator, Iterator
+from contextlib import closing, suppress
+
+import numpy as np
+
+from consistency.core.arrays import Indices
+from consistency.core.budget import Budget
+from consistency.core.errors import OutOfTime, Undecided
+from consistency.core.evidence import CONTRADICTION, Refutation
+from consistency.core.rules import Cnf, Dnf, Rule
+from consistency.core.sample import Sample
+from consistency.families.protocol import Family, TooSmall
+
+_LARGE_ROWS = 50_000  # from here, a random part of the table is tried first
+_PART_ROWS = 2000
+_PART_SECONDS = 3
+_SHRUNK_SINGLY = 24  # a longer refutation first tries to lose a quarter of its rows at a time
+
+
+def _labels_for(family: Family, sample: Sample) -> Sample:
+    return sample.flipped() if family.dual else sample
+
+
+def oriented(family: Family, rule: Rule) -> Rule:
+    """Negate the rule of a dual class, on its way into a search or out of one."""
+    return ~rule if family.dual and isinstance(rule, Dnf | Cnf) else rule
+
+
+def contradiction(sample: Sample) -> Refutation | None:
+    clashing = np.flatnonzero(sample.y != sample.y[sample.first_equal])
+    if not len(clashing):
+        return None
+    return Refutation(np.array([sample.first_equal[clashing[0]], clashing[0]]), {"kind": CONTRADICTION})
+
+
+def solve(family: Family, sample: Sample, budget: Budget) -> Rule | Refutation:
+    """A member that fits any sample, or a refutation. A contradiction is the best witness there is."""
+    budget.check()
+    if family.generates_rows and len(sample) >= _LARGE_ROWS:
+        found = solve_distinct(family, sample, budget)
+        return (contradiction(sample) or found) if isinstance(found, Refutation) else found
+    refuted = contradiction(sample) or _refuted_in_part(family, sample, budget)
+    return refuted or solve_distinct(family, sample, budget)
+
+
+def _refuted_in_part(family: Family, sample: Sample, budget: Budget) -> Refutation | None:
+    """A few rows usually refute a large table."""
+    if len(sample) < _LARGE_ROWS:
+        return None
+    rows = np.sort(budget.rng().choice(len(sample), _PART_ROWS, replace=False))
+    with suppress(OutOfTime):
+        share = budget.within(min(_PART_SECONDS, budget.remaining / 3))
+        if isinstance(found := solve_distinct(family, sample.take(rows), share), Refutation):
+            return found.through(rows)
+    return None
+
+
+def solve_distinct(family: Family, sample: Sample, budget: Budget) -> Rule | Refutation:
+    """Solve a sample that is known to hold no contradiction."""
+    found = family.solve(_labels_for(family, sample), budget)
+    return found if isinstance(found, Refutation) else oriented(family, found)
+
+
+def tidy(family: Family, rule: Rule, sample: Sample, budget: Budget) -> Rule:
+    """If time runs out, the rule stays as it is: it still fits."""
+    with suppress(Undecided):
+        return oriented(family, family.tidy(oriented(family, rule), _labels_for(family, sample), budget))
+    return rule
+
+
+def approximate(family: Family, sample: Sample, weights: Indices, budget: Budget) -> Iterator[Rule | None]:
+    for rule in family.approximate(_labels_for(family, sample), weights, budget):
+        yield rule and oriented(family, rule)
+
+
+def smallest(family: Family, sample: Sample, budget: Budget) -> Generator[Rule | TooSmall, None, None]:
+    with closing(family.smallest(_labels_for(family, sample), budget)) as findings:
+        for found in findings:
+            yield found if isinstance(found, TooSmall) else oriented(family, found)
+
+
+def shrink(family: Family, sample: Sample, found: Refutation, budget: Budget) -> Refutation:
+    """Deletion-based shrinking: leave rows out, many at a time and then singly, while the budget lasts."""
+    needed: set[int] = set()
+    budget = budget.quiet()
+    count = len(found.rows) // 4 if len(found.rows) > _SHRUNK_SINGLY else 1
+    with suppress(Undecided):
+        while not found.minimal and (spare := [row for row in found.rows.tolist() if row not in needed]):
+            left_out = spare[-count:]
+            rows = found.rows[~np.isin(found.rows, left_out)]
+            smaller = solve(family, sample.take(rows), budget) if len(rows) else None
+            if isinstance(smaller, Refutation):
+                found = smaller.through(rows)
+            elif len(left_out) == 1:
+                needed.update(left_out)
+            else:
+                count = len(left_out) // 2
+    return found

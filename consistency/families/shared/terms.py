@@ -1,0 +1,89 @@
+"""Terms as ranks on chains: choosing few literals, widening them, and turning them into a rule's literals."""
+
+import heapq
+from collections.abc import Sequence
+from decimal import Decimal
+
+import numpy as np
+
+from consistency.core.arrays import Array, rows_to_bits
+from consistency.core.chains import Chains
+from consistency.core.numbers import EXACT
+from consistency.core.rules import Literal, Term
+
+Cuts = dict[int, int]  # chain → the least rank accepted
+
+
+def irredundant(accepts: Sequence[int], bad: int) -> list[int]:
+    """Of bitsets whose AND misses `bad`, keep some with none to spare. Earlier ones are dropped first."""
+    after = [-1] * (len(accepts) + 1)
+    for i in range(len(accepts) - 1, -1, -1):
+        after[i] = after[i + 1] & accepts[i]
+    kept = []
+    for i, bits in enumerate(accepts):
+        if bad & after[i + 1]:
+            kept.append(i)
+            bad &= bits
+    return kept
+
+
+def few_covering(covers: Array) -> list[int]:
+    """Few rows of a Boolean matrix that have a true in every column, chosen greedily."""
+    misses = rows_to_bits(~covers)
+    everything = left = (1 << covers.shape[1]) - 1
+    chosen = []
+    # A row's gain only falls, so one that is still on top when counted again is the best.
+    heap = sorted((bits.bit_count() - covers.shape[1], c) for c, bits in enumerate(misses))
+    while left:
+        c = heap[0][1]
+        change = (left & misses[c]).bit_count() - left.bit_count()
+        if change == heap[0][0]:
+            chosen.append(heapq.heappop(heap)[1])
+            left &= misses[c]
+        else:
+            heapq.heapreplace(heap, (change, c))
+    return [chosen[i] for i in irredundant([misses[c] for c in chosen], everything)]
+
+
+def few_cuts(box: Array, others: Array) -> Cuts:
+    """Few of a box's literals that still reject all the others, given as ranks by chain and row."""
+    useful = np.flatnonzero(box > others.min(axis=1)) if others.shape[1] else np.zeros(0, np.intp)
+    return {int(c): int(box[c]) for c in useful[few_covering(others[useful] < box[useful, None])]}
+
+
+def accepted(cuts: Cuts, ranks: Array) -> Array:
+    result = np.ones(ranks.shape[1], bool)
+    for c, rank in cuts.items():
+        result &= ranks[c] >= rank
+    return result
+
+
+def widened(cuts: Cuts, others: Array) -> Cuts:
+    """Lower each cut until it meets one of the others."""
+    cuts = dict(cuts)
+    for c in list(cuts):
+        del cuts[c]
+        let_in = others[c][accepted(cuts, others)]
+        if len(let_in):
+            cuts[c] = int(let_in.max()) + 1
+    return cuts
+
+
+def to_literal(chains: Chains, c: int, rank: int) -> Literal | None:
+    """The literal that accepts this rank and above on chain c; None if it needs none, as all rows pass."""
+    chain = chains.chains[c]
+    if chain.binary:
+        return Literal(
+            chain.column, chain.test, (chain.level,) if chain.test == "in" else (), negated=chain.negated
+        )
+    if rank <= chain.negated:
+        return None
+    # A negated threshold names the first value that it rejects.
+    threshold = chains.value(c, rank - chain.negated)
+    if threshold is None:  # a cut past every value
+        threshold = EXACT.add(chains.value(c, rank - 1) or Decimal(0), 1 if chain.rising else -1)
+    return Literal(chain.column, chain.test, (), threshold, chain.negated)
+
+
+def to_term(chains: Chains, cuts: Cuts) -> Term:
+    return tuple(literal for c, rank in sorted(cuts.items()) if (literal := to_literal(chains, c, rank)))

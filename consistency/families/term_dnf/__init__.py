@@ -1,0 +1,104 @@
+"""k-term DNF and k-clause CNF: at most k terms, or clauses, of any length."""
+
+import math
+import sys
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+
+import numpy as np
+
+from consistency.core.arrays import Indices
+from consistency.core.budget import Budget
+from consistency.core.chains import Chains
+from consistency.core.errors import counted
+from consistency.core.evidence import Refutation
+from consistency.core.files import PathLike
+from consistency.core.rules import Dnf, Rule
+from consistency.core.sample import Sample
+from consistency.families.conjunction import ConjunctionFamily
+from consistency.families.conjunction.search import tightest_term
+from consistency.families.protocol import Family, TooSmall
+from consistency.families.protocol.members import Members
+from consistency.families.shared.cnf import Encoder, write_cnf
+from consistency.families.shared.hill_climbing import few_errors
+from consistency.families.shared.tidying import Tidier
+from consistency.families.term_dnf.portfolio import bounds
+from consistency.render.reasons import Reason, Witness
+
+_SUMMED_TERMS = 100_000  # beyond this k, the size is bounded and not summed
+
+
+@dataclass(frozen=True)
+class TermDnfFamily(Family):
+    k: int
+
+    def solve(self, sample: Sample, budget: Budget) -> Rule | Refutation:
+        if self.k == 1:
+            return tightest_term(sample, budget)
+        with closing(bounds(sample, budget, self.k)) as findings:
+            found = next(findings)
+        return found.refutation if isinstance(found, TooSmall) else found
+
+    def tidy(self, rule: Dnf, sample: Sample, budget: Budget) -> Rule:
+        return Tidier(sample, budget, dual=self.dual).dnf(rule, value_sets=True)
+
+    def approximate(self, sample: Sample, weights: Indices, budget: Budget) -> Iterator[Rule | None]:
+        return few_errors(Chains(sample, budget), sample.y, weights, budget, terms=self.k, width=math.inf)
+
+    def smallest(self, sample: Sample, budget: Budget) -> Generator[Rule | TooSmall, None, None]:
+        return bounds(sample, budget)
+
+    def size_of(self, rule: Rule) -> int:
+        return len(rule.parts)
+
+    def explain(self, witness: Witness) -> Reason:
+        term, accept, these, those = witness.term, witness.accept, witness.these, witness.those
+        match witness.evidence["kind"]:
+            case "tightest-term":
+                return Reason(ConjunctionFamily(self.name, dual=self.dual).explain(witness).sentence)
+            case "weights":
+                return Reason(
+                    f"{these} can be weighted so that any {term} that {accept}s 1/{self.k} of their weight "
+                    f"also {accept}s one of {those}."
+                )
+            case "incompatible" if not len(witness.other):
+                return Reason(f"it takes a {term} to {accept} {these}.")
+            case "incompatible":
+                return Reason(
+                    f"no two of {these} can share a {term}, since it would also {accept} one of {those}. "
+                    f"So they need {len(witness.own)} {term}s."
+                )
+        steps = counted(int(np.count_nonzero(witness.evidence["proof"].literals == 0)), "step")
+        return Reason(
+            f"however {these} are shared among {counted(self.k, term)}, some {term} also {accept}s one of "
+            f"{those}. A SAT proof of {steps} shows it."
+        )
+
+    def export(self, sample: Sample, path: PathLike) -> tuple[str, list[str]]:
+        return write_cnf(self, sample, path, self._encode)
+
+    def _encode(self, encoder: Encoder) -> str:
+        encoder.terms(min(self.k, int(encoder.y.sum())))
+        parts = f"the {encoder.part}s"
+        return f"The rule is the {encoder.outer} of {parts}, each the {encoder.inner} of its literals."
+
+    def log_size(self, d: int) -> float:
+        """Σ C(3^d, j) over j ≤ k."""
+        log_terms = d * math.log(3)
+        terms = 3.0**d if log_terms < math.log(sys.float_info.max) else math.inf
+        if self.k >= terms:
+            return terms * math.log(2)
+        if self.k > _SUMMED_TERMS:
+            return self.k * (1 + log_terms - math.log(self.k))  # the sum is at most (e·N/k)^k
+        logs = [0.0]
+        for j in range(self.k):
+            logs.append(logs[-1] + log_terms + math.log1p(-j / terms) - math.log(j + 1))
+        return float(np.logaddexp.reduce(logs))
+
+    def members(self, members: Members) -> dict[int, Rule]:
+        return members.dnfs(self.k, None)
+
+    def wider_class(self) -> str:
+        """By distributivity, every k-term DNF is a k-CNF."""
+        return f"{self.k}-{'dnf' if self.dual else 'cnf'}"

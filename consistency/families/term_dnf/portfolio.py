@@ -1,0 +1,138 @@
+"""The searches side by side, each using what the others have found."""
+
+from collections.abc import Generator
+from contextlib import closing
+
+import numpy as np
+
+from consistency.core.budget import Budget
+from consistency.core.evidence import Refutation
+from consistency.core.rules import Dnf
+from consistency.core.sample import Sample
+from consistency.families.protocol import TooSmall
+from consistency.families.shared.race import Idle, race
+from consistency.families.term_dnf.cover import Cover
+from consistency.families.term_dnf.lazy_sat import LazySat
+from consistency.families.term_dnf.pairs import Pairs
+from consistency.families.term_dnf.space import Space
+from consistency.families.term_dnf.weights import Weights
+from consistency.solvers.child import Child
+
+Finding = Dnf | TooSmall
+_STEPS_BEFORE_LP = 500
+_SAT_LITERALS = 30_000_000
+
+
+def bounds(sample: Sample, budget: Budget, k: int | None = None) -> Generator[Finding, None, None]:
+    """Yield ever better bounds on the number of terms until they meet; given a k, only what decides it."""
+    if not sample.positives:
+        yield Dnf(())
+        return
+    if not k:
+        yield TooSmall(
+            0, Refutation(np.flatnonzero(sample.y)[:1], {"kind": "incompatible", "pairs": []}, True)
+        )
+    if sample.positives == len(sample):
+        yield Dnf(((),))
+        return
+    portfolio = _Portfolio(Space(sample, budget), k)
+    with closing(portfolio.by_sat()) as by_sat:
+        engines = [
+            (by_sat, 5),
+            (portfolio.by_cover(), 3),
+            (portfolio.by_pairs(), 1.5),
+            (portfolio.by_weights(), 4),
+        ]
+        for finding in race(engines, budget):
+            yield finding
+            if portfolio.lower == portfolio.upper:
+                return
+
+
+class _Portfolio:
+    def __init__(self, space: Space, k: int | None) -> None:
+        self.space, self.k = space, k
+        self.cover, self.pairs = Cover(space), Pairs(space)
+        self.lower = 1 if k is None else k
+        self.upper = len(space.positives) + 1 if k is None else k + 1
+        self.clique: list[int] = []
+        self.calm = 0  # turns of the clique search since it last improved
+
+    def by_cover(self) -> Generator[Finding | None, None, None]:
+        """Writing out a long rule is slow, so a cover may wait for a better one, though not to the end."""
+        budget, best = self.space.budget, None
+        cost = due = 0.0
+        for boxes in self.cover.search(self.upper - 1):
+            best, now = boxes or best, budget.now()
+            urgent = cost < 0.01 or (
+                2 * cost < budget.remaining and (now >= due or budget.remaining < 6 * cost)
+            )
+            if not best or len(best) >= self.upper or not (urgent or len(best) <= self.lower):
+                yield None
+                continue
+            rule = self._rule(best)
+            cost = budget.now() - now
+            due = now + 16 * cost
+            yield rule
+        if best and len(best) < self.upper:
+            yield self._rule(best)
+
+    def _needs_first_rule(self) -> bool:
+        """A table that takes hundreds of terms will not close, so the time goes first to having any rule."""
+        return self.k is None and self.cover.building and len(self.cover.chosen) > 150
+
+    def _rule(self, boxes: list[np.ndarray]) -> Dnf:
+        rule = self.space.rule(boxes)
+        self.upper = len(rule.terms)
+        return rule
+
+    def by_pairs(self) -> Generator[Finding | Idle | None, None, None]:
+        for clique in self.pairs.cliques(lambda: self.cover.hardness):
+            self.clique, self.calm = clique or self.clique, 0 if clique else self.calm + 1
+            while self._needs_first_rule():
+                yield Idle()
+            if len(self.clique) <= self.lower:
+                yield None
+                continue
+            members = self.clique if self.k is None else self.clique[: self.k + 1]
+            triples = self.pairs.with_negatives(self.pairs.among(members))
+            rows = np.unique(triples)
+            self.lower = len(members)
+            evidence = {"kind": "incompatible", "pairs": np.searchsorted(rows, triples).ravel().tolist()}
+            yield TooSmall(self.lower - 1, Refutation(rows, evidence))
+
+    def by_weights(self) -> Generator[Finding | Idle | None, None, None]:
+        """Easy questions end before this starts, and by then the pool is worth an LP."""
+        while self.cover.step < _STEPS_BEFORE_LP or self.cover.building:
+            yield Idle()
+        weights, k = Weights(self.cover), self.lower
+        while self.cover.grower.can_absorb and (found := (yield from weights.refute(k))):
+            if k >= self.lower:
+                self.lower = k + 1
+                yield TooSmall(k, found)
+            # A lower target leaves more slack, which makes its proof far cheaper.
+            k = max(self.lower, (self.lower + min(self.upper - 1, int(weights.total))) // 2)
+
+    def by_sat(self) -> Generator[Finding | Child | Idle | None, None, None]:
+        """Decide the lowest open k. A larger clique is worth a restart, since pins cut symmetry."""
+        earlier = None
+        while self.lower < len(self.space.positives):
+            if not self.clique or self.calm < 2 + len(self.clique) // 2:
+                yield Idle()
+                continue
+            k, clique = self.lower, self.clique
+            sat = LazySat(k, clique, self.cover, self.pairs)
+            with closing(sat.run(earlier)) as steps:
+                try:
+                    while self.lower == k and self.clique is clique:
+                        self.space.budget.progress(
+                            f"SAT for {k} terms on {len(sat.positives + sat.negatives)} rows"
+                        )
+                        if sat.encoding.size > _SAT_LITERALS:
+                            return  # hopeless, and the other engines can use the memory
+                        yield Idle() if self._needs_first_rule() else next(steps)
+                except StopIteration as stop:
+                    if isinstance(stop.value, Refutation):
+                        self.lower = k + 1
+                    yield TooSmall(k, stop.value) if self.lower > k else self._rule(stop.value)
+            earlier = sat if sat.negatives else None

@@ -1,0 +1,111 @@
+"""The sample as the heuristics see it: distinct rows, distinct chains, and only the cuts that matter."""
+
+import numpy as np
+
+from consistency.core.arrays import Array, Bools, to_bits
+from consistency.core.budget import Budget
+from consistency.core.chains import Chains
+from consistency.core.rules import Dnf
+from consistency.core.sample import Sample
+from consistency.families.shared.terms import few_cuts, irredundant, to_term
+
+
+class Space:
+    """A box is a level on each chain, and level 0 accepts everything.
+
+    A chain has a cut only where a positive follows a negative, which keeps exactly the relation
+    "this negative is below that positive". Literal `offsets[c] + level` is "at least this level on chain c".
+    """
+
+    def __init__(self, sample: Sample, budget: Budget) -> None:
+        self.budget, self.rng = budget, budget.rng()
+        self.chains = chains = Chains(sample, budget)
+        distinct = sample.distinct_rows
+        self.positives = self.rng.permutation(distinct[sample.y[distinct]])
+        self.negatives = distinct[~sample.y[distinct]]
+        pos, neg = chains.ranks.take(self.positives, axis=1), chains.ranks.take(self.negatives, axis=1)
+        useful = np.flatnonzero(neg.min(axis=1) < pos.max(axis=1)).tolist()
+        first = {pos[c].tobytes() + neg[c].tobytes(): c for c in reversed(useful)}
+        self.kept = np.array(sorted(first.values()), np.intp)
+        self.pos, self.neg = pos[self.kept], neg[self.kept]  # by chain, then row
+        self.levels = np.full(len(self.kept), 2)
+        for c in np.flatnonzero(~chains.binary[self.kept]).tolist():
+            budget.check(len(sample) * 5e-8)
+            held = np.unique(self.pos[c])
+            passed = np.searchsorted(np.sort(self.neg[c]), held)
+            cuts = held[np.diff(passed, prepend=0) > 0]
+            self.pos[c] = np.searchsorted(cuts, self.pos[c], "right")
+            self.neg[c] = np.searchsorted(cuts, self.neg[c], "right")
+            self.levels[c] = len(cuts) + 1
+        self.offsets = np.cumsum(self.levels) - self.levels
+        self.chain_of = np.repeat(np.arange(len(self.kept)), self.levels)
+        self.level_of = (np.arange(len(self.chain_of)) - self.offsets[self.chain_of]).astype(self.pos.dtype)
+        self.pos_rows = np.ascontiguousarray(self.pos.T)
+        self.all_negatives = (1 << len(self.negatives)) - 1
+        self._accepted: dict[int, int] = {}
+
+    def covered(self, box: Array) -> Bools:
+        return _inside(box, self.pos)
+
+    def wrongly_covered(self, box: Array) -> Bools:
+        return _inside(box, self.neg)
+
+    def negatives_in(self, literal: int) -> int:
+        if literal not in self._accepted:
+            if len(self._accepted) * len(self.negatives) > 1 << 31:
+                self._accepted.clear()
+            self._accepted[literal] = to_bits(self.neg[self.chain_of[literal]] >= self.level_of[literal])
+        return self._accepted[literal]
+
+    def widened(self, box: Array) -> Array:
+        """A box around this one that accepts no negative, and cannot grow in any direction."""
+        active = self.rng.permutation(np.flatnonzero(box))
+        literals = (self.offsets[active] + box[active]).tolist()
+        bits = [self.negatives_in(literal) for literal in literals]
+        kept = irredundant(bits, self.all_negatives)
+        wide = np.zeros_like(box)
+        for i in kept:
+            c = active[i]
+            low, high = 1, int(box[c])
+            if low < high:
+                let_in = self.all_negatives
+                for other in kept:
+                    let_in &= bits[other] if other != i else -1
+                start = literals[i] - high
+                while low < high:
+                    middle = (low + high) // 2
+                    low, high = (
+                        (middle + 1, high) if let_in & self.negatives_in(start + middle) else (low, middle)
+                    )
+                bits[i] = self.negatives_in(start + high)
+            wide[c] = high
+        return wide
+
+    def rule(self, boxes: list[Array]) -> Dnf:
+        """The boxes as terms, each with few literals: it need accept only the rows that no other does."""
+        covers = [self.covered(box) for box in boxes]
+        count = np.sum(covers, axis=0)
+        terms = []
+        for box, cover in zip(boxes, covers, strict=True):
+            self.budget.extended().check(2e-4)
+            count -= cover
+            if not (own := cover & (count == 0)).any():
+                continue
+            tight = self.pos_rows[own].min(axis=0)
+            choices = [dict.fromkeys(np.flatnonzero(box).tolist(), 0)]
+            if len(boxes) * self.neg.size < 3e8:
+                choices.append(few_cuts(tight, self.neg))
+            chosen = min(map(list, choices), key=lambda chains: len(chains))
+            short = np.zeros_like(box)
+            short[chosen] = tight[chosen]
+            short = self.widened(short)
+            cover = self.covered(short)
+            count += cover
+            used, rows = self.kept[np.flatnonzero(short)].tolist(), self.positives[cover]
+            terms.append(to_term(self.chains, {c: int(self.chains.ranks[c][rows].min()) for c in used}))
+        return Dnf(tuple(terms))
+
+
+def _inside(box: Array, ranks: Array) -> Bools:
+    active = np.flatnonzero(box)
+    return np.logical_and.reduce(ranks[active] >= box[active, None])

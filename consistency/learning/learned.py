@@ -1,0 +1,117 @@
+"""What `learn` found, as text and as JSON."""
+
+import math
+import textwrap
+from dataclasses import dataclass
+from decimal import Decimal
+
+from consistency.answers import Answer, Hypothesis, Verdict
+from consistency.core.errors import counted
+from consistency.core.evidence import Json
+from consistency.learning.clauses import Clauses
+from consistency.learning.elimination import Eliminated
+from consistency.learning.generalisation import Generalisation
+from consistency.learning.holdout import HeldOut
+from consistency.learning.theorems import rounded_up
+from consistency.render.text import rule_lines
+
+MOST_CLAUSES = 30
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Learned(Answer):
+    """The verdict is about the training rows. If consistent, the rule, a member of `hypothesis_class`, fits.
+
+    If inconsistent, no member of that class does. `sample` is the whole table.
+    """
+
+    learner: str
+    hypothesis_class: str
+    training_rows: int | None = None
+    training_errors: int | None = None
+    mistakes: int | None = None
+    passes: int | None = None
+    mistake_bound: int | None = None
+    bound_formula: str | None = None
+    bound_applies: bool | None = None
+    held_out: HeldOut | None = None
+    generalisation: Generalisation | None = None
+
+    def __str__(self) -> str:
+        return _text(self)
+
+    def _repr_html_(self) -> None:
+        return None  # a notebook then shows the text; the page for an answer would speak of every row
+
+    def as_json(self) -> Json:
+        document, held = super().as_json(), self.held_out
+        del document["witness_rows"]
+        names = ["learner", "hypothesis_class", "training_rows", "training_errors", "mistakes", "passes"]
+        document |= {name: vars(self)[name] for name in (*names, "bound_formula", "bound_applies")}
+        # A margin can be so thin that the bound has more digits than a JSON reader takes.
+        document["mistake_bound"] = self.mistake_bound if (self.mistake_bound or 0) < 10**300 else None
+        document["holdout"] = held._asdict() | {"error": held.error} if held else None
+        document["generalisation"] = self.generalisation.as_json() if self.generalisation else None
+        return document
+
+
+def _headline(found: Learned) -> str:
+    rows = f"the {counted(found.training_rows or 0, 'training row')}"
+    asked, given = found.concept_class, found.hypothesis_class
+    if found.verdict is Verdict.CONSISTENT:
+        outside = f" That does not show that any {asked} does." * (asked != given)
+        return f"CONSISTENT  This {given} fits {rows}.{outside}"
+    if found.verdict is Verdict.INCONSISTENT:
+        return f"INCONSISTENT  No {given} fits {rows}{f', so no {asked} does' * (asked != given)}."
+    return f"UNKNOWN  The learner has no verdict: {found.reason or 'it stopped early'}."
+
+
+def _rule(hypothesis: Hypothesis) -> list[str]:
+    if not isinstance(hypothesis, Eliminated) or hypothesis.size <= MOST_CLAUSES:
+        return rule_lines(hypothesis)
+    packed, groups, room = hypothesis.rule.packed, [], MOST_CLAUSES
+    for group in packed.groups:
+        groups.append(group[:room])
+        room -= len(groups[-1])
+    first = type(hypothesis.rule)(Clauses(packed.literals, tuple(groups)))
+    lines = rule_lines(Hypothesis(first, hypothesis.columns, hypothesis.labels))
+    return [*lines, f"  … and {hypothesis.size - MOST_CLAUSES:,} more, which --json lists"]
+
+
+def _mistakes(found: Learned) -> str:
+    text = f"{found.mistakes:,} in {found.passes:,} pass{'es' * (found.passes != 1)}"
+    if found.mistake_bound is None:
+        why = "no halfspace fits" if found.bound_applies is False else "no separator was found in time"
+        return f"{text}; there is no bound, since {why}"
+    most = (
+        f"{found.mistake_bound:,}" if found.mistake_bound < 10**15 else f"{Decimal(found.mistake_bound):.3e}"
+    )
+    if found.bound_applies:
+        return f"{text}, within the bound of {most}: {found.bound_formula}"
+    return f"{text}; the bound of {most} does not apply, since no member fits"
+
+
+def _text(found: Learned) -> str:
+    facts = []
+    if found.mistakes is not None:
+        facts.append(("Mistakes", _mistakes(found)))
+    if found.training_errors is not None:
+        facts.append(("Training", f"{found.training_errors:,} of {found.training_rows:,} wrong"))
+    if held := found.held_out:
+        low, high = math.floor(held.interval[0] * 1e4) / 1e4, rounded_up(held.interval[1])
+        facts += [
+            ("Held out", f"{held.errors:,} of {held.rows:,} wrong: error {held.error:.4g}"),
+            (
+                "Interval",
+                f"{low:g} to {high}, with confidence 1 − {held.delta:g} "
+                "(Clopper–Pearson), if the rows are independent draws",
+            ),
+        ]
+    caveat = ["The learner's last rule, which does not fit:"] * bool(found.training_errors)
+    paragraphs = [
+        textwrap.wrap(_headline(found), 110, break_on_hyphens=False),
+        caveat + _rule(found.hypothesis) if found.hypothesis else [],
+        [f"{name}  {text}" for name, text in facts],
+        [str(found.generalisation)] if found.generalisation else [],
+    ]
+    return "\n\n".join("\n".join(lines) for lines in paragraphs if lines)

@@ -1,0 +1,64 @@
+"""A verified certificate's SAT proofs as DIMACS and text LRAT, for an outside checker. No solver is used."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+
+from consistency.core.budget import Budget
+from consistency.core.certificate import Certificate
+from consistency.core.errors import InputError, counted, printable
+from consistency.core.evidence import Json
+from consistency.core.files import PathLike
+from consistency.core.sample import Sample
+from consistency.render.dimacs import lrat_lines, write_dimacs, write_lines
+from consistency.verifier.claims.repair import certain_errors
+from consistency.verifier.classes import CLASSES, ConceptClass
+from consistency.verifier.pieces import rows_of
+
+
+def write_proofs(
+    certificate: Certificate, sample: Sample, directory: PathLike, keep: Iterable[PathLike] = ()
+) -> str:
+    """Write NAME.cnf and NAME.lrat for each SAT proof, and say what was written. `keep` are spared."""
+    spec, refutations = _refutations(certificate, sample)
+    proved = {}
+    for name, found in refutations.items():
+        rows = sample.take(rows_of(sample, found["rows"], "the refutation's rows"))
+        if (cnf := spec.formula(rows, found, Budget())) is not None:
+            proved[name] = found, cnf
+    if not proved:
+        how = "its rows refute the class directly" if refutations else "its claim is checked on the table"
+        return f"Nothing was exported: this certificate needs no SAT proof, since {how}."
+    folder = Path(directory)
+    paths = [folder / f"{name}.{suffix}" for name in proved for suffix in ("cnf", "lrat")]
+    for kept in filter(os.path.exists, keep):
+        if clash := next((path for path in paths if os.path.exists(path) and path.samefile(kept)), None):
+            raise InputError(f"{clash} is this command's input. Export to another folder.")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot make the folder {folder}: {error.strerror}. Choose another.") from None
+    for name, (found, cnf) in proved.items():
+        comments = [
+            f"If this is unsatisfiable, no {spec.name} fits the table with digest {sample.digest}.",
+            f"Rebuilt from the data rows, counted from 0: {' '.join(map(str, found['rows']))}",
+        ]
+        write_dimacs(folder / f"{name}.cnf", comments, int(np.abs(cnf).max(initial=0)), cnf)
+        write_lines(folder / f"{name}.lrat", lrat_lines(cnf, found["proof"]))
+    first, second = (printable(str(path)) for path in paths[:2])
+    more = f", and {counted(len(proved) - 1, 'more such pair')}" if len(proved) > 1 else ""
+    return f"Wrote {first} and its proof {second}{more}."
+
+
+def _refutations(certificate: Certificate, sample: Sample) -> tuple[ConceptClass, dict[str, Json]]:
+    """The refutations that the claim rests on. Any others in the file were never verified."""
+    claim, evidence = certificate.claim, certificate.evidence
+    if claim["question"] == "minimize":
+        spec = CLASSES[f"{(claim['lower'] or 1) - 1}-{CLASSES.family(claim['class'])}"]
+        return spec, {} if claim["lower"] == 0 else {"refutation": evidence["refutation"]}
+    spec = CLASSES[claim["class"]]
+    if claim["question"] == "repair" and claim["lower"] > certain_errors(spec, sample)[0]:
+        return spec, {f"conflict-{i}": conflict for i, conflict in enumerate(evidence["conflicts"])}
+    return spec, {"refutation": evidence["refutation"]} if claim.get("verdict") == "inconsistent" else {}

@@ -1,0 +1,62 @@
+"""The contract of a concept class, and the wrapper that gives each class its dual."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from consistency.core.arrays import Array, Bools
+from consistency.core.budget import Budget
+from consistency.core.errors import require
+from consistency.core.evidence import Json
+from consistency.core.rules import Cnf, Rule
+from consistency.core.sample import Sample
+
+
+@dataclass(frozen=True)
+class ConceptClass(ABC):
+    name: str
+
+    def check_columns(self, sample: Sample) -> None:  # noqa: B027
+        """Raise `InputError` if the class is not defined on these columns."""
+
+    @abstractmethod
+    def contains(self, rule: Rule, sample: Sample) -> bool:
+        """Whether the rule is a member."""
+
+    @abstractmethod
+    def check_refutation(self, rows: Sample, evidence: Json, budget: Budget) -> None:
+        """Raise `InvalidCertificate` unless the evidence shows that no member fits these rows."""
+
+    def formula(self, rows: Sample, evidence: Json, budget: Budget) -> Array | None:
+        """The CNF that the evidence's `proof` refutes, if it is a SAT proof."""
+        return None
+
+    def unfit_rows(self, sample: Sample) -> Bools:
+        """Rows that no member fits with either label."""
+        return np.zeros(len(sample), bool)
+
+
+@dataclass(frozen=True)
+class Dual(ConceptClass):
+    """The negations of a class of DNFs. Lemma: a rule fits when its negation fits the flipped sample."""
+
+    primal: ConceptClass
+
+    def contains(self, rule: Rule, sample: Sample) -> bool:
+        return isinstance(rule, Cnf) and self.primal.contains(~rule, sample)
+
+    def check_refutation(self, rows: Sample, evidence: Json, budget: Budget) -> None:
+        self.primal.check_refutation(rows.flipped(), evidence, budget)
+
+    def formula(self, rows: Sample, evidence: Json, budget: Budget) -> Array | None:
+        return self.primal.formula(rows.flipped(), evidence, budget)
+
+
+def dual(primal: Callable[..., ConceptClass]) -> Callable[..., ConceptClass]:
+    return lambda name, *numbers: Dual(name, primal(name, *numbers))
+
+
+def require_kind(evidence: Json, kind: str) -> None:
+    require(evidence.get("kind") == kind, "this evidence is for another class")
