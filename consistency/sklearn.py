@@ -20,7 +20,7 @@ from consistency.questions.asking import budget_for
 from consistency.questions.check import decide
 from consistency.questions.repair import repairs
 from consistency.tables import as_sample
-from consistency.tables.frames import package_of
+from consistency.tables.cells.frames import package_of
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin

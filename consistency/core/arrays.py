@@ -57,3 +57,10 @@ def blocks(rows: int, width: int, cells: int = 1 << 16) -> Iterator[slice]:
     """Slices of rows that are small enough to stay in cache."""
     step = max(1, cells // max(1, width))
     return (slice(start, start + step) for start in range(0, rows, step))
+
+
+def canonical(cells: Floats) -> Floats:
+    """A copy in which equal cells have equal bytes: one zero and one NaN."""
+    copy = np.add(cells, 0.0, order="C")
+    copy[np.isnan(copy)] = np.nan
+    return copy.astype("<f8", copy=False)

@@ -14,12 +14,13 @@ import numpy as np
 
 from consistency.core import files, limits
 from consistency.core.arrays import Array
-from consistency.core.errors import InputError, InvalidCertificate, require
+from consistency.core.budget import Budget
+from consistency.core.errors import BadContent, InputError, InvalidCertificate, require
 from consistency.core.evidence import Json, Proof, member, typed
 from consistency.core.sample import STORED_TYPES, Column, Kind, Labels, Sample, Stored
 
 FORMAT = "consistency-certificate"
-VERSION = 1
+VERSION = 2
 PROOF_ENCODING = "lrat-int32-zlib-base64/1"
 
 
@@ -34,9 +35,21 @@ class Certificate:
     def __repr__(self) -> str:
         return f"<Certificate: {self.claim.get('question')} {self.claim.get('class')}>"
 
+    @property
+    def version(self) -> int:
+        """The format's version. `data` holds it, since that is the only part in which versions differ."""
+        version = typed(self.data.get("version", 1), int, '"version"')
+        require(
+            1 <= version <= VERSION, f"format version {version} is unknown; upgrade consistency to read it"
+        )
+        return version
+
+    def digest_of(self, sample: Sample) -> str:
+        return sample.digest if self.version == VERSION else sample.digest_1
+
     def save(self, path: files.PathLike) -> None:
         """Write the certificate as JSON, compressed if the name ends in `.gz`."""
-        document = {"format": FORMAT, "version": VERSION, "claim": self.claim, "data": self.data}
+        document = {"format": FORMAT, "version": self.version, "claim": self.claim, "data": self.data}
         text = json.dumps(document | {"evidence": self.evidence}, default=_pack, separators=(",", ":"))
         content = text.encode() + b"\n"
         if len(content) > limits.CERTIFICATE_BYTES:
@@ -47,19 +60,24 @@ class Certificate:
     def load(cls, path: files.PathLike) -> "Certificate":
         """Read a saved certificate. This checks its shape, and not its claim."""
         try:
-            document = _parse(_read(Path(path)))
+            document = _parse(files.read(str(Path(path).absolute()), limits.CERTIFICATE_BYTES, Budget()))
+        except BadContent as fault:
+            raise InvalidCertificate(f"this is not a certificate. {fault}") from None
         except MemoryError:
             raise InvalidCertificate("it is too large to open in the memory available") from None
         require(isinstance(document, dict) and document.get("format") == FORMAT, "this is not a certificate")
         version = member(document, "version", int)
-        require(version == VERSION, f"format version {version} is unknown; upgrade consistency to read it")
-        return cls(*(member(document, key, dict) for key in ("claim", "data", "evidence")))
+        require(version <= VERSION, f"format version {version} is unknown; upgrade consistency to read it")
+        certificate = cls(*(member(document, key, dict) for key in ("claim", "data", "evidence")))
+        require(version == certificate.version, "it states two versions")
+        return certificate
 
 
 def describe(sample: Sample) -> Json:
     """The `data` section: what identifies the table, and how to read it again."""
     labels = sample.labels
     return {
+        "version": VERSION,
         "digest": sample.digest,
         "rows": len(sample),
         "positives": sample.positives,
@@ -79,6 +97,7 @@ def describe(sample: Sample) -> Json:
         ],
         "all_columns": list(sample.origin.all_columns),
         "reading": dict(sample.origin.options),
+        "layout": sample.origin.layout,
     }
 
 
@@ -95,7 +114,10 @@ def _load_stored(entry: Json, name: str) -> Stored:
     # Any other name would point exported code at another column.
     same = own is None or (type(own) in (str, int) and normalize("NFC", str(own).strip()) in (name, ""))
     require(same and kind in STORED_TYPES, "a column's stored form is not its own")
-    return Stored(own, kind, *(facts.get(key) is True for key in Stored._fields[2:]))
+    decimal, order = facts.get("decimal", ""), facts.get("date_order", "")
+    require(decimal in ("", ",") and order in ("", "dmy", "mdy"), "a column has an unknown spelling")
+    zoned, padded, padded_name = (facts.get(key) is True for key in ("zoned", "padded", "padded_name"))
+    return Stored(own, kind, zoned, padded, padded_name, decimal, order)
 
 
 def plain(value: Any) -> str | int | float | bool:
@@ -128,22 +150,6 @@ def stated_labels(data: Json) -> Labels:
     positive, negative = (tuple(member(data, side, list)) for side in ("positive", "negative"))
     require(all(isinstance(v, str | int | float) for v in positive + negative), "labels must be plain values")
     return Labels(member(data, "label", str), positive, negative)
-
-
-def _read(path: Path) -> bytes:
-    too_large = f"the certificate is over the limit of {limits.CERTIFICATE_BYTES:,} bytes"
-    try:
-        with path.open("rb") as file:
-            stream = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
-            content = bytearray()
-            while part := stream.read(1 << 22):
-                content += part
-                require(len(content) <= limits.CERTIFICATE_BYTES, too_large)
-    except (gzip.BadGzipFile, EOFError, zlib.error):
-        raise InvalidCertificate("this is not a certificate: the gzip stream is damaged") from None
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    return bytes(content)
 
 
 def _parse(content: bytes) -> Any:

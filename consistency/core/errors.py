@@ -9,6 +9,18 @@ class InputError(ValueError):
     """The table, an option or a name cannot be used as given."""
 
 
+class BadCell(InputError):
+    """A cell cannot be read. The caller knows where it is, and says so before `fault`."""
+
+    def __init__(self, text: str, fault: str) -> None:
+        super().__init__(text, fault)
+        self.text, self.fault = text, fault
+
+
+class BadContent(InputError):
+    """A file opens, but is damaged or too large."""
+
+
 class InvalidCertificate(ValueError):
     """The certificate does not prove its claim about this data."""
 

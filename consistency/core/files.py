@@ -1,16 +1,58 @@
-"""Decoding a file's bytes, and writing a file whole or not at all."""
+"""Reading and decoding a file, and writing one whole or not at all."""
 
+import gzip
+import io
 import math
 import os
 import secrets
 import shutil
+import sys
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
-from consistency.core.errors import InputError
+from consistency.core.budget import Budget
+from consistency.core.errors import BadContent, InputError, printable, quoted
+from consistency.core.limits import check_bytes
 
 PathLike = str | os.PathLike[str]
+PIECE_BYTES = 1 << 22
+
+
+def read(name: str, limit: int, budget: Budget) -> bytes:
+    """The content of a file, or of standard input for "-", unpacked if it is gzipped."""
+    if name == "-" and sys.stdin is None:
+        raise InputError("Standard input is closed. Give a path.")
+    if "\0" in name:
+        raise InputError(f"Cannot read {quoted(name, 300)}: it is not a path.")
+    try:
+        if name == "-":
+            data = b"".join(_pieces(sys.stdin.buffer, limit, budget))
+        else:
+            with open(name, "rb") as file:
+                check_bytes(size := os.fstat(file.fileno()).st_size, limit)
+                data = file.read() if size else b"".join(_pieces(file, limit, budget))
+        if not data.startswith(b"\x1f\x8b"):
+            return data
+        # Measure first, so that a bomb is refused without being held in memory.
+        with gzip.open(io.BytesIO(data)) as unpacked:
+            size = sum(map(len, _pieces(unpacked, limit, budget)))
+            unpacked.rewind()
+            return unpacked.read(size)
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise BadContent(f"{printable(name)} is a damaged or incomplete gzip file. Fetch it again.") from None
+    except OSError as error:
+        raise InputError(f"Cannot read {quoted(name, 300)}: {error.strerror}. Check the path.") from None
+
+
+def _pieces(stream: IO[bytes] | gzip.GzipFile, limit: int, budget: Budget) -> Iterator[bytes]:
+    size = 0
+    while piece := stream.read(PIECE_BYTES):
+        budget.check(0)
+        check_bytes(size := size + len(piece), limit)
+        yield piece
 
 
 def decoded(raw: bytes) -> str:

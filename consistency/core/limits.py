@@ -1,10 +1,11 @@
 """Sizes beyond which input is refused at once. docs/tables.md states them for users."""
 
-from consistency.core.errors import InputError
+from consistency.core.errors import BadContent, InputError
 
 CELLS = 200_000_000
 COLUMNS = 1_000_000
 FILE_BYTES = 2**31  # after decompression
+CELL_CHARACTERS = 2**17  # in delimited text
 DIGITS = 1_000
 EXPONENT = 1_000
 PLA_ROWS = 2**20
@@ -27,3 +28,8 @@ def check_cells(rows: int, columns: int) -> None:
             f"The table has {rows:,} rows × {columns:,} columns or more; the limit is {CELLS:,} cells. "
             "Use fewer rows or columns: a part that nothing fits refutes all the rows."
         )
+
+
+def check_bytes(size: int, limit: int) -> None:
+    if size > limit:
+        raise BadContent(f"The file holds more than {limit:,} bytes, which is the limit. Use a smaller part.")

@@ -1,7 +1,5 @@
 """A labelled table, exactly as it was understood."""
 
-import hashlib
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
@@ -11,12 +9,14 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from consistency.core.arrays import Array, Bools, Floats, Indices, blocks
+from consistency.core.arrays import Array, Bools, Floats, Indices, blocks, canonical
+from consistency.core.digest import digest, digest_1
 from consistency.core.numbers import date_text, decimal, number_text, time_text
 
 MARKS = ("?", "NA", "N/A", "NaN", "null")  # what marks a missing cell, unless --na says otherwise
 # In new rows, the cell of a yes/no column that is neither. No table holds an infinity of its own.
 UNSEEN = np.inf
+_COPIED_CELLS = 1 << 24
 
 
 class Kind(StrEnum):
@@ -26,13 +26,16 @@ class Kind(StrEnum):
 
 
 class Stored(NamedTuple):
-    """How the source holds a column. That is no part of its meaning, but exported code must know."""
+    """How the source holds a column. It is no part of the digest, but `verify` and exported code need it."""
 
     name: Any = None  # a frame's own name for it, where that is not the trimmed text
     type: str = ""  # one of STORED_TYPES
     zoned: bool = False  # its dates or times carry a UTC offset
     padded: bool = False  # some cells have spaces around them, or write an accent apart from its letter
     padded_name: bool = False  # so has its name in a file's header, which loaders treat differently
+    decimal: str = ""  # "," if its numbers were read with a decimal comma
+    date_order: str = ""  # "dmy" or "mdy", if that makes a difference to its dates
+    symbol: str = ""  # the unit written beside its numbers
 
 
 # "text" is text or Python objects in a frame, where a database would hold numbers or dates.
@@ -87,6 +90,7 @@ class Origin:
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     usual: tuple[tuple[str, Any], ...] = ()  # the `options` that hold when no flag says otherwise
+    layout: Mapping[str, Any] | None = None  # where the table lies in its file
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,7 +117,7 @@ class Cells:
 
     def by_columns(self) -> Self:
         """The same table laid out for many tests on single columns, if a copy is affordable."""
-        return replace(self, cells=np.asfortranarray(self.cells)) if self.cells.size < 1 << 24 else self
+        return replace(self, cells=np.asfortranarray(self.cells)) if self.cells.size < _COPIED_CELLS else self
 
     def value(self, row: int, column: int) -> Decimal | None:
         cell = self.cells[row, column]
@@ -166,18 +170,22 @@ class Sample(Cells):
             return self.labels.predictions[int(self.y[row])]
         return self.origin.label_values[self.origin.label_codes[self.row_ids[row]]]
 
-    @cached_property
+    @property
     def digest(self) -> str:
         """SHA-256 of what the table means, whatever its file format or spelling."""
-        kinds = [[c.kind, c.levels if c.kind is Kind.CATEGORICAL else []] for c in self.columns]
-        long = sorted((j, i, number_text(v)) for j, rows in self.exact.items() for i, v in rows.items())
-        state = hashlib.sha256(json.dumps([len(self), kinds, long]).encode())
-        state.update(np.packbits(self.y).tobytes())
-        state.update(self.row_ids.astype("<i8").tobytes())
-        gaps = any(column.has_missing for column in self.columns)
-        for block in blocks(*self.cells.shape):
-            state.update(_canonical(self.cells[block], gaps).data)
-        return state.hexdigest()
+        return self._digest_2  # an older pickle has version 1 cached as "digest", which a property hides
+
+    @cached_property
+    def _digest_2(self) -> str:
+        return digest(self._kinds(), self.cells, self.exact, self.row_ids, self.y)
+
+    @cached_property
+    def digest_1(self) -> str:
+        """The digest in a certificate of version 1."""
+        return digest_1(self._kinds(), self.cells, self.exact, self.row_ids, self.y)
+
+    def _kinds(self) -> list[Any]:
+        return [[c.kind, c.levels if c.kind is Kind.CATEGORICAL else []] for c in self.columns]
 
     @cached_property
     def first_equal(self) -> Indices:
@@ -192,7 +200,7 @@ class Sample(Cells):
             if coded:  # a byte for each cell, with 255 for missing
                 part = np.fmin(self.cells[block], 255).astype(np.uint8, order="C")
             else:
-                part = _canonical(self.cells[rows], True)
+                part = canonical(self.cells[rows])
             contents = part.view(f"V{part.itemsize * part.shape[1]}").ravel().tolist()
             for long in self.exact.values():
                 contents = [(content, long.get(row)) for content, row in zip(contents, rows, strict=True)]
@@ -208,7 +216,7 @@ class Sample(Cells):
         """A hash of a few columns clears most rows of measurements."""
         keys = np.empty(len(self), np.uint64)
         for block in blocks(len(self), 8):
-            head = _canonical(self.cells[block, :3], True).view(np.uint64)
+            head = canonical(self.cells[block, : len(_MIXERS)]).view(np.uint64)
             keys[block] = (head ^ (head >> np.uint64(29))) @ _MIXERS[: head.shape[1]]
         ordered = np.sort(keys)
         repeated = ordered[1:][ordered[1:] == ordered[:-1]]
@@ -216,11 +224,3 @@ class Sample(Cells):
 
 
 _MIXERS = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0x165667B19E3779F9], np.uint64)
-
-
-def _canonical(cells: Floats, gaps: bool) -> Floats:
-    """A copy in which equal cells have equal bytes: one zero and one NaN."""
-    copy = np.add(cells, 0.0, order="C")
-    if gaps:
-        copy[np.isnan(copy)] = np.nan
-    return copy.astype("<f8", copy=False)

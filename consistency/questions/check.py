@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, Literal, Unpack, overload
 
-from consistency import tables
 from consistency.answers import Answer, EachLabel, Survey, Verdict
 from consistency.core.budget import Budget
 from consistency.core.errors import InputError
@@ -15,6 +14,8 @@ from consistency.families import FAMILIES, USUAL, Family
 from consistency.families.shared import solving
 from consistency.questions.asking import Options, ask, label_and_class, question_keywords
 from consistency.questions.certifying import Proposal, Proposals, certified
+from consistency.tables.meaning.build import against_the_rest
+from consistency.tables.reading import any_label
 from consistency.verifier.classes import CLASSES
 
 # A witness that a person might read is worth a longer wait while it shrinks.
@@ -86,7 +87,7 @@ def check(
     blank = _blank_survey(families)
     if each_label:
         none = EachLabel(concept_class=blank.concept_class)
-        return ask(X, y, none, lambda s, b: _each_label(none, s, families, b), options, _any_label)
+        return ask(X, y, none, lambda s, b: _each_label(none, s, families, b), options, any_label)
     if isinstance(concept_class, str):
         answer = Answer(concept_class=blank.concept_class)
         return ask(X, y, answer, lambda s, b: iter([decide(s, families[0], b)]), options)
@@ -141,13 +142,9 @@ def _in_turn(samples: Sequence[Sample], families: Sequence[Family], budget: Budg
                 yield surveys
 
 
-def _any_label(X: Any, y: Any, **flags: Any) -> Sample:
-    return next(tables.each_label(X, y, **flags))[1]
-
-
 def _each_label(
     blank: EachLabel, sample: Sample, families: list[Family], budget: Budget
 ) -> Iterator[EachLabel]:
-    samples = dict(tables.each_label(sample))
+    samples = dict(against_the_rest(sample))
     for surveys in _in_turn(list(samples.values()), families, budget):
         yield replace(blank, sample=sample, by_label=dict(zip(samples, surveys, strict=True)))

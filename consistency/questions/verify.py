@@ -5,16 +5,17 @@ from dataclasses import replace
 from typing import Any, Unpack
 
 from consistency.core.budget import Budget
-from consistency.core.certificate import Certificate
+from consistency.core.certificate import Certificate, stated_columns
 from consistency.core.errors import InputError, InvalidCertificate, quoted, require, unknown_name
 from consistency.core.evidence import member
 from consistency.core.files import PathLike
 from consistency.core.sample import Sample
 from consistency.keywords import keywords
 from consistency.tables import Flags, as_sample
+from consistency.tables.meaning.conditions import conditions
+from consistency.tables.reading import as_recorded
 from consistency.verifier import Claim, check_certificate
 from consistency.verifier.classes import CLASSES
-from consistency.verifier.data import conditions
 
 VERDICTS = ("consistent", "inconsistent", "unknown", "complete", "quasi-complete", "overlap")
 
@@ -74,10 +75,17 @@ def _table_for(certificate: Certificate, X: Any, y: Any, replay: bool, **flags: 
         return as_sample(X, y, **flags)
     # An empty list is a demand too: `ignore=[]` means that nothing may be ignored.
     emptied = {name for name, value in flags.items() if isinstance(value, list | tuple) and not value}
-    recorded = member(certificate.data, "reading", dict)
+    data = certificate.data
+    recorded = member(data, "reading", dict)
     flags.setdefault("recorded", {name: value for name, value in recorded.items() if name not in emptied})
+
+    def is_it(sample: Sample) -> bool:
+        return sample.digest == data.get("digest")
+
     try:
-        return as_sample(X, y, **flags)
+        if certificate.version == 1 or "categorical" in emptied:  # the kinds are then for a guess to propose
+            return as_sample(X, y, **flags)
+        return as_recorded(X, y, data.get("layout"), stated_columns(data), is_it, flags)
     except InputError as error:
         path = str(X) if isinstance(X, str | os.PathLike) else "-"
         if path != "-" and not path.startswith("example:") and not os.path.isfile(path):

@@ -6,7 +6,7 @@ from functools import partial
 from itertools import product
 
 from consistency.core.errors import unknown_name
-from consistency.tables.table import Table, text_field
+from consistency.tables.cells.table import Table, text_field
 
 Rows = Iterator[Sequence[str]]  # the header first
 

@@ -1,6 +1,6 @@
 """Tables and labels that are already in memory."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -10,16 +10,17 @@ from consistency.core import limits
 from consistency.core.arrays import Array
 from consistency.core.errors import InputError, counted, quoted
 from consistency.core.sample import Cells, Kind, Sample
-from consistency.tables import layout
-from consistency.tables.frames import package_of, pandas_field, polars_field
-from consistency.tables.layout import Expected
+from consistency.tables.cells.frames import by_columns, package_of, pandas_field, polars_field, polars_table
+from consistency.tables.cells.python_values import array_field, fits_float, object_field, widened
+from consistency.tables.cells.table import Field, Table, coded, column_names, default_names
+from consistency.tables.guess.header import HEAD, Expected, has_header
 from consistency.tables.options import Options
-from consistency.tables.python_values import array_field, fits_float, object_field, widened
-from consistency.tables.table import Field, Table, coded, default_names
 
 
 def table_of(data: Any, options: Options, expected: Expected | None = None, size: int | None = None) -> Table:
     """`size` is the number of labels, if they came apart from the table."""
+    if options.demands("skip"):
+        raise InputError("skip= names lines of a file. Leave rows out of data in memory before you pass it.")
     if isinstance(data, np.ndarray):
         return _array(data, options, expected, size)
     if isinstance(data, Cells):
@@ -47,40 +48,20 @@ def table_of(data: Any, options: Options, expected: Expected | None = None, size
     )
 
 
-def by_columns(
-    names: Sequence[Any], columns: Sequence[Any], read: Callable[[Any], Field], options: Options
-) -> Table:
-    fields = {}
-    for j, (name, column) in enumerate(zip(names, columns, strict=True)):
-        options.budget.check(0)
-        try:
-            fields[j] = read(column)
-        except InputError as error:
-            if str(name) not in map(str, options.ignore):
-                raise InputError(f"Column {quoted(name)}: {error}") from None
-            fields[j] = Field(len(column))
-        limits.check_cells(fields[0].size, len(names))
-        if fields[j].size != fields[0].size:
-            raise InputError(
-                f"Columns {quoted(names[0])} and {quoted(name)} differ in length. Make them equal."
-            )
-    return Table(
-        layout.column_names(map(str, names)), fields[0].size if fields else 0, fields, own_names=names
-    )
-
-
-def polars_table(frame: Any, options: Options, strings_declared: bool = False) -> Table:
-    limits.check_cells(*frame.shape)
-    return by_columns(
-        frame.columns, frame.get_columns(), lambda s: polars_field(s, strings_declared), options
-    )
+def paired(table: Table, X: Any, y: Any) -> Table:
+    """The table, with a warning if pandas would have paired its rows and labels otherwise."""
+    both_indexed = package_of(X) == package_of(y) == "pandas" and len(X) == len(y)
+    if both_indexed and not X.index.equals(y.index) and X.index.isin(y.index).all():
+        notice = "X and y are indexed in different orders, but paired by position. Try y.loc[X.index]."
+        return replace(table, warnings=(*table.warnings, notice))
+    return table
 
 
 def _pandas(frame: Any, options: Options) -> Table:
     limits.check_cells(*frame.shape)
     names = list(frame.columns)
     if all(dtype == np.float64 for dtype in frame.dtypes):
-        table = Table(layout.column_names(map(str, names)), len(frame), {}, frame.to_numpy(), own_names=names)
+        table = Table(column_names(map(str, names)), len(frame), {}, frame.to_numpy(), own_names=names)
     else:
         table = by_columns(names, [series for _, series in frame.items()], pandas_field, options)
     return replace(table, named=names != list(range(len(names))))
@@ -127,19 +108,19 @@ def _rows(rows: list[Any], options: Options, expected: Expected | None, size: in
     names = list(rows[0]) if header else default_names(width)
     columns = list(zip(*rows[bool(header) :], strict=True)) or [()] * width
     table = by_columns(names, columns, object_field, options)
-    notes = ("header",) * bool(header)
+    notes = ("header",) if header else ()
     return replace(table, size=len(rows) - bool(header), named=bool(header), header=header, notes=notes)
 
 
 def _has_header(rows: list[Any], options: Options, expected: Expected | None, size: int | None) -> bool:
-    if options.header is not None and "header" not in options.replayed:
-        return options.header
+    if options.demands("header"):
+        return bool(options.header)
     if size is not None:
         return bool(options.header) and len(rows) == size + 1
     if options.header is not None:
         return options.header and (options.label is None or options.label in map(str.strip, rows[0]))
-    head = [["" if cell is None else str(cell).strip() for cell in row] for row in rows[: layout.HEAD]]
-    return layout.has_header(head, options, expected)
+    head = [["" if cell is None else str(cell).strip() for cell in row] for row in rows[:HEAD]]
+    return has_header(head, options, expected)
 
 
 def _cells(data: Cells) -> Table:

@@ -17,6 +17,7 @@ from consistency.core.sample import MARKS
 
 FORMATS = ("csv", "tsv", "xlsx", "parquet", "arff", "libsvm", "pla")
 FILE_FLAGS = ("delimiter", "decimal", "encoding", "sheet", "format", "date_order", "skip")
+_LONGEST_INTEGER = 4000  # bits; Python refuses to print a much longer one
 _DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "space": " ", "pipe": "|"}
 
 
@@ -94,6 +95,13 @@ class Options:
     replayed: frozenset[str] = frozenset()  # the flags that came from a record, perhaps of another format
     budget: Budget = field(default_factory=Budget)
 
+    def gives(self, name: str) -> bool:
+        return bool(getattr(self, name) != getattr(Options, name))
+
+    def demands(self, name: str) -> bool:
+        """Whether the caller gave this flag, and not only a record."""
+        return self.gives(name) and name not in self.replayed
+
     def file_flags(self) -> dict[str, Any]:
         given = {name: getattr(self, name) for name in FILE_FLAGS}
         given["skip"] = [r.start if r.start == r.stop - 1 else f"{r.start}-{r.stop - 1}" for r in self.skip]
@@ -169,7 +177,7 @@ def _choice(name: str, value: Any, choices: tuple[str, ...]) -> str:
 
 def _scalar(name: str, value: Any) -> Any:
     value = value.item() if isinstance(value, np.generic) else value
-    if isinstance(value, int) and value.bit_length() > 4000:
+    if isinstance(value, int) and value.bit_length() > _LONGEST_INTEGER:
         raise InputError(f"--{name} was given a number that is too long.")
     if not isinstance(value, str | bytes | Real | Decimal | date | time):
         raise InputError(f"--{name} takes text or numbers, not a {type(value).__name__}.")

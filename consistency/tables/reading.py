@@ -1,28 +1,48 @@
-"""The ways in: a file, data in memory, and new rows for a rule."""
+"""The ways in: a file or data in memory, as guessed or as recorded, and new rows for a rule."""
 
 import os
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 from consistency.core.errors import InputError
 from consistency.core.files import PathLike
 from consistency.core.sample import Cells, Column, Sample
-from consistency.tables import memory, new_rows
-from consistency.tables.build import Apart, build, build_each
-from consistency.tables.frames import package_of
+from consistency.keywords import keywords
+from consistency.tables import formats
+from consistency.tables.cells.table import Table
+from consistency.tables.formats.layout import recorded_layout
+from consistency.tables.meaning.build import Apart, against_the_rest, build, few
 from consistency.tables.options import NAMES, Flags, Options, parse
-from consistency.tables.sources import load
-from consistency.tables.table import Table
+
+if TYPE_CHECKING:
+    from consistency.tables.guess.header import Expected
+
+# The guesses are imported where they are used, so that a recorded reading loads only what must be trusted.
 
 
+@keywords(Flags)
 def read_table(source: PathLike, **flags: Unpack[Flags]) -> Sample:
-    """Read a file, "-" for standard input, or "example:NAME".
+    """Read a labelled table from a file.
 
-    The flags are label, positive, negative, ignore, categorical, missing, na, header, delimiter, decimal,
-    encoding, sheet, format, date_order and skip. `recorded` takes an earlier sample's `origin.options`, which
-    the other flags override. `budget` limits the time.
+    Parameters
+    ----------
+    source : str or path
+        A file in any format of docs/tables.md, "-" for standard input, or "example:NAME".
 
+    Returns
+    -------
+    Sample
+        Accepted wherever `X` and `y` are. Its `origin` has the choices made, and any warnings.
+
+    Raises
+    ------
+    InputError
+        If the file cannot be read, or has two readings and no flag settles which.
+
+    Examples
+    --------
     >>> read_table("example:xor")
     <Sample: 4 rows, 2 columns, 2 positive>
     """
@@ -31,45 +51,59 @@ def read_table(source: PathLike, **flags: Unpack[Flags]) -> Sample:
     return as_sample(source, **flags)
 
 
+@keywords(Flags)
 def as_sample(X: Any, y: Any = None, **flags: Unpack[Flags]) -> Sample:
-    """Make a sample of a path, an array, a list of rows or dicts, a frame or a sparse matrix.
+    """Read a labelled table once, to ask several questions about it.
 
-    Without `y` the label is one of the columns. A float64 array is shared, not copied.
+    Parameters
+    ----------
+    X : array, list of rows or of dicts, frame, sparse matrix or path
+        The table. A float64 array is shared, not copied.
+    y : array-like, optional
+        The labels. Without them, the label is one of the columns.
 
+    Returns
+    -------
+    Sample
+        Accepted wherever `X` and `y` are. Its `origin` has the choices made, and any warnings.
+
+    Raises
+    ------
+    InputError
+        If the data is not a table, or has two readings and no flag settles which.
+
+    Examples
+    --------
     >>> as_sample([[0.5, "red"], [1.5, "blue"]], ["no", "yes"])
     <Sample: 2 rows, 2 columns, 1 positive>
     """
+    return _Input(X, y, parse(flags)).guessed()
+
+
+def as_recorded(
+    X: Any, y: Any, layout: Any, columns: Sequence[Column], is_it: Callable[[Sample], bool], flags: Flags
+) -> Sample:
+    """The table read with this layout and these columns. Unless `is_it` accepts that, as a guess reads it."""
+    given = _Input(X, y, parse(flags))
+    with suppress(InputError):
+        if not isinstance(X, Sample) and is_it(sample := given.recorded(layout, columns)):
+            return sample
+    return given.guessed()
+
+
+def any_label(X: Any, y: Any = None, **flags: Unpack[Flags]) -> Sample:
+    """A sample with any number of labels, of which the first is positive."""
     options = parse(flags)
-    if not isinstance(X, Sample):
-        return build(*_table(X, y, options), options)
-    given = [n for n in NAMES if n not in options.replayed and getattr(options, n) != getattr(Options, n)]
-    if y is not None or given:
+    if options.positive or options.negative:
         raise InputError(
-            f"A Sample has been read already. Give {given[0] if given else 'y'} when you read it."
+            "Each label takes its turn as the positive one, so leave out --positive and --negative."
         )
-    return X
+    return _Input(X, y, options).guessed(first_label=True)
 
 
 def each_label(X: Any, y: Any = None, **flags: Unpack[Flags]) -> Iterator[tuple[Any, Sample]]:
     """Read once, and yield each label with the sample in which it is positive and the rest are negative."""
-    options = parse(flags)
-    if isinstance(X, Sample):
-        sample = as_sample(X, y, **flags)
-        y = [sample.label_of(row) for row in range(len(sample))]
-        for label in sorted(set(y), key=lambda label: (isinstance(label, str), label)):
-            yield label, _against_the_rest(sample, y, label)
-    else:
-        yield from build_each(*_table(X, y, options), options)
-
-
-def _against_the_rest(sample: Sample, labels: list[Any], label: Any) -> Sample:
-    classes = as_sample(sample.cells[:, :1], labels, positive=[label], na="")
-    rest = classes.labels.negative if sample.origin.options.get("negative") else ()
-    record = {"positive": classes.origin.options["positive"], "negative": [str(other) for other in rest]}
-    origin = replace(sample.origin, options={**sample.origin.options, **record})
-    return replace(
-        sample, y=classes.y, labels=replace(classes.labels, name=sample.labels.name), origin=origin
-    )
+    yield from against_the_rest(any_label(X, y, **flags))
 
 
 def conform(
@@ -85,25 +119,75 @@ def conform(
     The flags may be those recorded for the first table. Its header and its skipped lines say nothing about
     this one, so those two apply only beside `recorded`, where they are known to be meant for the new rows.
     """
+    from consistency.tables.guess import new_rows
+
     options = parse(flags)
     stale = options.replayed if flags.get("recorded") is not None else frozenset(NAMES)
     unset = {name: getattr(Options, name) for name in ("header", "skip") if name in stale}
     options = replace(options, replayed=stale, **unset)
-    expected = new_rows.expectation(columns, all_columns)
-    is_path = isinstance(X, str | os.PathLike)
-    table = load(X, options, expected) if is_path else memory.table_of(X, options, expected)
+    table = _Input(X, None, options, new_rows.expectation(columns, all_columns)).table()
     return new_rows.conformed(table, columns, all_columns, needed, options)
 
 
-def _table(X: Any, y: Any, options: Options) -> tuple[Table, Apart | None]:
-    apart = None if y is None else memory.labels_of(y)
-    if isinstance(X, str | os.PathLike):
-        return load(X, options), apart
-    if options.skip and "skip" not in options.replayed:
-        raise InputError("skip= names lines of a file. Leave rows out of data in memory before you pass it.")
-    table = memory.table_of(X, options, size=apart[1].size if apart else None)
-    if package_of(X) == package_of(y) == "pandas" and len(X) == len(y):
-        shuffled = not X.index.equals(y.index) and X.index.isin(y.index).all()
-        notice = "X and y are indexed in different orders, but paired by position. Try y.loc[X.index]."
-        table = replace(table, warnings=(*table.warnings, notice)) if shuffled else table
-    return table, apart
+class _Input:
+    """What the caller gave. A stream or an iterator is consumed once, however many readings are tried."""
+
+    def __init__(self, X: Any, y: Any, options: Options, expected: "Expected | None" = None) -> None:
+        self.X = list(X) if isinstance(X, Iterator) and not hasattr(X, "read") else X
+        self.y = list(y) if isinstance(y, Iterator) else y
+        self.options, self.expected = options, expected
+        self.source = formats.Source(X, options, bool(expected)) if isinstance(X, str | os.PathLike) else None
+
+    def guessed(self, first_label: bool = False) -> Sample:
+        from consistency.tables.guess.doubts import doubts
+        from consistency.tables.guess.kinds import KindGuesser
+
+        if isinstance(self.X, Sample):
+            given = [name for name in NAMES if self.options.demands(name)]
+            if given or self.y is not None:
+                raise InputError(f"A Sample has been read already. Give {[*given, 'y'][0]} when you read it.")
+            return self.X
+        apart = self._labels()
+        guesser = KindGuesser(table := self.table(apart))
+        sample = build(table, apart, self.options, guesser.column, first_label)
+        warnings = [
+            *sample.origin.warnings,
+            *guesser.warnings,
+            *doubts(sample, self.options, table.from_file),
+        ]
+        origin = replace(sample.origin, warnings=tuple(few(warnings, "more warnings are not shown.")))
+        return replace(sample, origin=origin)
+
+    def recorded(self, layout: Any, columns: Sequence[Column]) -> Sample:
+        def column(position: int, _: object) -> Column:
+            if position >= len(columns):
+                raise InputError("The table has more columns than were recorded.")
+            return columns[position]
+
+        apart = self._labels()
+        return build(self.table(apart, layout), apart, self.options, column)
+
+    def table(self, apart: Apart | None = None, layout: Any = None) -> Table:
+        if self.source is None:
+            from consistency.tables import memory
+
+            size = apart[1].size if apart else None
+            return memory.paired(memory.table_of(self.X, self.options, self.expected, size), self.X, self.y)
+        if self.source.name.startswith("example:"):
+            from consistency.tables.examples import example
+
+            return replace(example(self.source.name.removeprefix("example:")), source=self.source.name)
+        if layout is not None:
+            return formats.read(self.source, recorded_layout(layout, self.options))
+        from consistency.tables.guess.layout import layout_of
+
+        layout, warnings = layout_of(self.source, self.expected)
+        table = formats.read(self.source, layout)
+        return replace(table, warnings=table.warnings + warnings)
+
+    def _labels(self) -> Apart | None:
+        if self.y is None:
+            return None
+        from consistency.tables import memory
+
+        return memory.labels_of(self.y)

@@ -10,7 +10,7 @@ from typing import Any, TextIO
 from consistency.core.errors import printable
 from consistency.core.files import PathLike, atomic
 from consistency.core.numbers import number_text
-from consistency.tables.numerals import PLAIN
+from consistency.core.spelling import PLAIN
 
 
 def write_csv(target: PathLike | TextIO, header: Sequence[Any] | None, rows: Iterable[Sequence[Any]]) -> None:

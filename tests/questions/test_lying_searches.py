@@ -68,6 +68,12 @@ def assert_nothing_false(table, spec):
     return sum("verifier rejected" in (answer.reason or "") for answer in answers + repairs)
 
 
+def assert_some_are_rejected(tables, spec):
+    """A lie may be true by chance, so go on until the lies about three tables have been caught."""
+    caught = (table for table in tables if assert_nothing_false(table, spec))
+    assert len(list(itertools.islice(caught, 3))) == 3
+
+
 @pytest.mark.parametrize("kind", ["rule", "refutation"])
 @pytest.mark.parametrize("spec", [spec for spec in SPECS if spec[0] not in "013"])
 def test_a_wrong_rule_or_a_false_refutation(spec, kind, monkeypatch):
@@ -82,8 +88,8 @@ def test_a_wrong_rule_or_a_false_refutation(spec, kind, monkeypatch):
     monkeypatch.setattr(family, "smallest", smallest)
     monkeypatch.setattr(family, "tidy", lambda self, rule, sample, budget: rule)
     monkeypatch.setattr(family, "conflict_finder", lambda *_: None)
-    tables = (random_table(rng, spec, rows=(7, 8), columns=(3, 3)) for _ in range(6))
-    assert sum(assert_nothing_false(table, spec) for table in tables)
+    tables = (random_table(rng, spec, rows=(7, 8), columns=(3, 3)) for _ in range(100))
+    assert_some_are_rejected(tables, spec)
 
 
 @pytest.mark.parametrize("spec", [spec for spec in SPECS if spec[0] not in "013"])
@@ -101,7 +107,7 @@ def test_a_bound_that_is_too_high(spec, monkeypatch):
 
     for lying in (inflated, invented):
         monkeypatch.setattr(repair, "bounds", lying)
-        assert sum(assert_nothing_false(random_table(rng, spec), spec) for _ in range(3))
+        assert_some_are_rejected((random_table(rng, spec) for _ in range(100)), spec)
 
 
 def test_a_tidier_that_spoils_the_rule(monkeypatch):

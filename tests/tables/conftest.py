@@ -1,6 +1,7 @@
 import pytest
 
-from consistency.tables import delimited, large, read_table
+from consistency.tables import read_table
+from consistency.tables.formats import bulk, delimited, quoting
 
 
 @pytest.fixture
@@ -22,6 +23,7 @@ def read(save):
 def both_paths(request, monkeypatch):
     """Run a test as it is, and again with its file taken for a large one of many chunks."""
     if request.param == "large":
-        monkeypatch.setattr(delimited, "LARGE", 0)
-        monkeypatch.setattr(large, "CHUNK", 150)
-        monkeypatch.setattr(large, "FEW", 1)
+        monkeypatch.setattr(delimited, "BULK_BYTES", 0)
+        monkeypatch.setattr(delimited, "CHUNK_BYTES", 150)
+        monkeypatch.setattr(quoting, "_PIECE_BYTES", 10)
+        monkeypatch.setattr(bulk, "FEW", 1)

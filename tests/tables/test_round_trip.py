@@ -17,7 +17,8 @@ import scipy.sparse
 import xlsxwriter
 
 from consistency.core.sample import Kind
-from consistency.tables import as_sample, conform, delimited, large, layout, read_table
+from consistency.tables import as_sample, conform, read_table
+from consistency.tables.formats import delimited
 
 WORDS = ["red", "Rome, NY", 'say "hi"', "Zürich", "it's", "a;b", "50% off", "{x}"]
 MAKERS = {
@@ -241,8 +242,8 @@ def test_large_files_read_as_small_ones_do(seed, save, monkeypatch):
             return str(error)
         return sample.digest, sample.columns, sample.origin.lines.tolist()
 
-    monkeypatch.setattr(layout, "HEAD", 18)
+    monkeypatch.setattr(delimited, "_SPECIMEN_ROWS", 18)
     small = outcome()
-    monkeypatch.setattr(delimited, "LARGE", 0)
-    monkeypatch.setattr(large, "CHUNK", 200)
+    monkeypatch.setattr(delimited, "BULK_BYTES", 0)
+    monkeypatch.setattr(delimited, "CHUNK_BYTES", 200)
     assert outcome() == small

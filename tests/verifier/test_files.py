@@ -77,7 +77,7 @@ def bomb():
         (gzip.compress(b" " * 20_000), "limit"),
         (bomb(), "unpack"),
         (b"1" * 5000, "not a certificate"),
-        (b'{"format": "consistency-certificate", "version": 2}', "upgrade"),
+        (b'{"format": "consistency-certificate", "version": 3}', "upgrade"),
         (b'{"claim": 1, "claim": 2}', "repeated"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -1,0 +1,233 @@
+"""What every reader returns: columns of cells whose meaning is still open."""
+
+import dataclasses
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from typing import Any
+from unicodedata import normalize
+
+import numpy as np
+
+from consistency.core.arrays import Array, Bools, Floats, Indices
+from consistency.core.errors import BadCell, InputError, quoted
+from consistency.core.numbers import decimal
+from consistency.core.sample import MARKS, Column, Stored
+from consistency.core.spelling import plain_value
+
+
+@dataclass(frozen=True, eq=False)
+class Field:
+    """A cell is `texts[code]`. Where the code is -1 it is in `numbers`, and where that is NaN it is missing.
+
+    Either array is None if it would hold nothing. Every text is trimmed and occurs in some row.
+    """
+
+    size: int
+    numbers: Floats | None = None
+    codes: Array | None = None
+    texts: Sequence[str] = ()
+    exact: dict[int, Decimal] = dataclasses.field(default_factory=dict)
+    unit: str = ""
+    declared: bool = False  # the source says that the texts are categories
+    literal: bool = False  # and that "NA" or an empty text may be one of them
+    scalar: type = float  # what the numbers were in Python
+    objects: Sequence[Any] = ()  # what each text was in Python, if not text
+    stored: Stored = Stored()  # noqa: RUF009
+    # Large files keep no text for their plain numbers. They can fetch it, and show some as a specimen.
+    respell: Callable[[], "Field"] | None = None
+    specimen: Sequence[str] = ()
+    mark: str = ""  # the decimal mark that they were read with
+
+    @property
+    def has_numbers(self) -> bool:
+        return self.numbers is not None and not np.isnan(self.numbers).all()
+
+    def take(self, rows: Indices) -> "Field":
+        respell, exact = self.respell, self.exact
+        taken = replace(
+            self,
+            size=len(rows),
+            numbers=None if self.numbers is None else self.numbers[rows],
+            codes=None if self.codes is None else self.codes[rows],
+            exact={i: exact[row] for i, row in enumerate(rows.tolist()) if row in exact} if exact else {},
+            respell=(lambda: respell().take(rows)) if respell else None,
+        )
+        return taken._keeping(taken.counts() > 0)
+
+    def counts(self) -> Array:
+        if self.codes is None:
+            return np.zeros(0, int)
+        return np.bincount(self.codes[self.codes >= 0], minlength=len(self.texts))
+
+    def _keeping(self, kept: Bools) -> "Field":
+        if self.codes is None or kept.all():
+            return self
+        at = np.flatnonzero(kept).tolist()
+        codes = np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1).astype(self.codes.dtype)[self.codes]
+        objects = [self.objects[i] for i in at] if self.objects else ()
+        return replace(self, codes=codes if at else None, texts=[self.texts[i] for i in at], objects=objects)
+
+    def without(self, marks: Collection[str]) -> "Field":
+        """The same cells, with the empty ones and those that bear a mark made missing."""
+        words = {mark.casefold() for mark in marks if not (self.literal and mark in MARKS)}
+        if not self.literal:
+            words.add("")
+        numbers = {value for mark in marks if (value := plain_value(mark)) is not None}
+        cleared = self
+        if numbers or not words.isdisjoint(map(str.casefold, self.texts)):
+            kept = [
+                t.casefold() not in words and not (numbers and plain_value(t) in numbers) for t in self.texts
+            ]
+            cleared = self._keeping(np.array(kept, bool))
+        if numbers and self.numbers is not None:
+            marked = np.isin(self.numbers, [float(n) for n in numbers if decimal(float(n)) == n])
+            marked[list(self.exact)] = [value in numbers for value in self.exact.values()]
+            exact = {row: value for row, value in self.exact.items() if value not in numbers}
+            cleared = replace(cleared, numbers=np.where(marked, np.nan, self.numbers), exact=exact)
+        respell = self.respell
+        return replace(cleared, respell=lambda: respell().without(marks)) if respell else cleared
+
+    def gaps(self) -> Bools:
+        gaps = np.ones(self.size, bool) if self.numbers is None else np.isnan(self.numbers)
+        return gaps if self.codes is None else gaps & (self.codes < 0)
+
+    def spread(self, values: Sequence[float] | Array) -> Floats:
+        """Each row's number, given one for each text."""
+        if self.codes is None:
+            return np.full(self.size, np.nan) if self.numbers is None else self.numbers
+        cells = np.append(np.asarray(values, float), np.nan)[self.codes]
+        return cells if self.numbers is None else np.where(self.codes < 0, self.numbers, cells)
+
+    def by_row(self, values: Mapping[int, Decimal]) -> dict[int, Decimal]:
+        """Values that are given for some of the texts, for each row that holds one of those."""
+        if not values or self.codes is None:
+            return {}
+        rows = np.flatnonzero(np.isin(self.codes, list(values)))
+        return dict(zip(rows.tolist(), map(values.__getitem__, self.codes[rows].tolist()), strict=True))
+
+    def as_text(self) -> "Field":
+        """The same cells, with the numbers spelled out."""
+        if self.respell:
+            return self.respell()
+        if self.numbers is None:
+            return self
+        ordinary = ~np.isnan(self.numbers)
+        ordinary[list(self.exact)] = False
+        distinct, inverse = np.unique(self.numbers[ordinary], return_inverse=True)
+        values = [*map(decimal, distinct.tolist()), *self.exact.values()]
+        codes = np.full(self.size, -1) if self.codes is None else self.codes.astype(int)
+        codes[ordinary] = inverse + len(self.texts)
+        codes[list(self.exact)] = np.arange(len(distinct), len(values)) + len(self.texts)
+        spell = Column("", unit=self.unit).text
+        texts = [spell(value) if value.is_finite() else str(float(value)) for value in values]
+        objects = texts if self.unit else [self.scalar(v) if v.is_finite() else float(v) for v in values]
+        spelled = coded([*self.texts, *texts], codes, [*(self.objects or self.texts), *objects])
+        kind = (
+            "" if self.texts else self.stored.type or self.unit or ("float64" if self.scalar is float else "")
+        )
+        return replace(spelled, stored=self.stored._replace(type=kind))
+
+    def row_of(self, text: str) -> int:
+        if self.codes is None or text not in self.texts:
+            return 0
+        return int(np.argmax(self.codes == self.texts.index(text)))
+
+
+def code_type(count: int) -> Any:
+    return np.min_scalar_type(-count - 1)
+
+
+def coded(texts: Sequence[str], codes: Array, objects: Sequence[Any] = ()) -> Field:
+    """A field from texts that may be padded, may repeat, and may write an accent apart from its letter."""
+    trimmed = list(map(str.strip, texts))
+    if not all(map(str.isascii, trimmed)):
+        trimmed = [normalize("NFC", text) for text in trimmed]
+    distinct = list(dict.fromkeys(trimmed))
+    if len(distinct) < len(trimmed):
+        index = {text: i for i, text in enumerate(distinct)}
+        codes = np.array([*map(index.__getitem__, trimmed), -1])[codes]
+        first = dict(zip(reversed(trimmed), reversed(objects), strict=False))
+        objects = [first[text] for text in distinct] if objects else ()
+    stored = Stored(padded=trimmed != list(texts))
+    codes = codes.astype(code_type(len(distinct)))
+    return Field(len(codes), None, codes, distinct, objects=objects, stored=stored)
+
+
+def bool_field(values: Bools) -> Field:
+    seen = [value for value in (False, True) if (values == value).any()]
+    codes = values.astype(np.int8) if len(seen) == 2 else np.zeros(len(values), np.int8)
+    return Field(len(values), None, codes, list(map(str, seen)), objects=seen)
+
+
+def text_field(cells: Sequence[str], spell: Callable[[str], str] = str) -> Field:
+    """`spell` turns each distinct cell into its text."""
+    distinct = list(dict.fromkeys(cells))
+    if len(distinct) == len(cells):
+        return coded(list(map(spell, distinct)), np.arange(len(cells)))
+    index = {text: i for i, text in enumerate(distinct)}
+    return coded(list(map(spell, distinct)), np.fromiter(map(index.__getitem__, cells), np.int32, len(cells)))
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """`matrix`, if there is one, holds every column that `fields` does not, and is used without a copy."""
+
+    names: Sequence[str]
+    size: int
+    fields: dict[int, Field]
+    matrix: Floats | None = None
+    original: Array | None = None  # the matrix as it was given, if that was not float64
+    named: bool = True
+    source: str = "data"
+    lines: Array | None = None
+    label: int | None = None  # where the format puts it
+    header: bool | None = None  # None if the source cannot have a header row
+    from_file: bool = False
+    sparse: bool = False  # a column that is not there is zero
+    delimiter: str = ""
+    notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    own_names: Sequence[Any] = ()  # as the frame or the header has them
+    unreadable: Mapping[int, str] = dataclasses.field(default_factory=dict)  # why, if the column is used
+    left_out: Collection[int] = ()  # columns that the format says are neither features nor this label
+    layout: Mapping[str, Any] | None = None
+
+    def field(self, column: int) -> Field:
+        if column in self.unreadable:
+            raise InputError(self.unreadable[column])
+        if self.matrix is None or column in self.fields:
+            return self.fields[column]
+        if self.original is not None and self.original.dtype == bool:
+            return bool_field(self.original[:, column])
+        whole = self.original is not None and self.original.dtype.kind != "f"
+        return Field(self.size, self.matrix[:, column], scalar=int if whole else float)
+
+    def described(self, column: Column, position: int) -> Column:
+        """The column, with what the source calls it if that is not its name here."""
+        stored = column.stored
+        if self.original is not None and self.original.dtype.name in ("float16", "float32"):
+            stored = stored._replace(type=self.original.dtype.name)
+        own = self.own_names[position] if self.own_names else column.name
+        if self.header and own.strip() and own != column.name:
+            # A loader that keeps the spaces in a header keeps those in the cells too.
+            stored = stored._replace(padded=True, padded_name=True)
+        elif not self.header and not (isinstance(own, str) and own == column.name):
+            stored = stored._replace(name=own)
+        if self.from_file and stored.type == "text":
+            stored = stored._replace(type="")  # a loader makes numbers of it
+        return column if stored == column.stored else replace(column, stored=stored)
+
+    def place(self, row: int) -> str:
+        return f"Row {row}" if self.lines is None else f"Line {self.lines[row]}"
+
+    def fault(self, row: int, name: str, cell: BadCell) -> InputError:
+        return InputError(f"{self.place(row)}, column {quoted(name)}: {quoted(cell.text)} {cell.fault}")
+
+
+def default_names(width: int, prefix: str = "c") -> list[str]:
+    return [f"{prefix}{j}" for j in range(1, width + 1)]
+
+
+def column_names(cells: Iterable[str]) -> list[str]:
+    return [normalize("NFC", cell.strip()) or f"c{j}" for j, cell in enumerate(cells, 1)]

@@ -1,0 +1,70 @@
+"""A file's content, read once, so that it can be looked at and then parsed."""
+
+import importlib
+import io
+import os
+import threading
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from consistency.core import files, limits
+from consistency.core.errors import InputError, quoted
+from consistency.tables.options import Options
+
+_SLOW_TO_READ = 1 << 25  # bytes
+_OPENING = 400  # bytes in which many zeros give away UTF-16 that has no byte-order mark
+_LINES_BETWEEN_CHECKS = 64
+
+
+class Source:
+    def __init__(self, path: files.PathLike, options: Options, new_rows: bool = False) -> None:
+        self.name, self.options, self.new_rows = os.fsdecode(path), options, new_rows
+        self.parsed: dict[str, Any] = {}  # what a reader has worked out for a guess, and need not repeat
+
+    @cached_property
+    def data(self) -> bytes:
+        if os.path.isfile(self.name) and os.path.getsize(self.name) > _SLOW_TO_READ:
+            # A large table needs polars, and reading leaves the GIL free.
+            threading.Thread(target=importlib.import_module, args=["polars"]).start()
+        return files.read(self.name, limits.FILE_BYTES, self.options.budget)
+
+    @cached_property
+    def text(self) -> bytes:
+        """UTF-8 with line feeds, in which the skipped lines are empty."""
+        text = _utf8(self.data, self.options.encoding)
+        if b"\r" in text:
+            text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        if not self.options.skip:
+            return text
+        octets = np.frombuffer(text, np.uint8)
+        breaks = octets == ord("\n")
+        lengths = np.diff(np.flatnonzero(breaks), prepend=-1, append=len(text) - 1)
+        kept = np.ones(len(lengths), bool)
+        for lines in self.options.skip:
+            kept[lines.start - 1 : lines.stop - 1] = False
+        return octets[np.repeat(kept, lengths) | breaks].tobytes()
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """The lines that are not blank, numbered and trimmed."""
+        for number, line in enumerate(io.BytesIO(self.text), 1):
+            if not number % _LINES_BETWEEN_CHECKS:
+                self.options.budget.check(0)
+            if text := line.decode().strip():
+                yield number, text
+
+
+def _utf8(raw: bytes, encoding: str | None) -> bytes:
+    if encoding is None and raw.isascii() and b"\0" not in raw[:_OPENING]:
+        return raw  # nothing to decode, and a large file is spared three copies
+    if encoding is None:
+        text = files.decoded(raw)
+        if raw and (not text or 5 * text.count("\0", 0, _OPENING) > min(_OPENING, len(raw))):
+            raise InputError("The file is not UTF-8, Windows-1252 or UTF-16 with a BOM. Give its --encoding.")
+        return text.encode()
+    try:
+        return raw.decode(encoding).removeprefix("\ufeff").encode()
+    except (LookupError, ValueError):
+        raise InputError(f"The file cannot be read as {quoted(encoding)}. Give another --encoding.") from None

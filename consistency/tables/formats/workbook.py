@@ -1,0 +1,202 @@
+"""Excel workbooks, with each cell's own type."""
+
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import date, datetime, time, timedelta
+from functools import cache
+from typing import Any, NamedTuple
+from xml.etree import ElementTree
+
+import numpy as np
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from consistency.core import limits
+from consistency.core.errors import InputError, quoted, unknown_name
+from consistency.core.files import PIECE_BYTES
+from consistency.tables.cells.frames import by_columns
+from consistency.tables.cells.python_values import WHOLE_FLOATS, object_field
+from consistency.tables.cells.table import Table
+from consistency.tables.formats.layout import Layout, grid_table, ragged
+from consistency.tables.formats.sheet_xml import SheetXml, column_number
+from consistency.tables.formats.source import Source
+from consistency.tables.options import Options
+
+_CELL = re.compile(rb"""<(?:\w+:)?c\s[^<>]*?\br\s*=\s*["']([A-Za-z]+)([0-9]{1,12})["'][^<>]*+(?<!/)>""")
+_ROW = re.compile(
+    rb"""<(?:\w+:)?row\s[^<>]*?\br\s*=\s*["']([0-9]{1,12})["'][^<>]*+>\s*<(?:\w+:)?c(?:>|\s(?![^<>]*\br\s*=))"""
+)
+_LONGEST_TAG = 1000
+_LEAST_FILLED = 0.05  # of a large sheet's rectangle
+_DAY_ZERO = datetime(1899, 12, 30)
+_LONGEST_DURATION = 366  # days; a later serial number in a column of times is meant as a date
+
+
+class _Unsaved(NamedTuple):
+    """A formula with no result. To the guess of the layout it is a number."""
+
+    reference: str
+
+    def __str__(self) -> str:
+        return "0"
+
+
+def _check_extent(data: bytes, options: Options) -> None:
+    """The reader allocates a sheet's whole rectangle, so one far-away cell could exhaust memory."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        limits.check_bytes(sum(member.file_size for member in archive.infolist()), limits.FILE_BYTES)
+        if not any(name.lower().endswith("workbook.xml") for name in archive.namelist()):
+            raise InputError(
+                "The file is a zip archive, not an xlsx workbook. Unpack it, or save it as xlsx."
+            )
+        for member in archive.infolist():
+            rows, filled, tail = 0, 0, b""
+            columns: set[bytes] = set()
+            with archive.open(member) as stream:
+                while piece := stream.read(PIECE_BYTES):
+                    options.budget.check(0)
+                    text = tail + piece
+                    cells = _CELL.findall(text)
+                    columns.update(letters for letters, _ in cells)
+                    rows = max(rows, *(int(row) for _, row in cells), *map(int, _ROW.findall(text)), 0)
+                    filled, tail = filled + len(cells), text[-_LONGEST_TAG:]
+            width = max(map(column_number, columns), default=1)
+            if rows * width > max(limits.CELLS // 10, filled / _LEAST_FILLED):
+                raise InputError(
+                    f"A sheet reaches to row {rows:,} and column {width:,}, but is nearly empty. "
+                    "Delete the cells that lie far from the table, or save it as CSV."
+                )
+            limits.check_cells(rows, width)
+
+
+def _cell(value: Any) -> Any:
+    """A workbook stores every number as a float."""
+    return int(value) if type(value) is float and abs(value) < WHOLE_FLOATS and value.is_integer() else value
+
+
+def text_in(cell: Any) -> str:
+    return str(_cell(cell))
+
+
+def _mark_unsaved(grid: list[list[Any]], xml: SheetXml) -> None:
+    places = xml.unsaved_formulas()
+    width = max([*(place.column + 1 for place in places), *map(len, grid[:1])], default=0)
+    grid += [[] for _ in range(len(grid), max((place.row + 1 for place in places), default=0))]
+    for row in grid if places else ():
+        row += [""] * (width - len(row))
+    for place in places:
+        grid[place.row][place.column] = _Unsaved(place.reference)
+
+
+def _mend_times(grid: list[list[Any]], xml: SheetXml) -> None:
+    """calamine makes a time of day of any serial number below 1, and a date of any other.
+
+    So 25:00 would be a day in 1900, and a date before 1900 would lose its day.
+    """
+    for j, cells in enumerate(zip(*grid, strict=True)):
+        types = set(map(type, cells))
+        if time not in types or not (types & {date, datetime} or xml.has_negatives):
+            continue
+        days = xml.serial_numbers({(i, j) for i, cell in enumerate(cells) if isinstance(cell, date | time)})
+        are_dates = max(days.values(), default=0) > _LONGEST_DURATION
+        if all(0 <= serial < 1 for serial in days.values()):
+            continue
+        for (i, _), serial in days.items():
+            span = timedelta(milliseconds=round(serial * 86_400_000))
+            if not are_dates:
+                grid[i][j] = span
+            elif serial < 0:
+                grid[i][j] = _DAY_ZERO + span
+
+
+def _unsaved_fault(cells: list[Any]) -> str | None:
+    formula = next((cell for cell in cells if type(cell) is _Unsaved), None)
+    if formula is None:
+        return None
+    return (
+        f"Cell {formula.reference} is a formula with no saved result. Open the workbook in a spreadsheet "
+        "program, recalculate and save it, or write values in place of the formulas."
+    )
+
+
+@contextmanager
+def _readable() -> Iterator[None]:
+    damage = (CalamineError, zipfile.BadZipFile, zlib.error, ElementTree.ParseError, EOFError, OSError)
+    try:
+        yield
+    except InputError:
+        raise
+    except (*damage, KeyError, OverflowError, RuntimeError, ValueError) as error:
+        raise InputError(
+            f"The file is not a readable xlsx workbook ({quoted(error)}). Save it again."
+        ) from None
+
+
+class Workbook:
+    """Each sheet is parsed once, though a guess looks at it first."""
+
+    @_readable()
+    def __init__(self, data: bytes, options: Options) -> None:
+        _check_extent(data, options)
+        self.data, self.options, self.book = data, options, CalamineWorkbook.from_filelike(io.BytesIO(data))
+        self.names = self.book.sheet_names
+        self._sheet, self.grid = cache(self.book.get_sheet_by_name), cache(self._grid)
+
+    def name_of(self, wanted: object) -> str:
+        called = [name for name in self.names if name.casefold() == str(wanted).casefold()]
+        called += [name for i, name in enumerate(self.names, 1) if str(i) == str(wanted)]
+        if not called:
+            raise unknown_name("sheet", wanted, self.names)
+        return called[0]
+
+    @_readable()
+    def sheets_with_data(self) -> list[str]:
+        shown = (s for s in self.book.sheets_metadata if s.visible == SheetVisibleEnum.Visible)
+        sheets = [self._sheet(s.name) for s in shown if s.typ == SheetTypeEnum.WorkSheet]
+        tables = [s for s in sheets if s.height > 1 and s.width > 1] or [s for s in sheets if s.height]
+        if not tables:
+            raise InputError("The workbook has no visible sheet with data. Name a hidden one with --sheet.")
+        return [sheet.name for sheet in tables]
+
+    @_readable()
+    def _grid(self, name: str) -> tuple[list[int], list[list[Any]]]:
+        """The rows that are neither blank nor skipped, without the empty margin on their left."""
+        grid, xml = self._sheet(name).to_python(skip_empty_area=False), SheetXml(self.data, name)
+        _mark_unsaved(grid, xml)
+        _mend_times(grid, xml)
+        filled = (i for i, row in enumerate(grid, 1) if any(str(cell).strip() for cell in row))
+        lines = [i for i in filled if not self.options.skips(i)]
+        rows = [grid[i - 1] for i in lines]
+        margin = next((j for j in range(len(rows[0])) if any(row[j] != "" for row in rows)), 0) if rows else 0
+        return lines, [row[margin:] for row in rows]
+
+
+def opened(source: Source) -> Workbook:
+    if "workbook" not in source.parsed:
+        source.parsed["workbook"] = Workbook(source.data, source.options)
+    return source.parsed["workbook"]
+
+
+def read(source: Source, layout: Layout) -> Table:
+    book = opened(source)
+    name = book.name_of(layout.sheet)
+    lines, rows = book.grid(name)
+    start, width = layout.titles + bool(layout.header), layout.width
+    if not rows or start > len(rows) or width > len(rows[0]) or layout.row_names:
+        raise InputError("The sheet does not have this layout.")
+    header = rows[layout.titles] if layout.header else []
+    if fault := _unsaved_fault(header):
+        raise InputError(fault)
+    for line, row in zip(lines[start:], rows[start:], strict=True):
+        if any(str(cell).strip() for cell in row[width:]):
+            raise ragged(line, list(map(str, row)), width)
+    columns = [[_cell(row[j]) for row in rows[start:]] for j in range(width)]
+    unreadable = {j: fault for j, cells in enumerate(columns) if (fault := _unsaved_fault(cells))}
+    columns = [[""] * len(cells) if j in unreadable else cells for j, cells in enumerate(columns)]
+    fields = list(by_columns(range(1, width + 1), columns, object_field, source.options).fields.values())
+    table = grid_table(layout, list(map(text_in, header)), fields, np.array(lines[start:], int), unreadable)
+    return replace(table, notes=(f"sheet {quoted(name)}", *table.notes)) if len(book.names) > 1 else table

@@ -1,0 +1,93 @@
+"""Warnings about a sample that was read as asked, but perhaps not as meant."""
+
+import re
+from collections.abc import Iterator
+from statistics import mode
+
+import numpy as np
+
+from consistency.core.arrays import Floats
+from consistency.core.errors import listing, quoted
+from consistency.core.sample import Column, Kind, Sample
+from consistency.core.spelling import plain_value
+from consistency.tables.cells.python_values import text_of
+from consistency.tables.guess.lookalikes import lookalike_warnings
+from consistency.tables.options import Options
+
+_TOTAL = re.compile(r"(?:grand )?totals?:?|sum:?|average:?|mean:?", re.IGNORECASE)
+_ID_NAME = re.compile(
+    r"(?i:(?:.*[ _.-])?(?:id|index|key|uuid)|row ?(?:names?)?|no\.?|#|unnamed: 0)|.*[a-z]I[dD]"
+)
+# The rows from which each likeness is unlikely to be chance.
+_ROWS_FOR_ID, _ROWS_FOR_COUNTER, _ROWS_FOR_MIRROR, _ROWS_FOR_UNNAMED_ID = 8, 20, 50, 100
+_SMALLEST_UNNAMED_ID = 1000
+_DISTINCT_TEXTS, _DISTINCT_NUMBERS = 0.95, 0.9  # shares of the rows
+_COLUMNS_SEEN, _ROWS_SEEN = 100, 5000
+
+
+def doubts(sample: Sample, options: Options, from_file: bool) -> Iterator[str]:
+    headless = from_file and not sample.origin.named
+    yield from _about_the_label(sample, options, headless)
+    for column in sample.columns:
+        if column.kind is Kind.CATEGORICAL:
+            yield from lookalike_warnings(column.name, column.levels)
+    yield from _about_ids(sample, headless)
+    if sample.origin.lines is not None and sample.columns[0].kind is Kind.CATEGORICAL:
+        text, values = sample.text(len(sample) - 1, 0), sample.cells[:, 0]
+        if _TOTAL.fullmatch(text) and np.count_nonzero(values == values[-1]) == 1:
+            line = sample.origin.lines[sample.row_ids[-1]]
+            yield f"Line {line} starts with {quoted(text)}. If it is not data, give --skip {line}."
+
+
+def _about_the_label(sample: Sample, options: Options, headless: bool) -> Iterator[str]:
+    name, texts = sample.labels.name, list(map(text_of, sample.origin.label_values))
+    numbers = list(map(plain_value, texts))
+    yield from (alike := lookalike_warnings(name, texts))
+    if not alike and None not in numbers and len(set(numbers)) < len(numbers):
+        commonest = mode(numbers)
+        same = listing(text for text, number in zip(texts, numbers, strict=True) if number == commonest)
+        yield f"In column {quoted(name)}, {same} are the same number, but count as different labels."
+    if sample.origin.options["label"] is None:  # the labels came apart from the table
+        if name != "label" and any(column.name == name for column in sample.columns):
+            yield f"Column {quoted(name)} has the label's name. If it is the label, --ignore it."
+    elif options.label is None and len(texts) == 1:
+        advice = f"If {quoted(name)} is not the label column, give --label."
+        yield f"Every row has the label {quoted(texts[0])}. {advice}"
+    elif options.label is None and headless and _mirrors_last_column(sample):
+        yield (
+            f"The label {quoted(name)} is a guess, and is just the opposite of the column before it. "
+            "If it is the wrong column, give --label."
+        )
+
+
+def _mirrors_last_column(sample: Sample) -> bool:
+    """In one-hot data with the label first, the last column is only the complement of its neighbour."""
+    varied = len(sample) >= _ROWS_FOR_MIRROR and 0 < sample.positives < len(sample)
+    return varied and np.array_equal(sample.cells[:, -1], ~sample.y)
+
+
+def _about_ids(sample: Sample, headless: bool) -> Iterator[str]:
+    if len(sample) < _ROWS_FOR_ID:
+        return
+    head = sample.cells[:_ROWS_FOR_ID]
+    varied = np.flatnonzero((head == np.floor(head)).all(axis=0) & (head[1:] != head[:-1]).all(axis=0))
+    for j in varied[:_COLUMNS_SEEN].tolist():
+        if _is_id(sample.columns[j], sample.cells[:, j], headless and j == 0):
+            name = sample.columns[j].name
+            yield (
+                f"Column {quoted(name)} looks like a row id, which lets a rule fit by memorising rows. "
+                f"Leave it out with --ignore {name if name.isidentifier() else quoted(name)}."
+            )
+
+
+def _is_id(column: Column, values: Floats, unnamed_first: bool) -> bool:
+    if column.kind is Kind.CATEGORICAL:
+        return len(column.levels) >= _DISTINCT_TEXTS * len(values)
+    values = values[:_ROWS_SEEN]
+    if column.unit or (values != np.floor(values)).any():
+        return False
+    serial = unnamed_first and len(values) >= _ROWS_FOR_UNNAMED_ID and values.min() >= _SMALLEST_UNNAMED_ID
+    if serial or _ID_NAME.fullmatch(column.name):
+        return len(np.unique(values)) >= _DISTINCT_NUMBERS * len(values)
+    counts_up = values[0] in (0, 1) and bool((values[1:] == values[:-1] + 1).all())
+    return counts_up and len(values) >= _ROWS_FOR_COUNTER

@@ -1,0 +1,163 @@
+"""New rows, read over the columns that a rule was made from."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from decimal import Decimal
+
+import numpy as np
+
+from consistency.core.errors import BadCell, InputError, counted, listing, quoted
+from consistency.core.numbers import decimal, nearest_float
+from consistency.core.sample import UNSEEN, Cells, Column, Kind
+from consistency.core.spelling import TRUTH, YES_NO, plain_value, typed_value
+from consistency.tables.cells.dates import moment
+from consistency.tables.cells.names import Names, repeated
+from consistency.tables.cells.numerals import is_number, numeral
+from consistency.tables.cells.table import Field, Table
+from consistency.tables.guess.header import Expected
+from consistency.tables.guess.kinds import KindGuesser
+from consistency.tables.meaning import features
+from consistency.tables.meaning.columns import Parsed, Reading, quantities
+from consistency.tables.options import Options
+
+
+def expectation(columns: Sequence[Column], all_columns: Sequence[str]) -> Expected:
+    names = {*(column.name for column in columns), *all_columns}
+    levels = (level for column in columns for level in column.levels)
+    widths = frozenset({len(columns), len(all_columns)} - {0})
+    return Expected(frozenset(map(str.casefold, names)), frozenset(map(str.casefold, levels)), widths)
+
+
+def conformed(
+    table: Table,
+    columns: Sequence[Column],
+    all_columns: Sequence[str],
+    needed: Collection[int] | None,
+    options: Options,
+) -> tuple[Cells, list[str]]:
+    places = _places(table, columns, all_columns, needed, options)
+    chosen = [j for j in places if j is not None]
+    numeric = all(column.kind is not Kind.CATEGORICAL for column in columns)
+    if numeric and len(chosen) == len(places) and features.in_matrix(table, chosen, options):
+        matrix, gaps = features.matrix_part(table, chosen, None)
+        updated = tuple(replace(c, has_missing=gap) for c, gap in zip(columns, gaps.tolist(), strict=True))
+        yes_no = matrix[:, [column.kind is Kind.YES_NO for column in columns]]
+        if ((yes_no == 0) | (yes_no == 1) | np.isnan(yes_no)).all():
+            return Cells(updated, matrix, {}), list(table.warnings)
+    guesser, readings = KindGuesser(table), []
+    for i, (column, j) in enumerate(zip(columns, places, strict=True)):
+        options.budget.check(0)
+        if j is None:
+            absent = Field(table.size, np.full(table.size, 0.0 if table.sparse else np.nan))
+            readings.append(_read(column, absent, guesser, options))
+            continue
+        # A level such as "NA" was a value in the first table, so it is one here.
+        marks = [mark for mark in options.na if mark not in column.levels]
+        try:
+            cells = table.field(j).without(marks)
+            with features.located(table, j, cells):
+                readings.append(_read(column, cells, guesser, options))
+        except InputError:
+            if needed is None or i in needed:
+                raise
+            readings.append(Reading(column, np.full(table.size, np.nan)))
+    warnings = [*table.warnings, *(warning for reading in readings for warning in reading.warnings)]
+    return features.joined(readings, table.size), warnings
+
+
+def _places(
+    table: Table,
+    columns: Sequence[Column],
+    all_columns: Sequence[str],
+    needed: Collection[int] | None,
+    options: Options,
+) -> list[int | None]:
+    """Where each column is in the new rows."""
+    names, width = Names(table.names), len(table.names)
+    found = [names.called(column.name) for column in columns] if table.named else []
+    nameless = all(column.name.lstrip("cx").isdigit() for column in columns)
+    if table.named and (any(found) or table.sparse or not nameless):
+        ignored = names.select(options.ignore, lenient=True) if any(len(at) > 1 for at in found) else set()
+        for i, (column, at) in enumerate(zip(columns, found, strict=True)):
+            found[i] = at = [j for j in at if j not in ignored] if len(at) > 1 else at
+            if len(at) > 1:
+                raise repeated(column.name, at)
+            if not at and not (table.sparse and nameless) and (needed is None or i in needed):
+                wanted = listing(c.name for i, c in enumerate(columns) if needed is None or i in needed)
+                raise InputError(
+                    f"There is no column in the new rows called {quoted(column.name)}. "
+                    f"The rule needs {wanted}; they have {listing(table.names)}."
+                )
+        return [at[0] if at else None for at in found]
+    if width == len(columns) or not (width or table.size):
+        return list(range(width)) or [None] * len(columns)
+    if width == len(all_columns):
+        original = Names(all_columns)
+        ignored = original.select(options.ignore, lenient=True)
+        return [original.require(column.name, ignored) for column in columns]
+    whole = f", or all {len(all_columns):,} of the original table" if len(all_columns) > len(columns) else ""
+    raise InputError(
+        f"The new rows have {counted(width, 'column')} and no header. "
+        f"Give the {counted(len(columns), 'feature column')}{whole}, or add a header."
+    )
+
+
+def _read(column: Column, cells: Field, guesser: KindGuesser, options: Options) -> Reading:
+    if column.kind is Kind.CATEGORICAL:
+        return _coded(column, cells.as_text())
+    if column.kind is Kind.YES_NO:
+        return _yes_no(column, cells)
+    truths = [TRUTH.get(text.casefold(), -1) for text in cells.texts]
+    if truths and -1 not in truths and not column.unit:
+        return Reading(column, cells.spread(truths), cells.exact)
+    guess = guesser.quantity(parsed := Parsed(column.name, cells, options))
+    reading = quantities(guess, parsed) if guess else None
+    if reading is None or (reading.column.unit and reading.column.unit != column.unit):
+        texts = cells.as_text().texts
+        odd = next(
+            (text for text in texts if not (moment(text) if column.unit else is_number(text))), texts[0]
+        )
+        fault = f"is not a {column.unit or 'number'}, as the rule needs."
+        raise BadCell(odd, f"{fault} Correct it, or use --na if it marks a missing cell.")
+    return Reading(column, reading.values, reading.exact)
+
+
+def _yes_no(column: Column, cells: Field) -> Reading:
+    """Any other value is unseen, except that a number stays one in a column of 1 and 0."""
+    cells = cells.as_text()
+    values, long, unseen = [], {}, []
+    for i, text in enumerate(cells.texts):
+        value = Decimal(TRUTH[text.casefold()]) if text.casefold() in TRUTH else _number(text)
+        if value not in (0, 1):
+            unseen.append(text)
+        if value is None or (value not in (0, 1) and column.levels != YES_NO[0]):
+            values.append(UNSEEN)
+            continue
+        values.append(nearest_float(value))
+        if value != decimal(values[-1]):
+            long[i] = value
+    return Reading(column, cells.spread(values), cells.by_row(long), warnings=_unseen(column, unseen))
+
+
+def _number(text: str) -> Decimal | None:
+    found = numeral(text) if is_number(text) else None
+    return None if found is None or found.unit else plain_value(found.point or found.comma or "")
+
+
+def _unseen(column: Column, values: Sequence[str]) -> tuple[str, ...]:
+    if not values:
+        return ()
+    return (f"Column {quoted(column.name)} has {listing(values, 5)}, which the rule's table did not have.",)
+
+
+def _coded(column: Column, cells: Field) -> Reading:
+    code = {level: i for i, level in enumerate(column.levels)}
+    codes = [code.get(text, -1) for text in cells.texts]
+    if -1 in codes:
+        alike = {typed_value(level): i for level, i in code.items()}
+        codes = [
+            i if i >= 0 else alike.get(typed_value(text), -1)
+            for i, text in zip(codes, cells.texts, strict=True)
+        ]
+    unseen = [text for text, i in zip(cells.texts, codes, strict=True) if i < 0]
+    return Reading(column, cells.spread(codes), warnings=_unseen(column, unseen))

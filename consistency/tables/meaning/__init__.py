@@ -1,0 +1,1 @@
+"""From a table and an explicit reading to a sample. Nothing here guesses."""

@@ -1,0 +1,179 @@
+"""From a table to a sample: where the flags and the reading of each column take effect."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from consistency.core.arrays import Bools, Indices, blocks
+from consistency.core.errors import InputError, counted, listing, quoted
+from consistency.core.sample import MARKS, Cells, Column, Kind, Origin, Sample
+from consistency.tables.cells.names import Names
+from consistency.tables.cells.python_values import text_of
+from consistency.tables.cells.table import Field, Table
+from consistency.tables.meaning import features
+from consistency.tables.meaning.columns import Parsed
+from consistency.tables.meaning.labels import Classes, classes_of, sides
+from consistency.tables.meaning.roles import Roles, assign, default_label
+from consistency.tables.options import Options
+
+Apart = tuple[str, Field]  # labels that were given apart from the table, and their name
+_MOST_REMARKS, _REMARKS_IF_MORE = 8, 6
+
+
+def build(
+    table: Table, y: Apart | None, options: Options, how: features.ColumnReading, first_label: bool = False
+) -> Sample:
+    names, roles, classes = _prepare(table, y, options)
+    try:
+        positive, negative = (
+            ([0], [*range(1, len(classes.values))]) if first_label else sides(classes, options)
+        )
+    except InputError as error:
+        raise InputError(f"{error}{_hints(table, classes, y)}") from None
+    rows, row_notes = _kept_rows(table, roles, classes, [*positive, *negative], options)
+    cells, notes, warnings = _cells(table, roles, rows, how, options)
+    notes = [*table.notes, *notes, *row_notes]
+    if any(column.has_missing for column in cells.columns):
+        gaps = sum(int(np.count_nonzero(np.isnan(cells.cells[b]))) for b in blocks(*cells.cells.shape))
+        notes.append(counted(gaps, "missing cell"))
+    categorical = (
+        j for j, c in zip(roles.features, cells.columns, strict=True) if c.kind is Kind.CATEGORICAL
+    )
+    record = {
+        "label": None if roles.label is None else names.recorded(roles.label, table.named),
+        **classes.record(positive, negative),
+        "header": table.header,
+        "ignore": [names.recorded(j, table.named) for j in sorted(roles.ignored)],
+        "categorical": [names.recorded(j, table.named) for j in categorical],
+        "missing": options.missing,
+        "na": list(options.na),
+    }
+    origin = Origin(
+        source=table.source,
+        options=record | options.file_flags(),
+        all_columns=tuple(table.names),
+        named=table.named,
+        lines=table.lines,
+        label_values=classes.values,
+        label_codes=classes.codes,
+        notes=tuple(notes),
+        warnings=(*table.warnings, *classes.warnings, *warnings),
+        usual=_usual(table, names, roles, classes, options),
+        layout=table.layout,
+    )
+    is_positive, labels = classes.rows_of(positive), classes.labels(positive, negative)
+    row_ids, is_positive = (np.arange(table.size), is_positive) if rows is None else (rows, is_positive[rows])
+    return Sample(cells.columns, cells.cells, cells.exact, is_positive, row_ids, labels, origin)
+
+
+def against_the_rest(sample: Sample) -> Iterator[tuple[Any, Sample]]:
+    """Each of the sample's labels, with the sample in which that one alone is positive."""
+    origin, labels = sample.origin, sample.labels
+    values = list(origin.label_values or labels.predictions)
+    codes = sample.y if origin.label_codes is None else origin.label_codes[sample.row_ids]
+    classes = Classes(labels.name, values, list(map(text_of, values)), codes)
+    kept = [i for i, value in enumerate(values) if value in labels.positive + labels.negative] or [0, 1]
+    for code in kept:
+        rest = [other for other in kept if other != code]
+        told = replace(origin, options={**origin.options, **classes.record([code], rest)})
+        yield values[code], replace(sample, y=codes == code, labels=classes.labels([code], rest), origin=told)
+
+
+def few(remarks: list[str], more: str) -> list[str]:
+    if len(remarks) <= _MOST_REMARKS:
+        return remarks
+    return [*remarks[:_REMARKS_IF_MORE], f"{len(remarks) - _REMARKS_IF_MORE:,} {more}"]
+
+
+def _hints(table: Table, classes: Classes, y: Apart | None) -> str:
+    """Why a label column might have more than two values by mistake."""
+    binary = [table.names[j] for j, f in table.fields.items() if f.numbers is None and len(f.texts) == 2]
+    hints = ""
+    if len(classes.texts) > 2 and binary and not y:
+        hints += f" These columns have two values: {listing(binary, 5)}."
+    if table.lines is not None and len(classes.texts) == 3:
+        alone = [rows[0] for code in range(3) if len(rows := np.flatnonzero(classes.codes == code)) == 1]
+        if len(alone) == 1:
+            hints += f" If line {table.lines[alone[0]]} is a total or a row of units, --skip it."
+    return hints
+
+
+def _prepare(table: Table, y: Apart | None, options: Options) -> tuple[Names, Roles, Classes]:
+    if not table.size:
+        hint = " If its first line is data, give --no-header." if table.header and table.from_file else ""
+        raise InputError(f"The table has no rows of data.{hint}")
+    if y and y[1].size != table.size:
+        raise InputError(
+            f"X has {counted(table.size, 'row')} and y has {counted(y[1].size, 'label')}. Give one a row."
+        )
+    names = Names(table.names)
+    roles = assign(table, names, options, y[0] if y else None)
+    name, cells = y or (table.names[roles.label or 0], table.field(roles.label or 0))
+    classes = classes_of(name, cells.without(options.na), table.from_file and not y)
+    if not classes.values:
+        raise InputError(f"No row has a label in column {quoted(name)}. Choose another column with --label.")
+    return names, roles, classes
+
+
+def _cells(
+    table: Table, roles: Roles, rows: Indices | None, how: features.ColumnReading, options: Options
+) -> tuple[Cells, list[str], list[str]]:
+    """The features' cells, with notes and warnings about them."""
+
+    def unless_forced(position: int, parsed: Parsed) -> Column:
+        forced = roles.features[position] in roles.categorical
+        return Column(parsed.name, Kind.CATEGORICAL) if forced else how(position, parsed)
+
+    if not roles.categorical and features.in_matrix(table, roles.features, options):
+        cells, readings = features.from_matrix(table, roles.features, rows), []
+    else:
+        readings = features.read_columns(table, roles.features, rows, unless_forced, options)
+        cells = features.joined(readings, table.size if rows is None else len(rows))
+    notes = few(list(dict.fromkeys(note for reading in readings for note in reading.notes)), "more notes")
+    cells = replace(cells, columns=tuple(map(table.described, cells.columns, roles.features)))
+    return cells, notes, [warning for reading in readings for warning in reading.warnings]
+
+
+def _usual(
+    table: Table, names: Names, roles: Roles, classes: Classes, options: Options
+) -> tuple[tuple[str, Any], ...]:
+    usual: dict[str, Any] = {"na": list(MARKS)}
+    if roles.label is not None:
+        usual["label"] = names.recorded(default_label(table, names, options, roles.ignored), table.named)
+    if len(classes.values) <= 2:
+        usual["positive"] = classes.recorded(sides(classes, Options())[0])
+    return tuple(usual.items())
+
+
+def _kept_rows(
+    table: Table, roles: Roles, classes: Classes, named: Sequence[int], options: Options
+) -> tuple[Indices | None, list[str]]:
+    """The rows that stay, or None for all, and notes on the others."""
+    kept, notes = np.ones(table.size, bool), []
+
+    def leave_out(rows: Bools, why: str) -> None:
+        if number := int(np.count_nonzero(rows & kept)):
+            notes.append(f"{counted(number, 'row')} {why} left out")
+            kept[rows] = False
+
+    leave_out(classes.codes < 0, "with no label")
+    if len(named) < len(classes.values):
+        leave_out(~classes.rows_of(named), "with other labels")
+    if options.missing != "keep":
+        incomplete = np.zeros(table.size, bool)
+        for j in roles.features:
+            options.budget.check(0)
+            gaps = table.field(j).without(options.na).gaps() & kept
+            if options.missing == "error" and gaps.any():
+                raise InputError(
+                    f"{table.place(int(gaps.argmax()))}, column {quoted(table.names[j])} is missing. "
+                    "Fill it in, or give --missing keep or --missing drop."
+                )
+            incomplete |= gaps
+        leave_out(incomplete, "with missing cells")
+    if not kept.any():
+        why = "; ".join(notes) + f". The labels are {listing(classes.texts)}"
+        raise InputError(f"No rows remain: {why}. Check --missing, --positive and --negative.")
+    return (np.flatnonzero(kept) if notes else None), notes

@@ -1,0 +1,73 @@
+"""The choices of reading that a claim rests on, in words."""
+
+from collections.abc import Callable
+
+from consistency.core.errors import listing, quoted
+from consistency.core.sample import Column, Kind, Sample
+from consistency.core.spelling import TRUTH, plain_value
+from consistency.tables.cells.dates import moment
+from consistency.tables.cells.numerals import is_currency, is_number
+
+_FILE_CHOICES = {
+    "format": "Format",
+    "sheet": "Sheet",
+    "encoding": "Encoding",
+    "delimiter": "Delimiter",
+    "decimal": "Decimal mark",
+    "date_order": "Date order",
+}
+
+
+def conditions(sample: Sample) -> list[str]:
+    """Each choice that makes the claim one about something other than the table as it stands."""
+    origin, usual, layout = sample.origin, dict(sample.origin.usual), sample.origin.layout or {}
+    chosen = {
+        name: value for name, value in origin.options.items() if value not in (None, [], usual.get(name))
+    }
+    chosen |= {name: layout[name] for name in ("sheet", "delimiter") if layout.get(name) not in (None, ",")}
+    left_out = 0 if origin.label_codes is None else len(origin.label_codes) - len(sample)
+
+    def columns(test: Callable[[Column], object]) -> str:
+        return listing(column.name for column in sample.columns if test(column))
+
+    def categories(test: Callable[[tuple[str, ...]], object]) -> str:
+        return columns(lambda c: c.kind is Kind.CATEGORICAL and c.levels and test(c.levels))
+
+    facts = {
+        "Label column": quoted(sample.labels.name) if "label" in chosen else "",
+        "Positive labels": listing(chosen.get("positive", ())),
+        "Negative labels": listing(chosen.get("negative", ())),
+        "Columns ignored": listing(chosen.get("ignore", ())),
+        "Row names": "the first cell of each row, which is left out" if layout.get("row_names") else "",
+        "Lines skipped": listing(chosen.get("skip", ())),
+        "Rows above the table left out": f"{layout['titles']:,}" if layout.get("titles") else "",
+        "Header": _header(sample),
+        "Missing marks": listing(chosen.get("na", ())),
+        "Rows with missing cells": "left out" if left_out and chosen.get("missing") == "drop" else "",
+        "Rows left out": f"{left_out:,}" if left_out else "",
+        "Numbers read as categories in": categories(lambda levels: any(map(is_number, levels))),
+        "Yes/no words or dates read as categories in": categories(lambda ls: all(map(_is_truth_or_date, ls))),
+        "Units left off in": columns(
+            lambda c: c.stored.symbol.strip("%") and not is_currency(c.stored.symbol)
+        ),
+        "Decimal comma in": columns(lambda c: c.stored.decimal and "decimal" not in chosen),
+        "Day first in": columns(lambda c: c.stored.date_order == "dmy" and "date_order" not in chosen),
+        "Month first in": columns(lambda c: c.stored.date_order == "mdy" and "date_order" not in chosen),
+        **{title: quoted(chosen[name]) for name, title in _FILE_CHOICES.items() if name in chosen},
+    }
+    return [f"{what}: {which}." for what, which in facts.items() if which]
+
+
+def _is_truth_or_date(text: str) -> bool:
+    return (text.isalpha() and text.casefold() in TRUTH) or moment(text) is not None
+
+
+def _header(sample: Sample) -> str:
+    """Only a header that might have been a row of data, or a first line that might have been a header."""
+    header, labels = sample.origin.options.get("header"), sample.labels
+    if header is False:
+        return "none, so the first line is data" if sample.origin.lines is not None else ""
+    values = {str(label).casefold() for label in labels.positive + labels.negative}
+    is_label = labels.name.casefold() in values or plain_value(labels.name) is not None or len(values) == 1
+    is_value = (is_number(column.name) or column.name in column.levels for column in sample.columns)
+    return "the first line, which is left out of the data" if header and (is_label or any(is_value)) else ""

@@ -1,0 +1,116 @@
+"""A certificate carries its table's reading, so that no later guess can break it."""
+
+import copy
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import consistency
+from consistency import Certificate, InvalidCertificate
+from consistency.tables.guess import kinds, layout
+
+pytestmark = pytest.mark.filterwarnings("ignore")
+SAVED = Path(__file__).parent / "saved"
+SAVED_2 = json.loads((SAVED / "claims-2.json").read_text())
+UNTIDY = "Visits, by day\n\nday;fee;label\n13/01/2024;1.200,5;no\n02/03/2024;7,25;yes\n04/03/2024;9;yes\n"
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def saved(text, spec="conjunction"):
+        (path := tmp_path / "table.csv").write_text(text)
+        return consistency.check(path, spec).certificate, path
+
+    return saved
+
+
+def forged(certificate, change):
+    data = copy.deepcopy(certificate.data)
+    change(data)
+    return Certificate(certificate.claim, data, certificate.evidence)
+
+
+@pytest.mark.parametrize("name", SAVED_2)
+def test_saved_certificates_open_whatever_the_guesses_become(name, monkeypatch):
+    """Never regenerate these files."""
+    monkeypatch.delattr(layout, "layout_of")
+    monkeypatch.delattr(kinds, "KindGuesser")
+    data, statement = SAVED_2[name]
+    assert Certificate.load(SAVED / name).version == 2
+    assert str(consistency.verify(SAVED / name, data if ":" in data else SAVED / data)).startswith(statement)
+
+
+def test_verify_loads_no_guess_and_one_reader(saved, tmp_path):
+    certificate, path = saved(UNTIDY)
+    certificate.save(tmp_path / "c.json")
+    script = "import sys, consistency; consistency.verify(*sys.argv[1:]); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script, tmp_path / "c.json", path], text=True)
+    parts = {name.split(".")[1] for name in loaded.split() if name.startswith("consistency.")}
+    assert parts == {"core", "verifier", "tables", "questions", "keywords", "lazy"}
+    assert "formats.delimited" in loaded
+    assert not any(name in loaded for name in ("tables.guess", "tables.memory", "formats.arff", "polars"))
+
+
+def test_the_claim_shows_the_reading(saved):
+    assert str(consistency.verify(*saved(UNTIDY))) == (
+        "Some conjunction fits every row. Rows above the table left out: 1. "
+        'Decimal comma in: "fee". Day first in: "day". Delimiter: ";".'
+    )
+
+
+def test_other_forms_of_the_table_share_the_certificate(saved, tmp_path):
+    certificate, path = saved(UNTIDY)
+    days = pd.to_datetime(["2024-01-13", "2024-03-02", "2024-03-04"])
+    frame = pd.DataFrame({"day": days, "fee": [1200.5, 7.25, 9], "label": ["no", "yes", "yes"]})
+    frame.to_csv(tmp_path / "tidy.csv", index=False)
+    frame.to_excel(tmp_path / "tidy.xlsx", index=False)
+    for other in (frame, tmp_path / "tidy.csv", tmp_path / "tidy.xlsx"):
+        assert str(consistency.verify(certificate, other)).startswith("Some conjunction fits every row.")
+    consistency.verify(consistency.check(frame, "conjunction").certificate, path)
+    with pytest.raises(InvalidCertificate, match="other data"):
+        consistency.verify(certificate, frame.assign(fee=[1200.5, 7.25, 9.5]))
+
+
+def test_a_flag_overrides_the_record(saved):
+    certificate, path = saved("x;label\n1,500;0\n2,250;1\n0,5;0\n")
+    for demand in ({"decimal": "."}, {"header": False}, {"delimiter": ","}, {"categorical": "x"}):
+        with pytest.raises(InvalidCertificate):
+            consistency.verify(certificate, path, **demand)
+
+
+@pytest.mark.parametrize(
+    ("table", "meant", "change", "shown"),
+    [
+        ("1,1\n3,0\n2,0\n5,1\n", "2,0\n5,1\n", lambda data: data["layout"].update(titles=2), "left out: 2"),
+        (
+            "x,label\n5b,0\n6b,1\n",
+            "x,label\n5,0\n6,1\n",
+            lambda data: None,
+            'Units left off in: "x"',
+        ),
+        (
+            "x,label\n1.100,0\n2,1\n",
+            "x,label\n1100,0\n2,1\n",
+            lambda data: data["columns"][0].update(stored={"decimal": ","}),
+            'Decimal comma in: "x"',
+        ),
+        ("a,1,0\nb,5,1\n", "1,0\n5,1\n", lambda data: data["layout"].update(row_names=True), "Row names"),
+    ],
+)
+def test_a_far_fetched_reading_is_part_of_the_claim(saved, table, meant, change, shown):
+    certificate, path = saved(meant)
+    path.write_text(table)
+    assert shown in str(consistency.verify(forged(certificate, change), path))
+
+
+@pytest.mark.parametrize("key", ["format", "sheet", "delimiter", "titles", "header", "width", "row_names"])
+def test_a_damaged_layout_falls_back_to_the_guess(saved, key):
+    certificate, path = saved(UNTIDY)
+    claim = str(consistency.verify(certificate, path))
+    for value in (None, -1, 0, 10**30, 2.5, True, "", "xlsx", "pla", "parquet", "os", [], {}):
+        damaged = forged(certificate, lambda data, value=value: data["layout"].update({key: value}))
+        assert str(consistency.verify(damaged, path)) == claim
