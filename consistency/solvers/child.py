@@ -13,6 +13,8 @@ from typing import Any
 from consistency.core.budget import Budget
 from consistency.core.errors import SolverFailure
 
+_POLL_SECONDS = 0.05
+
 
 class Child:
     """Runs the methods of a class from `worker.py`, one call at a time."""
@@ -21,14 +23,14 @@ class Child:
         script = str(Path(__file__).with_name("worker.py"))
         lifeline, self._lifeline = os.pipe()
         try:
-            # Its own session keeps Ctrl-C from reaching it; the parent decides when it ends.
+            # A session of its own keeps Ctrl-C from reaching the child, so the parent decides when it ends.
             self._process = subprocess.Popen(
                 [sys.executable, "-I", "-S", script, str(os.getpid()), str(lifeline)],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
                 start_new_session=True,
-                pass_fds=[lifeline] * (os.name == "posix"),
+                pass_fds=[lifeline] if os.name == "posix" else [],
             )
         except OSError as error:
             os.close(self._lifeline)
@@ -71,7 +73,7 @@ class Child:
         return not self._replies.empty()
 
     def result(self, budget: Budget) -> Any:
-        while not self.ready(0.05):
+        while not self.ready(_POLL_SECONDS):
             budget.check(0)
         succeeded, value = self._replies.get()
         if not succeeded:
@@ -79,9 +81,10 @@ class Child:
         return value
 
     def close(self) -> None:
+        """Kill the child. A thread reaps it, because a large process is slow to give back its memory."""
         self._requests.put(None)
         self._process.kill()
-        threading.Thread(target=self._process.wait, daemon=True).start()  # a large process is slow to unmap
+        threading.Thread(target=self._process.wait, daemon=True).start()
 
 
 def call_once(budget: Budget, service: str, method: str, *arguments: object) -> Any:

@@ -1,4 +1,8 @@
-"""Exact linear algebra, and an exact simplex for when floats cannot decide."""
+"""Exact linear algebra over the integers, for when floats cannot decide.
+
+Null spaces come from FLINT's reduced echelon form. Feasibility is decided by the revised simplex method with
+integer pivoting and column generation.
+"""
 
 import math
 from collections.abc import Callable, Sequence
@@ -6,12 +10,17 @@ from typing import Any
 
 from consistency.core.arrays import Array
 from consistency.core.budget import Budget
+from consistency.solvers import work
 from consistency.solvers.child import call_once
 from consistency.solvers.worker import Exact
 
 Vector = list[int]
 _PRIME = 2**31 - 1
-_LOCAL_WORK = 1e9  # about a quarter of a second; FLINT cannot be interrupted
+_LOCAL_OPERATIONS = 1e9  # FLINT cannot be interrupted, so more than about 0.25 s of work goes to a child
+_ENTRY_OVERHEAD_BITS = 8
+_LONG_MINOR_BITS = 10_000  # beyond this length, arithmetic on the minors slows in proportion
+_OPERATION_WORK = 2e-10
+_PIVOT_CELL_WORK = 1e-6
 
 
 def primitive(vector: Sequence[int]) -> Vector:
@@ -24,11 +33,11 @@ def echelon(matrix: Array, budget: Budget) -> tuple[list[int], list[Vector]]:
     rows = [primitive(row) for row in matrix.tolist() if any(row)] or [[0] * matrix.shape[1]]
     bits = max(max(map(abs, row), default=0) for row in rows).bit_length()
     rank = min(len(rows), matrix.shape[1])
-    work = len(rows) * matrix.shape[1] * rank * (bits + 8) * max(1, bits * rank / 10_000)
-    budget.check(1e-4 + work * 2e-10)
-    pivots, basis = (
-        Exact().echelon(rows) if work < _LOCAL_WORK else call_once(budget, "Exact", "echelon", rows)
-    )
+    slowdown = max(1, bits * rank / _LONG_MINOR_BITS)
+    operations = len(rows) * matrix.shape[1] * rank * (bits + _ENTRY_OVERHEAD_BITS) * slowdown
+    budget.check(work.STEP + operations * _OPERATION_WORK)
+    local = operations < _LOCAL_OPERATIONS
+    pivots, basis = Exact().echelon(rows) if local else call_once(budget, "Exact", "echelon", rows)
     return pivots, [primitive(vector) for vector in basis]
 
 
@@ -65,7 +74,7 @@ def simplex(
     pool, matrix, norms = [], None, []
     fresh = start
     while True:
-        budget.check(1e-4 + m * m * 1e-6)
+        budget.check(work.STEP + m * m * _PIVOT_CELL_WORK)
         if fresh:
             pool += fresh
             matrix = fmpz_mat([[*row, 1] for _, row in pool])

@@ -7,9 +7,14 @@ import numpy as np
 
 from consistency.core.arrays import Array, Floats
 from consistency.core.budget import Budget
-from consistency.solvers import private
+from consistency.solvers import private, work
 
 INFINITY = np.inf
+NEGLIGIBLE = 1e-9  # HiGHS drops a coefficient up to this size
+OBJECTIVE_TOLERANCE = 1e-3  # an optimum counts as beyond a whole number only by this much
+_DUAL_SIMPLEX, _PRIMAL_SIMPLEX = 1, 4  # HiGHS's codes
+_SHORTEST_RUN_SECONDS, _LONGEST_RUN_SECONDS = 0.01, 0.7
+_SETUP_WORK = 5e-8  # for each nonzero
 
 
 @dataclass(frozen=True)
@@ -27,67 +32,62 @@ class Lp:
 
         self._api: Any = highspy
         self._highs = private.highs()
-        options: dict[str, Any] = {
-            "output_flag": False,
-            "presolve": "off",
-            "solver": "simplex",
-            "simplex_scale_strategy": 0,
-        }
-        for option, value in (options | {"simplex_strategy": 4 if primal else 1}).items():
-            self._highs.setOptionValue(option, value)
+        self._highs.setOptionValue("output_flag", False)
+        self._highs.setOptionValue("presolve", "off")
+        self._highs.setOptionValue("solver", "simplex")
+        self._highs.setOptionValue("simplex_scale_strategy", 0)
+        self._highs.setOptionValue("simplex_strategy", _PRIMAL_SIMPLEX if primal else _DUAL_SIMPLEX)
         self._broken = False
-        self._note(self._highs.addVars(len(cost), lower, upper))
+        self._check_status(self._highs.addVars(len(cost), lower, upper))
         self.set_cost(cost)
 
-    def _note(self, status: Any) -> None:
-        # After a refused change HiGHS would solve another problem, and call it optimal.
+    def _check_status(self, status: Any) -> None:
+        """After refusing a change, HiGHS would solve a different problem and call the result optimal."""
         self._broken |= status == self._api.HighsStatus.kError
 
     def set_cost(self, cost: Floats) -> None:
-        self._note(self._highs.changeColsCost(len(cost), np.arange(len(cost), dtype=np.int32), cost))
+        self._check_status(self._highs.changeColsCost(len(cost), np.arange(len(cost), dtype=np.int32), cost))
 
     def set_bounds(self, columns: Array, lower: Array | float, upper: Array | float) -> None:
         low, high = np.zeros(len(columns)) + lower, np.zeros(len(columns)) + upper
-        self._note(self._highs.changeColsBounds(len(columns), columns.astype(np.int32), low, high))
+        self._check_status(self._highs.changeColsBounds(len(columns), columns.astype(np.int32), low, high))
 
-    def add_rows(self, matrix: Array, lower: Array | float, upper: Array | float = INFINITY) -> None:
-        present = np.abs(matrix) > 1e-9
-        counts = present.sum(axis=1)
+    def add_rows(self, matrix: Array, lower: float, upper: float = INFINITY) -> None:
+        present = np.abs(matrix) > NEGLIGIBLE
         self._broken |= not np.isfinite(matrix).all()
-        columns = np.nonzero(present)[1].astype(np.int32)
-        low, high = np.zeros(len(matrix)) + lower, np.zeros(len(matrix)) + upper
-        starts = (np.cumsum(counts) - counts).astype(np.int32)
-        values = matrix[present].astype(float)
-        self._note(self._highs.addRows(len(matrix), low, high, len(values), starts, columns, values))
+        self._add(present.sum(axis=1), np.nonzero(present)[1], matrix[present].astype(float), lower, upper)
 
     def add_sets(self, sets: list[Array], lower: float, upper: float = INFINITY) -> None:
         """Rows that sum the columns of each set."""
-        sizes, columns = np.array([len(members) for members in sets]), np.concatenate(sets).astype(np.int32)
-        low, high = np.full(len(sets), lower), np.full(len(sets), upper)
-        starts = (np.cumsum(sizes) - sizes).astype(np.int32)
-        self._note(
-            self._highs.addRows(len(sets), low, high, len(columns), starts, columns, np.ones(len(columns)))
-        )
+        sizes, columns = np.array([len(members) for members in sets]), np.concatenate(sets)
+        self._add(sizes, columns, np.ones(len(columns)), lower, upper)
+
+    def _add(self, sizes: Array, columns: Array, values: Floats, lower: float, upper: float) -> None:
+        """Add rows in compressed sparse form, where `sizes` counts the nonzeros of each."""
+        low, high = np.full(len(sizes), lower), np.full(len(sizes), upper)
+        starts, columns = (np.cumsum(sizes) - sizes).astype(np.int32), columns.astype(np.int32)
+        self._check_status(self._highs.addRows(len(sizes), low, high, len(values), starts, columns, values))
 
     def delete_rows(self, rows: Array) -> None:
-        self._note(self._highs.deleteRows(len(rows), rows.astype(np.int32)))
+        self._check_status(self._highs.deleteRows(len(rows), rows.astype(np.int32)))
 
     def solve(self, budget: Budget) -> Solution | None:
-        """The optimum, or None if the problem is infeasible or too much for floats."""
+        """The optimum, or None if the problem is infeasible or too much for floats.
+
+        HiGHS runs in short slices, to let Ctrl-C through. Its time limit counts all its runs so far.
+        """
         highs, statuses = self._highs, self._api.HighsModelStatus
         while not self._broken:
-            # Short slices let Ctrl-C through. HiGHS's clock adds up over its runs.
-            span = budget.wall_remaining if budget.repeatable else min(0.7, budget.wall_remaining)
-            highs.setOptionValue("time_limit", highs.getRunTime() + max(span, 0.01))
+            span = min(budget.wall_remaining, INFINITY if budget.repeatable else _LONGEST_RUN_SECONDS)
+            highs.setOptionValue("time_limit", highs.getRunTime() + max(span, _SHORTEST_RUN_SECONDS))
             highs.run()
             status = highs.getModelStatus()
             steps = max(0, highs.getInfoValue("simplex_iteration_count")[1])
-            budget.check(3e-4 + highs.getNumNz() * (5e-8 + steps * 3e-9))
+            budget.check(work.LONG_STEP + highs.getNumNz() * (_SETUP_WORK + steps * work.GATHERED_CELL))
             if status == statuses.kOptimal:
                 found = highs.getSolution()
-                return Solution(
-                    np.array(found.col_value), np.array(found.row_dual), highs.getObjectiveValue()
-                )
+                values, duals = np.array(found.col_value), np.array(found.row_dual)
+                return Solution(values, duals, highs.getObjectiveValue())
             if status != statuses.kTimeLimit:
                 break
         return None

@@ -11,6 +11,8 @@ from consistency.core.budget import Budget
 from consistency.core.errors import SolverFailure, unknown_name
 from consistency.solvers.lp import Solution
 
+_SOLVE_WORK = 0.02
+
 
 def solver_name(name: str) -> str:
     """Check a name for `--lp-solver`."""
@@ -37,7 +39,7 @@ class PulpLp:
         self._rows += [(row, lower) for row in matrix]
 
     def solve(self, budget: Budget) -> Solution | None:
-        budget.check(0.02)
+        budget.check(_SOLVE_WORK)
         problem = pulp.LpProblem("margin", pulp.LpMinimize)
         variables = [
             problem.add_variable(f"x{j}", *(None if math.isinf(end) else end for end in ends))

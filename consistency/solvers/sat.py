@@ -1,4 +1,8 @@
-"""Incremental SAT with a proof for "unsatisfiable". Small, quick problems stay in this process."""
+"""Incremental SAT by CaDiCaL, with an LRAT proof for "unsatisfiable".
+
+A problem starts in this process, a few conflicts at a time. It moves to a child, which can be killed, once it
+has grown large or has several times used up its conflicts without an answer.
+"""
 
 from collections.abc import Generator
 from typing import Any
@@ -16,8 +20,10 @@ from consistency.solvers.worker import Cadical
 PROVER = "cadical195"
 _LOCAL_LITERALS = 60_000
 _LOCAL_CONFLICTS = 300
-_LOCAL_STALLS = 4
+_LOCAL_TIMEOUTS = 4
 _FOREVER = 1 << 60
+_REPEATABLE_CONFLICTS = 2_000  # a repeatable budget learns the time only between calls
+_ANSWER_WORK, _LOCAL_TIMEOUT_WORK, _CHILD_TIMEOUT_WORK = 1e-3, 0.01, 0.1
 
 
 def solver_name(name: str) -> str:
@@ -34,6 +40,10 @@ def solver_name(name: str) -> str:
     raise unknown_name("SAT solver", name, known)
 
 
+def _has_empty_clause(clauses: Array) -> bool:
+    return len(clauses) > 0 and (clauses[0] == 0 or not (clauses[1:] | clauses[:-1]).all())
+
+
 class Sat:
     """`solve` and `proof` are generators, so that the caller can work meanwhile.
 
@@ -43,7 +53,7 @@ class Sat:
     def __init__(self, budget: Budget) -> None:
         self._budget = budget
         self._clauses: list[Array] = []
-        self._sent = self._stalls = 0
+        self._sent = self._timeouts = 0
         self._other = budget.sat_solver if budget.sat_solver != PROVER else None
         self._child = Child("OtherSat", self._other) if self._other else None
         self._local = None if self._other else Cadical(budget.seed, limits.PROOF_BYTES)
@@ -53,25 +63,26 @@ class Sat:
 
     def solve(self) -> Generator[Child | None, None, Array | None]:
         """Return each variable's value, from index 1, or None if there is no model."""
-        if any(
-            len(part) and (part[0] == 0 or not (part[1:] | part[:-1]).all())
-            for part in self._clauses[self._sent :]
-        ):
+        if any(map(_has_empty_clause, self._clauses[self._sent :])):
             self.close()
             return None
         while True:
             if self._local and (
-                self._stalls >= _LOCAL_STALLS or sum(map(len, self._clauses)) > _LOCAL_LITERALS
+                self._timeouts >= _LOCAL_TIMEOUTS or sum(map(len, self._clauses)) > _LOCAL_LITERALS
             ):
                 self._move_to_child()
             fresh = b"".join(part.tobytes() for part in self._clauses[self._sent :])
             self._sent = len(self._clauses)
             if self._local:
                 reply = self._local.solve(fresh, _LOCAL_CONFLICTS)
-                self._stalls += reply is None
             else:
-                reply = yield from self._call("solve", fresh, 2_000 if self._budget.repeatable else _FOREVER)
-            self._budget.check(1e-3 if reply is not None else 0.01 if self._local else 0.1)
+                conflicts = _REPEATABLE_CONFLICTS if self._budget.repeatable else _FOREVER
+                reply = yield from self._call("solve", fresh, conflicts)
+            if reply is None:
+                self._timeouts += 1
+                self._budget.check(_LOCAL_TIMEOUT_WORK if self._local else _CHILD_TIMEOUT_WORK)
+            else:
+                self._budget.check(_ANSWER_WORK)
             if isinstance(reply, bytes):
                 model = np.frombuffer(reply, np.int32)
                 values = np.zeros(len(model) + 1, bool)
@@ -91,7 +102,7 @@ class Sat:
         lemmas, kept, literals, hints = (np.frombuffer(part, np.int32) for part in parts)
         if not len(kept):
             raise SolverFailure("the SAT solver gave no proof")
-        # The inputs hold, in order, the ids that no lemma uses.
+        # CaDiCaL numbers input clauses and lemmas in one sequence, so the inputs have the ids left over.
         inputs = sum(int(np.count_nonzero(part == 0)) for part in self._clauses)
         is_input = np.ones(max(int(lemmas.max()), inputs + len(lemmas)) + 1, bool)
         is_input[0] = is_input[lemmas] = False

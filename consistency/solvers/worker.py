@@ -12,7 +12,8 @@ import sys
 import tempfile
 from array import array
 
-_SLICE = 50_000  # conflicts between looks at the parent
+_SLICE_CONFLICTS = 50_000  # between checks on the proof's size and on the parent
+_SEEDS = 2**30  # CaDiCaL's options are C ints
 
 
 class Cadical:
@@ -28,7 +29,7 @@ class Cadical:
         except OSError as error:
             raise _failure(f"the proof's temporary file cannot be made: {error.strerror}") from None
         self._solver = api.new()
-        for option, value in (("seed", seed % 2**30), ("lrat", 1), ("binary", 0)):
+        for option, value in (("seed", seed % _SEEDS), ("lrat", 1), ("binary", 0)):
             api.set(self._solver, option, value)
         self._trace = api.tracepr(self._solver, self._file)
 
@@ -38,21 +39,21 @@ class Cadical:
         for clause in _split(clauses):
             api.add_cl(solver, clause)
         while conflicts > 0:
-            api.cbudget(solver, min(conflicts, _SLICE))
+            api.cbudget(solver, min(conflicts, _SLICE_CONFLICTS))
             status = api.solve_lim(solver, [], 0)
             if status > 0:
                 return array("i", api.model(solver) or ()).tobytes()
             self._check_room()
             if status:
                 return False
-            conflicts -= _SLICE
+            conflicts -= _SLICE_CONFLICTS
             _leave_if_orphaned()
         return None
 
     def _check_room(self) -> None:
+        """Fail if the proof is too large, or if the disk is full: CaDiCaL does not report a failed write."""
         if os.fstat(self._file.fileno()).st_size > self._room:
             raise _failure(f"the SAT proof passed {self._room:,} bytes, the most that a certificate can hold")
-        # CaDiCaL goes on in silence when it cannot write.
         if not shutil.disk_usage(tempfile.gettempdir()).free:
             raise _failure(f"the disk that holds {tempfile.gettempdir()} is full, so no proof can be kept")
 
@@ -101,8 +102,8 @@ class OtherSat:
         self._name, self._clauses = name, b""
 
     def solve(self, clauses: bytes, conflicts: int) -> bytes | bool:
+        """Start a new solver for each call, since some of them cannot solve twice."""
         self._clauses += clauses
-        # A fresh solver each time, since some cannot solve twice.
         solver = importlib.import_module("pysat.solvers").Solver(name=self._name)
         with solver:
             solver.append_formula(_split(self._clauses))
