@@ -1,4 +1,7 @@
-"""Boxes: the tightest one around the positives. Every box is a conjunction, which supplies the rest."""
+"""Axis-aligned boxes, by the tightest-fit algorithm: the bounding box of the positives fits if any box does.
+
+Every box is a conjunction, so that family supplies the refutations, the local search and the export.
+"""
 
 from collections.abc import Iterator
 from decimal import Decimal
@@ -35,9 +38,8 @@ class BoxFamily(ConjunctionFamily):
             yield rule and _around(sample, rule.accepts(sample) & sample.y, budget)
 
     def explain(self, witness: Witness) -> Reason:
-        return Reason(
-            f"{witness.those} lies inside the tightest box around {witness.these}.", box_around=True
-        )
+        sentence = f"{witness.those} lies inside the tightest box around {witness.these}."
+        return Reason(sentence, box_around=True)
 
     def log_size(self, d: int) -> None:
         return None
@@ -55,5 +57,6 @@ def _around(sample: Sample, rows: Bools, budget: Budget) -> Box:
     intervals = []
     for j in range(len(sample.columns)):
         budget.check()
-        intervals.append(Interval(*(extreme(sample, rows, j, end) or Decimal(0) for end in (False, True))))
+        low, high = extreme(sample, rows, j, largest=False), extreme(sample, rows, j, largest=True)
+        intervals.append(Interval(low or Decimal(0), high or Decimal(0)))
     return Box(tuple(intervals))

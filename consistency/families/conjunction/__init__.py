@@ -7,26 +7,24 @@ from consistency.core.arrays import Indices
 from consistency.core.budget import Budget
 from consistency.core.chains import Allowed, Chains
 from consistency.core.evidence import Refutation
-from consistency.core.files import PathLike
 from consistency.core.rules import Dnf, Rule
 from consistency.core.sample import Sample
 from consistency.families.conjunction.search import tightest_term
-from consistency.families.protocol import ClauseForm, Family
+from consistency.families.protocol import ClauseForm
 from consistency.families.protocol.members import Members
-from consistency.families.shared.cnf import Encoder, write_cnf
+from consistency.families.shared.cnf import Encoder, PropositionalFamily
 from consistency.families.shared.hill_climbing import few_errors
 from consistency.families.shared.tidying import Tidier
 from consistency.render.reasons import Reason, Witness
 
 
-class ConjunctionFamily(Family):
+class ConjunctionFamily(PropositionalFamily):
     def solve(self, sample: Sample, budget: Budget) -> Rule | Refutation:
         return tightest_term(sample, budget, self.allowed)
 
     def tidy(self, rule: Dnf, sample: Sample, budget: Budget) -> Rule:
-        return Tidier(sample, budget, self.allowed, self.dual).dnf(
-            rule, value_sets=self.allowed is Allowed.ALL
-        )
+        tidier = Tidier(sample, budget, self.allowed, self.dual)
+        return tidier.dnf(rule, value_sets=self.allowed is Allowed.ALL)
 
     def approximate(self, sample: Sample, weights: Indices, budget: Budget) -> Iterator[Rule | None]:
         chains, least = Chains(sample, budget, self.allowed), 0 if self.allowed is Allowed.ALL else 1
@@ -40,10 +38,7 @@ class ConjunctionFamily(Family):
             f"{rule}{condition} {accepts} {witness.those}.", box_around=None if monotone else not self.dual
         )
 
-    def export(self, sample: Sample, path: PathLike) -> tuple[str, list[str]]:
-        return write_cnf(self, sample, path, self._encode)
-
-    def _encode(self, encoder: Encoder) -> str:
+    def encode(self, encoder: Encoder) -> str:
         encoder.terms(1)
         return f"The rule is the {encoder.inner} of the literals that {encoder.part} 1 has."
 

@@ -1,4 +1,9 @@
-"""Keep every literal that all the positives satisfy, then test the negatives."""
+"""The elimination algorithm: keep every literal that all the positives satisfy, then test the negatives.
+
+No conjunction that accepts the positives is tighter, so one negative inside it refutes the class. The witness
+is that negative and, for each literal that rejects it, a positive that the literal rejects too. Greedy set
+cover keeps both the rule and the witness short.
+"""
 
 import numpy as np
 
@@ -8,6 +13,8 @@ from consistency.core.evidence import Refutation
 from consistency.core.rules import Dnf
 from consistency.core.sample import Sample
 from consistency.families.shared.terms import few_covering, few_cuts, to_term
+
+_CANDIDATE_ROWS = 2000  # the witness is chosen from these positives, and one more for each literal
 
 
 def tightest_term(sample: Sample, budget: Budget, allowed: Allowed = Allowed.ALL) -> Dnf | Refutation:
@@ -19,13 +26,12 @@ def tightest_term(sample: Sample, budget: Budget, allowed: Allowed = Allowed.ALL
     inside = negatives[(others >= box[:, None]).all(axis=0)]
     if not len(inside):
         return Dnf((to_term(chains, few_cuts(box, others)),))
-    # For each literal that rejects the negative, show a positive that it rejects too.
     row = inside[0]
     ranks = chains.ranks[:, row]
     can_reject = np.flatnonzero(ranks < chains.tops)
-    blocking = (chains.ranks[np.ix_(can_reject, positives)] <= ranks[can_reject, None]).T
-    handy = np.arange(min(len(positives), 2000))
-    if len(positives) > len(handy):
-        handy = np.union1d(handy, blocking.argmax(axis=0))
-    blamed = positives[handy[few_covering(blocking[handy])]]
-    return Refutation(np.append(blamed, row), {"kind": "tightest-term"}, minimal=True)
+    rejected_too = (chains.ranks[np.ix_(can_reject, positives)] <= ranks[can_reject, None]).T
+    candidates = np.arange(min(len(positives), _CANDIDATE_ROWS))
+    if len(positives) > len(candidates):
+        candidates = np.union1d(candidates, rejected_too.argmax(axis=0))
+    needed = positives[candidates[few_covering(rejected_too[candidates])]]
+    return Refutation(np.append(needed, row), {"kind": "tightest-term"}, minimal=True)

@@ -1,8 +1,7 @@
 """Decision lists: an if-then-else chain of terms of at most k literals, with a default."""
 
 import math
-from collections.abc import Generator, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -10,20 +9,16 @@ from consistency.core.arrays import Indices
 from consistency.core.budget import Budget
 from consistency.core.errors import counted
 from consistency.core.evidence import Refutation
-from consistency.core.files import PathLike
 from consistency.core.rules import DecisionList, Rule
 from consistency.core.sample import Sample
 from consistency.families.decision_list import search
-from consistency.families.protocol import Family, TooSmall
 from consistency.families.protocol.members import Members
-from consistency.families.shared.cnf import Encoder, write_cnf
-from consistency.families.shared.widths import least_width
+from consistency.families.shared.cnf import Encoder
+from consistency.families.shared.widths import FLOAT_BITS, BoundedWidthFamily
 from consistency.render.reasons import Reason, Witness
 
 
-@dataclass(frozen=True)
-class DecisionListFamily(Family):
-    k: int
+class DecisionListFamily(BoundedWidthFamily):
     closed_under_negation = True
 
     def solve(self, sample: Sample, budget: Budget) -> Rule | Refutation:
@@ -35,28 +30,20 @@ class DecisionListFamily(Family):
     def approximate(self, sample: Sample, weights: Indices, budget: Budget) -> Iterator[Rule | None]:
         return search.approximate(self.k, sample, weights, budget)
 
-    def smallest(self, sample: Sample, budget: Budget) -> Generator[Rule | TooSmall, None, None]:
-        return least_width(lambda k: replace(self, k=k), sample, budget)
-
     def explain(self, witness: Witness) -> Reason:
         return Reason(
             f"no step can come first: any term of at most {counted(self.k, 'test')} that takes one of "
             f"{witness.all} takes both labels."
         )
 
-    def export(self, sample: Sample, path: PathLike) -> tuple[str, list[str]]:
-        return write_cnf(self, sample, path, self._encode)
-
-    def _encode(self, encoder: Encoder) -> str:
+    def encode(self, encoder: Encoder) -> str:
         """A step for each row is enough, counting the default, since a step that takes none can go.
 
         A row is `taken` only once a step has accepted it. Until then, steps of the other outcome reject it.
         """
         rows = np.arange(len(encoder.y))
         has = encoder.literals("step", len(rows), self.k)
-        says = encoder.formula.block(
-            len(has), meanings=(f"step {s + 1} says positive" for s in range(len(has)))
-        )
+        says = encoder.formula.block(len(rows), meanings=(f"step {s + 1} says positive" for s in rows))
         before = np.zeros(len(rows), np.int32)
         for term, outcome in zip(has, says.tolist(), strict=True):
             taken, right = encoder.formula.block(len(rows)), np.where(encoder.y, outcome, -outcome)
@@ -68,16 +55,16 @@ class DecisionListFamily(Family):
 
     def log_size(self, d: int) -> float:
         """Each of the T terms is used at most once, in some order: at most 3^T · T! lists, and 2 defaults."""
-        terms = sum(math.comb(d, m) * 2**m for m in range(min(self.k, d, 1000) + 1))
-        if terms.bit_length() > 1000:
+        terms = sum(math.comb(d, m) * 2**m for m in range(min(self.k, d, FLOAT_BITS) + 1))
+        if terms.bit_length() > FLOAT_BITS:
             return math.inf
         return terms * math.log(3) + math.lgamma(terms + 1) + math.log(2)
 
     def members(self, members: Members) -> dict[int, Rule]:
-        def before(rest: int, step: tuple[int, bool]) -> int:
+        def prepended(rest: int, step: tuple[int, bool]) -> int:
             return rest | step[0] if step[1] else rest & ~step[0]
 
         terms = members.terms(self.k).items()
         steps = [((bits, label), (term, label)) for bits, term in terms for label in (False, True)]
-        lists = members.closure({0: (False,), members.everyone: (True,)}, steps, before, None)
+        lists = members.closure({0: (False,), members.everyone: (True,)}, steps, prepended, None)
         return {bits: DecisionList(path[:0:-1], path[0]) for bits, path in lists.items()}

@@ -1,4 +1,8 @@
-"""Take a term that covers only one label among the rows left, until none are left or no term does."""
+"""Rivest's greedy algorithm for decision lists.
+
+Take a term that accepts only one label among the rows left, and remove those rows. If rows of both labels
+remain and no term is pure, no list can have a first step on them, which refutes the class.
+"""
 
 from collections import deque
 from collections.abc import Iterator
@@ -15,44 +19,53 @@ from consistency.families.shared.hill_climbing import Climber
 from consistency.families.shared.narrow_terms import narrow_term
 from consistency.families.shared.terms import Cuts, accepted, to_term
 from consistency.families.shared.tidying import Tidier
+from consistency.solvers import work
 
 Step = tuple[Cuts, bool]
 _CHOICES = 6  # terms compared at each step; more give shorter lists, more slowly
+_FIRST_ROWS, _ROWS_GROWTH = 32, 3
+_LOG10_PENALTY = (1, 2.5)  # the range from which a pass draws what an error costs at first
+_PENALTY_DECAY = 0.6  # when no step is worth taking
+_FIRST_RECOVERY = 0.97  # the penalty's factor after a step in the first pass
+_RECOVERY = (1.1, 3)  # the range of that factor in later passes
 
 
 def solve(k: int, sample: Sample, budget: Budget) -> DecisionList | Refutation:
+    """Try ever larger random parts: a refuted part is far cheaper to find and to check than the whole."""
     chains = Chains(sample, budget)
     rows = budget.rng().permutation(len(sample))
-    # A part that gets stuck refutes the whole, and is far cheaper to find and to check.
-    size = 32
+    size = _FIRST_ROWS
     while True:
-        steps, left = _peel(chains.ranks, sample.y, rows[:size], k, budget)
+        steps, left = _greedy_steps(chains.ranks, sample.y, rows[:size], k, budget)
         if sample.y[left].any() and not sample.y[left].all():
             return Refutation(left, {"kind": "no-first-step"})
         if size >= len(sample):
-            return DecisionList(
-                tuple((to_term(chains, cuts), y) for cuts, y in steps), bool(sample.y[left].any())
-            )
-        size *= 3
+            default = bool(sample.y[left].any())
+            return DecisionList(tuple((to_term(chains, cuts), label) for cuts, label in steps), default)
+        size *= _ROWS_GROWTH
 
 
-def _peel(ranks: Array, y: Array, rows: Indices, k: int, budget: Budget) -> tuple[list[Step], Indices]:
+def _greedy_steps(
+    ranks: Array, y: Array, rows: Indices, k: int, budget: Budget
+) -> tuple[list[Step], Indices]:
+    """Take pure terms for as long as there are any. Return the steps, and the rows that they leave."""
     steps: list[Step] = []
     waiting = deque(rows.tolist())
     left = np.zeros(len(y), bool)
     left[rows] = True
     while y[rows].any() and not y[rows].all() and k:
-        budget.check(len(rows) * len(ranks) * 2e-9)
+        budget.check(len(rows) * len(ranks) * work.CELL)
         budget.progress(f"{len(steps):,} steps, {len(rows):,} rows left")
-        sides = [ranks.take(rows[y[rows] == label], axis=1) for label in (False, True)]
-        options = [step for label in (False, True) for step in _single(sides[label], sides[not label], label)]
+        sides = {label: ranks.take(rows[y[rows] == label], axis=1) for label in (False, True)}
+        options = [step for label in sides if (step := _literal_step(sides[label], sides[not label], label))]
         tried = 0
         while k > 1 and tried < len(rows) and (not options or tried < _CHOICES):
             if left[row := waiting.popleft()]:
                 waiting.append(row)
                 tried += 1
                 found = narrow_term(ranks[:, row], sides[not y[row]], k, budget)
-                options += [(found, bool(y[row]))] if isinstance(found, dict) else []
+                if isinstance(found, dict):
+                    options.append((found, bool(y[row])))
         if not options:
             break
         steps.append(max(options, key=lambda step: np.count_nonzero(accepted(step[0], sides[step[1]]))))
@@ -61,30 +74,31 @@ def _peel(ranks: Array, y: Array, rows: Indices, k: int, budget: Budget) -> tupl
     return steps, rows
 
 
-def _single(own: Array, others: Array, label: bool) -> list[Step]:
+def _literal_step(own: Array, others: Array, label: bool) -> Step | None:
     """The best step of one literal for this label, if there is one."""
     highest = others.max(axis=1)
     counts = (own > highest[:, None]).sum(axis=1)
     c = int(counts.argmax())
-    return [({c: int(highest[c]) + 1}, label)] if counts[c] else []
+    return ({c: int(highest[c]) + 1}, label) if counts[c] else None
 
 
 def tidy(rule: DecisionList, sample: Sample, budget: Budget) -> DecisionList:
+    """Shorten the terms and delete the needless steps, until nothing changes."""
     tidier = Tidier(sample, budget)
-    having = [tidier.everything ^ tidier.positives, tidier.positives]
+    labelled = {False: tidier.all_rows ^ tidier.positives, True: tidier.positives}
     steps = list(rule.steps)
     while True:
         size = len(steps) + sum(len(term) for term, _ in steps)
-        reaching = [tidier.everything]
+        reaching = [tidier.all_rows]
         for i, (term, label) in enumerate(steps):
-            term = tidier.polished(term, reaching[i] & having[label], reaching[i] & having[not label])
+            term = tidier.polished(term, reaching[i] & labelled[label], reaching[i] & labelled[not label])
             steps[i] = term, label
             reaching.append(reaching[i] & ~tidier.bits(*term))
-        right = having[rule.default]  # the rows that the rest of the list labels correctly
+        right = labelled[rule.default]  # the rows that the rest of the list labels correctly
         for i in range(len(steps) - 1, -1, -1):
             taken = tidier.bits(*steps[i][0])
             if reaching[i] & taken & ~right:
-                right = taken & having[steps[i][1]] | right & ~taken
+                right = taken & labelled[steps[i][1]] | right & ~taken
             else:
                 del steps[i]
         if size == len(steps) + sum(len(term) for term, _ in steps):
@@ -92,17 +106,18 @@ def tidy(rule: DecisionList, sample: Sample, budget: Budget) -> DecisionList:
 
 
 def approximate(k: int, sample: Sample, weights: Indices, budget: Budget) -> Iterator[DecisionList | None]:
-    """Take nearly pure terms first, and tolerate more errors as those run out.
+    """Sequential covering with a falling penalty on errors, so that nearly pure terms come first.
 
-    The first pass is quick. Later ones grow strict again after each step, which takes longer and errs less.
+    The first pass is quick. Later ones raise the penalty again after each step, which takes longer and errs
+    less.
     """
     chains = Chains(sample, budget)
     climber = Climber(chains, k, budget)
-    recovery = 0.97
+    recovery = _FIRST_RECOVERY
     while True:
         left = weights.astype(float)
         steps: list[tuple[Term, bool]] = []
-        penalty = strictest = 10 ** climber.rng.uniform(1, 2.5)
+        penalty = strictest = 10 ** climber.rng.uniform(*_LOG10_PENALTY)
         while True:
             yield DecisionList(tuple(steps), bool(left[sample.y].sum() > left[~sample.y].sum()))
             budget.check()
@@ -111,11 +126,10 @@ def approximate(k: int, sample: Sample, weights: Indices, budget: Budget) -> Ite
             taken = len(steps)
             for label in (False, True):
                 gains = np.where(sample.y == label, left, -penalty * left)
-                cuts = max(
-                    climber.fresh(gains), climber.climb({}, gains), key=lambda c: climber.gain(c, gains)
-                )
+                options = climber.restart(gains), climber.climb({}, gains)
+                cuts = max(options, key=lambda option: climber.gain(option, gains))
                 if climber.gain(cuts, gains) > 0:
                     steps.append((to_term(chains, cuts), label))
                     left[accepted(cuts, chains.ranks)] = 0
-            penalty = min(strictest, penalty * (0.6 if len(steps) == taken else recovery))
-        recovery = climber.rng.uniform(1.1, 3)
+            penalty = min(strictest, penalty * (_PENALTY_DECAY if len(steps) == taken else recovery))
+        recovery = climber.rng.uniform(*_RECOVERY)

@@ -1,8 +1,7 @@
 """k-DNF and k-CNF: any number of terms, or clauses, of at most k literals each."""
 
 import math
-from collections.abc import Generator, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -11,23 +10,19 @@ from consistency.core.budget import Budget
 from consistency.core.chains import Chains
 from consistency.core.errors import counted
 from consistency.core.evidence import Refutation
-from consistency.core.files import PathLike
 from consistency.core.rules import Dnf, Rule
 from consistency.core.sample import Sample
 from consistency.families.narrow_dnf.search import cover
-from consistency.families.protocol import ClauseForm, Family, TooSmall
+from consistency.families.protocol import ClauseForm
 from consistency.families.protocol.members import Members
-from consistency.families.shared.cnf import Encoder, write_cnf
+from consistency.families.shared.cnf import Encoder
 from consistency.families.shared.hill_climbing import few_errors
 from consistency.families.shared.tidying import Tidier
-from consistency.families.shared.widths import least_width
+from consistency.families.shared.widths import FLOAT_BITS, BoundedWidthFamily
 from consistency.render.reasons import Reason, Witness
 
 
-@dataclass(frozen=True)
-class NarrowDnfFamily(Family):
-    k: int
-
+class NarrowDnfFamily(BoundedWidthFamily):
     def solve(self, sample: Sample, budget: Budget) -> Rule | Refutation:
         return cover(self.k, sample, budget)
 
@@ -37,9 +32,6 @@ class NarrowDnfFamily(Family):
     def approximate(self, sample: Sample, weights: Indices, budget: Budget) -> Iterator[Rule | None]:
         return few_errors(Chains(sample, budget), sample.y, weights, budget, terms=math.inf, width=self.k)
 
-    def smallest(self, sample: Sample, budget: Budget) -> Generator[Rule | TooSmall, None, None]:
-        return least_width(lambda k: replace(self, k=k), sample, budget)
-
     def explain(self, witness: Witness) -> Reason:
         those = f"one of {witness.those}" if len(witness.other) > 1 else witness.those
         return Reason(
@@ -47,29 +39,23 @@ class NarrowDnfFamily(Family):
             f"{witness.these} also {witness.accept}s {those}."
         )
 
-    def export(self, sample: Sample, path: PathLike) -> tuple[str, list[str]]:
-        return write_cnf(self, sample, path, self._encode)
-
-    def _encode(self, encoder: Encoder) -> str:
+    def encode(self, encoder: Encoder) -> str:
         """Each positive has a term of its own, which rejects every negative if it is used."""
-        positives = np.flatnonzero(encoder.y)
-        has = encoder.literals(encoder.part, len(positives), self.k, rows=len(encoder.y) - len(positives) + 1)
-        used = encoder.formula.block(
-            len(has), meanings=(f"{encoder.part} {t + 1} is used" for t in range(len(has)))
-        )
-        encoder.formula.add(-encoder.fits[positives], used)
+        formula, positives, negatives = encoder.formula, np.flatnonzero(encoder.y), np.flatnonzero(~encoder.y)
+        has = encoder.literals(encoder.part, len(positives), self.k, rows=len(negatives) + 1)
+        used = formula.block(len(has), meanings=(f"{encoder.part} {t + 1} is used" for t in range(len(has))))
+        formula.add(-encoder.fits[positives], used)
         for t, term in enumerate(has):
             encoder.accept(term, positives[t : t + 1], -used[t : t + 1])
-            encoder.formula.add(
-                -used[t], -encoder.fits[~encoder.y], any_of=encoder.rejecting(term, ~encoder.y)
-            )
+            formula.add(-used[t], -encoder.fits[negatives], any_of=encoder.rejecting(term, negatives))
         parts = f"the used {encoder.part}s"
         return f"The rule is the {encoder.outer} of {parts}, each the {encoder.inner} of its literals."
 
     def log_size(self, d: int) -> float:
+        """A member is a set of terms of full width, since a narrower term is a union of those."""
         m = min(self.k, d)
-        count = math.comb(d, m) * 2**m if m <= 1000 else 2**1000
-        return count * math.log(2) if count.bit_length() < 1000 else math.inf
+        count = math.comb(d, m) * 2**m if m <= FLOAT_BITS else 2**FLOAT_BITS
+        return count * math.log(2) if count.bit_length() < FLOAT_BITS else math.inf
 
     def members(self, members: Members) -> dict[int, Rule]:
         return members.dnfs(None, self.k)

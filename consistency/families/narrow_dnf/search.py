@@ -1,4 +1,8 @@
-"""Cover each positive with a narrow term. A positive that has none refutes the class."""
+"""Sequential covering: find a term of at most k literals for an uncovered positive, until none is left.
+
+The number of terms is free, so no choice is ever regretted, and a positive that has no such term refutes the
+class.
+"""
 
 import numpy as np
 

@@ -8,17 +8,17 @@ import numpy as np
 from consistency.core.arrays import Indices
 from consistency.core.budget import Budget
 from consistency.core.evidence import Refutation
-from consistency.core.files import PathLike
 from consistency.core.rules import Parity, Rule
 from consistency.core.sample import Sample
 from consistency.families.parity import search
-from consistency.families.protocol import Family
 from consistency.families.protocol.members import Members
-from consistency.families.shared.cnf import Encoder, write_cnf
+from consistency.families.shared.cnf import Encoder, PropositionalFamily
 from consistency.render.reasons import Reason, Witness
 
+_XOR_LITERALS = 16  # four clauses of three literals and a terminator
 
-class ParityFamily(Family):
+
+class ParityFamily(PropositionalFamily):
     closed_under_negation = True
 
     def solve(self, sample: Sample, budget: Budget) -> Rule | Refutation:
@@ -37,17 +37,13 @@ class ParityFamily(Family):
             "parity; the labels do not."
         )
 
-    def export(self, sample: Sample, path: PathLike) -> tuple[str, list[str]]:
-        return write_cnf(self, sample, path, self._encode)
-
-    def _encode(self, encoder: Encoder) -> str:
+    def encode(self, encoder: Encoder) -> str:
         """Each row sums, one column at a time, the chosen literals that hold on it."""
         ranks = encoder.chains.ranks
         varying = np.flatnonzero(ranks.min(axis=1) < ranks.max(axis=1)).tolist()
-        bits = {
-            c: int(ranks[c].max()) for c in {encoder.chains.chains[c].column: c for c in varying}.values()
-        }
-        encoder.reserve(16 * len(encoder.y) * len(bits))
+        chain_of_column = {encoder.chains.chains[c].column: c for c in varying}
+        bits = {c: int(ranks[c].max()) for c in chain_of_column.values()}
+        encoder.reserve(_XOR_LITERALS * len(encoder.y) * len(bits))
         texts = ["TRUE", *(encoder.text(c, rank) for c, rank in bits.items())]
         constant, *chosen = encoder.formula.block(len(texts), meanings=(f"the rule has {t}" for t in texts))
         sums = np.full(len(encoder.y), constant)

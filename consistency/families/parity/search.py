@@ -1,4 +1,8 @@
-"""Gaussian elimination over GF(2), on the rows that the current solution gets wrong."""
+"""Gaussian elimination over GF(2).
+
+Each row is a linear equation in the choice of columns. Only rows that the current solution gets wrong are
+eliminated. An equation that reduces to 0 = 1 refutes the class, and the rows summed in it are the witness.
+"""
 
 from collections.abc import Iterator
 from decimal import Decimal
@@ -11,6 +15,10 @@ from consistency.core.evidence import Refutation
 from consistency.core.rules import Literal, Parity
 from consistency.core.sample import Kind, Sample
 from consistency.families.shared.tidying import extreme
+from consistency.solvers import work
+
+_BATCH_ROWS_PER_UNKNOWN = 2
+_SAMPLED_ROWS_PER_UNKNOWN = 4  # enough that a random sample usually has full rank
 
 
 class _System:
@@ -24,7 +32,7 @@ class _System:
 
     def add(self, row: int) -> list[int] | None:
         """Return the rows that this one contradicts, if any."""
-        equation, summed = to_bits(self.bits[row]) | self.label * bool(self.y[row]), 0
+        equation, summed = to_bits(self.bits[row]) | (self.label if self.y[row] else 0), 0
         while (low := equation & -equation) in self.pivots:
             equation, summed = equation ^ self.pivots[low][0], summed ^ self.pivots[low][1]
         if equation == self.label:
@@ -35,10 +43,14 @@ class _System:
         return None
 
     def solution(self) -> list[int]:
-        """With free unknowns at 0 the columns used are independent, so none can be dropped."""
+        """Solve by back substitution.
+
+        The free unknowns stay at 0, so the columns used are independent and none can be dropped.
+        """
         chosen = self.label
         for low in sorted(self.pivots, reverse=True):
-            chosen |= low * ((self.pivots[low][0] & chosen).bit_count() & 1)
+            if (self.pivots[low][0] & chosen).bit_count() & 1:
+                chosen |= low
         return list(members(chosen ^ self.label))
 
 
@@ -65,20 +77,20 @@ def solve(sample: Sample, budget: Budget) -> Parity | Refutation:
         wrong = np.flatnonzero(np.logical_xor.reduce(bits[:, chosen], axis=1) != sample.y)
         if not len(wrong):
             return _rule(literals, chosen)
-        for row in wrong[: 2 * bits.shape[1]].tolist():
-            budget.check(1e-5)
+        for row in wrong[: _BATCH_ROWS_PER_UNKNOWN * bits.shape[1]].tolist():
+            budget.check(work.TINY_STEP)
             if (cycle := system.add(row)) is not None:
                 return Refutation(np.array([*cycle, row]), {"kind": "odd-cycle"}, minimal=True)
 
 
 def approximate(sample: Sample, weights: Indices, budget: Budget) -> Iterator[Parity]:
-    """Solve random handfuls of rows: some handful holds no wrong label."""
+    """Information-set decoding: solve random samples of rows, in the hope of one with no wrong label."""
     yield from (Parity((), False), Parity((), True))
     literals, bits = _as_bits(sample)
-    rng = budget.rng()
+    rng, size = budget.rng(), _SAMPLED_ROWS_PER_UNKNOWN * bits.shape[1]
     while True:
         system = _System(bits, sample.y)
-        for row in rng.choice(len(sample), 4 * bits.shape[1], p=weights / weights.sum()).tolist():
-            budget.check(1e-5)
+        for row in rng.choice(len(sample), size, p=weights / weights.sum()).tolist():
+            budget.check(work.TINY_STEP)
             system.add(row)
         yield _rule(literals, system.solution())

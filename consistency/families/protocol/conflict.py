@@ -10,6 +10,9 @@ from consistency.core.arrays import Bools, Floats, Indices
 from consistency.core.evidence import Json, Refutation
 from consistency.core.sample import Sample
 
+VIOLATED_BELOW = 0.99  # a conflict is worth reporting when its rows are dropped by less than this in all
+DROP_TOLERANCE = 1e-6  # a row that is dropped by this close to 0 or 1 counts as wholly kept or dropped
+
 
 class Conflict:
     """Suspected rows. Their proof can be costly, so it waits until a bound rests on them."""
@@ -30,12 +33,14 @@ class Conflict:
         return found
 
     def dumped(self, sample: Sample) -> Json:
-        """Always the same object, by which the verifier knows what it has checked."""
+        """Return the same object every time, so that the verifier can tell what it has already checked."""
         if not self._json and self.refutation:
             self._json = self.refutation.dumped(sample.row_ids)
         return self._json
 
 
 class Finder(Protocol):
+    """A separation oracle for the hitting-set LP of `repair`."""
+
     def find(self, dropped: Floats, free: Bools) -> list[Conflict]:
         """Conflicts whose rows are `dropped` by less than 1 in all, preferably with few `free` rows."""

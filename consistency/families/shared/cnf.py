@@ -3,7 +3,8 @@
 These are plain encodings that a reader can decode. The search and the verifier do not use them.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import chain
 
@@ -23,25 +24,30 @@ from consistency.render.dimacs import write_dimacs
 from consistency.render.rows import summary
 from consistency.render.rule_text import clause_text, term_text
 
-_MAP_LINE = 12  # a variable's line in the map takes about the room of this many literals
+_VARIABLE_LITERALS = 15  # 3 for a variable's implication, and about the room of 12 for its line in the map
+_COUNTER_LITERALS = 7  # for each variable of a sequential counter
+_ROW_LITERALS = 5  # for each term, row and chain
 
 
-def write_cnf(
-    family: Family, sample: Sample, path: PathLike, encode: Callable[["Encoder"], str]
-) -> tuple[str, list[str]]:
-    """`encode` adds the family's clauses, and says how a model spells a rule."""
-    weighted = str(path).lower().endswith(".wcnf")
-    encoder = Encoder(sample, family, weighted)
-    reading, formula = encode(encoder), encoder.formula
-    meaning, soft = f"It is satisfiable exactly when some {family.name} fits.", None
-    if weighted:
-        meaning = f"Its least cost is the fewest rows to drop so that some {family.name} fits."
-        soft = list(zip(encoder.weights.tolist(), encoder.fits.tolist(), strict=True))
-    preface = [f"Table {summary(sample)}", meaning, reading, "Variables, apart from the auxiliary ones:"]
-    count = write_dimacs(
-        path, chain(preface, formula.variable_map()), formula.variables, formula.clauses(), soft
-    )
-    return f"{counted(formula.variables, 'variable')} and {counted(count, 'clause')}. {meaning}", []
+class PropositionalFamily(Family):
+    """A family whose rules are built from literals, so that it is exported as clauses."""
+
+    @abstractmethod
+    def encode(self, encoder: "Encoder") -> str:
+        """Add the family's clauses, and return a sentence on how to read a rule from a model."""
+
+    def export(self, sample: Sample, path: PathLike) -> tuple[str, list[str]]:
+        weighted = str(path).lower().endswith(".wcnf")
+        encoder = Encoder(sample, self, weighted)
+        reading, formula = self.encode(encoder), encoder.formula
+        meaning, soft = f"It is satisfiable exactly when some {self.name} fits.", None
+        if weighted:
+            meaning = f"Its least cost is the fewest rows to drop so that some {self.name} fits."
+            soft = list(zip(encoder.weights.tolist(), encoder.fits.tolist(), strict=True))
+        preface = [f"Table {summary(sample)}", meaning, reading, "Variables, apart from the auxiliary ones:"]
+        comments = chain(preface, formula.variable_map())
+        count = write_dimacs(path, comments, formula.variables, formula.clauses(), soft)
+        return f"{counted(formula.variables, 'variable')} and {counted(count, 'clause')}. {meaning}", []
 
 
 class Encoder:
@@ -77,10 +83,15 @@ class Encoder:
             self.formula.add(-self.fits[~self.y], any_of=self.rejecting(term, ~self.y))
 
     def literals(self, noun: str, count: int, k: int | None = None, rows: int | None = None) -> Array:
-        """`has[term, literal]`. A literal brings the weaker ones of its chain, so k counts the weakest."""
+        """New variables `has[term, literal]` for `count` terms, each of at most k literals.
+
+        A literal implies the weaker ones of its chain, so k counts only the weakest of each chain. `rows` is
+        how many rows each term will be tested on, if not all.
+        """
         size, chains = int(self.tops.sum()), len(self.tops)
-        counter = 7 * chains * (k + 1) if k is not None and k < chains else 0
-        self.reserve(count * ((3 + _MAP_LINE) * size + counter + (rows or len(self.y)) * (5 * chains + 5)))
+        counter = _COUNTER_LITERALS * chains * (k + 1) if k is not None and k < chains else 0
+        for_rows = _ROW_LITERALS * (rows or len(self.y)) * (chains + 1)
+        self.reserve(count * (_VARIABLE_LITERALS * size + counter + for_rows))
         has = self.formula.block(count, size, meanings=self._meanings(noun, count))
         stronger = np.setdiff1d(np.arange(size), self.starts)
         self.formula.add(-has[:, stronger], has[:, stronger - 1])
@@ -103,14 +114,17 @@ class Encoder:
         return np.where(ranks < self.tops, ranks + self.starts, -1).astype(np.int32)
 
     def rejecting(self, term: Array, rows: Array) -> Array:
+        """For each of the rows, the variables of which any one makes the term reject it."""
         return np.append(term, 0)[self._first_false[rows]]
 
     def accept(self, term: Array, rows: Array, *unless: Sequence[int] | Array) -> None:
+        """Make the term accept each of the rows, unless one of that row's guards is true."""
         rejecting = self.rejecting(term, rows)
         at = np.nonzero(rejecting)
         self.formula.add(*(np.asarray(guard)[at[0]] for guard in unless), -rejecting[at])
 
     def reserve(self, literals: int) -> None:
+        """Refuse a formula that could be too large, before building it."""
         if literals > limits.CNF_LITERALS:
             raise InputError(
                 f"The formula for {self.name} could take {literals:,} literals; the limit is "

@@ -24,7 +24,10 @@ class Formula:
         return block.reshape(shape)
 
     def add(self, *literals: Array | int, any_of: Array | None = None) -> None:
-        """A clause for each position that the literals broadcast to. `any_of` has one more axis, of more."""
+        """Add a clause for each position that the literals broadcast to.
+
+        `any_of` has one more axis, which holds further literals of each clause.
+        """
         parts = [np.asarray(part, np.int32)[..., None] for part in (*literals, 0)]
         if any_of is not None:
             parts.insert(-1, any_of.astype(np.int32))
@@ -35,7 +38,10 @@ class Formula:
         self._parts.append(clauses[kept])
 
     def at_most(self, k: int, literals: Array) -> None:
-        """At most k are true in each row. `past[:, i, j]`: more than j of the literals up to i are true."""
+        """At most k literals are true in each row, by the sequential counter encoding.
+
+        `past[:, i, j]` says that more than j of the literals up to i are true.
+        """
         if k == 0:
             self.add(-literals)
         elif k < literals.shape[1]:

@@ -1,4 +1,8 @@
-"""Local search for terms with few errors, on tables that nothing fits."""
+"""Terms with few errors, on tables that nothing fits: hill climbing with random restarts.
+
+A move adds the best literal to a term, or swaps one of its literals for the best other. A DNF is improved by
+block coordinate ascent: one term at a time is rebuilt on the rows that the others leave.
+"""
 
 from collections.abc import Iterator
 
@@ -9,6 +13,14 @@ from consistency.core.budget import Budget
 from consistency.core.chains import Chains
 from consistency.core.rules import Dnf
 from consistency.families.shared.terms import Cuts, accepted, to_term
+from consistency.solvers import work
+
+_LITERAL_GAIN = 1e-6  # a literal must gain this much to be added
+_TOLERANCE = 1e-9
+_RANDOM_START_CHANCE = 0.7
+_GREEDY_LITERALS = (2, 9)  # the range from which a restart draws its number of greedy steps
+_REPLACE_CHANCE = 0.4  # of rebuilding a term when there is room to add one
+_KICK_PERIOD = 50  # after this many steps with no gain a term must change, to leave a local optimum
 
 
 class Climber:
@@ -20,11 +32,12 @@ class Climber:
         self.flags = np.ascontiguousarray(self.ranks[self.binary].T)
         self.rng = budget.rng()
 
-    def _best_cut(self, cuts: Cuts, gains: Floats) -> tuple[float, Cuts]:
+    def _with_best_cut(self, cuts: Cuts, gains: Floats) -> Cuts:
         rows = np.flatnonzero(accepted(cuts, self.ranks) & (gains != 0))
-        self.budget.check(1e-4 + len(rows) * len(self.ranks) * 2e-9 + len(self.numeric) * 1e-5)
+        cells = len(rows) * len(self.ranks)
+        self.budget.check(work.STEP + cells * work.CELL + len(self.numeric) * work.TINY_STEP)
         gains = gains[rows]
-        best, choice = float(gains.sum()) + 1e-6, {}
+        best, choice = float(gains.sum()) + _LITERAL_GAIN, {}
         if len(self.binary):
             totals = np.zeros(len(self.binary))
             for block in blocks(len(rows), len(self.binary)):
@@ -37,7 +50,7 @@ class Climber:
             rank = int(totals.argmax())
             if totals[rank] > best and rank > cuts.get(c, 0):
                 best, choice = float(totals[rank]), {c: rank}
-        return best, cuts | choice
+        return cuts | choice
 
     def gain(self, cuts: Cuts, gains: Floats) -> float:
         return float(gains[accepted(cuts, self.ranks)].sum())
@@ -46,30 +59,33 @@ class Climber:
         value = self.gain(cuts, gains)
         while True:
             starts = [cuts] if len(cuts) < self.width else []
-            starts += [
-                {c: r for c, r in cuts.items() if c != out} for out in self.rng.permutation(list(cuts))
-            ]
+            for out in self.rng.permutation(list(cuts)):
+                starts.append({c: rank for c, rank in cuts.items() if c != out})
             for start in starts:
-                changed = self._best_cut(start, gains)[1]
-                if (reached := self.gain(changed, gains)) > value + 1e-9:
+                changed = self._with_best_cut(start, gains)
+                if (reached := self.gain(changed, gains)) > value + _TOLERANCE:
                     cuts, value = changed, reached
                     break
             else:
                 return cuts
 
-    def fresh(self, gains: Floats) -> Cuts:
-        """Climb from a random literal of a wanted row. Errors count less at first, or nothing grows."""
+    def restart(self, gains: Floats) -> Cuts:
+        """Climb from a random literal of a row with a positive gain.
+
+        The first literals are added greedily with the two labels balanced, since otherwise a term for a rare
+        label would shrink to nothing.
+        """
         cuts: Cuts = {}
         wanted = np.flatnonzero(gains > 0)
         if not len(wanted) or not len(self.ranks) or self.width < 1:
             return self.climb(cuts, gains)
         row, c = self.rng.choice(wanted), int(self.rng.integers(len(self.ranks)))
-        if self.ranks[c, row] and self.rng.random() < 0.7:
+        if self.ranks[c, row] and self.rng.random() < _RANDOM_START_CHANCE:
             cuts[c] = int(self.ranks[c, row])
-        for _ in range(int(min(float(self.rng.integers(2, 9)), self.width - len(cuts)))):
+        for _ in range(int(min(float(self.rng.integers(*_GREEDY_LITERALS)), self.width - len(cuts)))):
             inside = gains[accepted(cuts, self.ranks)]
-            balance = inside[inside > 0].sum() / max(1e-9, -inside[inside < 0].sum())
-            cuts = self._best_cut(cuts, np.where(gains < 0, gains * min(1.0, balance), gains))[1]
+            balance = inside[inside > 0].sum() / max(_TOLERANCE, -inside[inside < 0].sum())
+            cuts = self._with_best_cut(cuts, np.where(gains < 0, gains * min(1.0, balance), gains))
         return self.climb(cuts, gains)
 
 
@@ -81,22 +97,22 @@ def few_errors(
     signed = np.where(y, weights, -weights).astype(float)
     current: list[Cuts] = [{}] * least
     count = np.full(len(y), least)
-    best, stale = -np.inf, 0
+    best, stagnation = -np.inf, 0
     while True:
         budget.check()
         value = signed[count > 0].sum()
-        stale = 0 if value > best else stale + 1
+        stagnation = 0 if value > best else stagnation + 1
         best = max(best, value)
-        yield None if stale else Dnf(tuple(to_term(chains, cuts) for cuts in current))
+        yield None if stagnation else Dnf(tuple(to_term(chains, cuts) for cuts in current))
         if terms == 0:
             continue
-        replacing = bool(current) and (len(current) >= terms or climber.rng.random() < 0.4)
+        replacing = bool(current) and (len(current) >= terms or climber.rng.random() < _REPLACE_CHANCE)
         old = current.pop(climber.rng.integers(len(current))) if replacing else None
         if old is not None:
             count -= accepted(old, chains.ranks)
         gains = np.where(count == 0, signed, 0.0)
-        options = [climber.fresh(gains)]
-        if old is not None and stale % 50 != 49:  # now and then a term must change, to leave a local optimum
+        options = [climber.restart(gains)]
+        if old is not None and (stagnation + 1) % _KICK_PERIOD != 0:
             options.append(climber.climb(old, gains))
         new = max(options, key=lambda cuts: climber.gain(cuts, gains))
         if climber.gain(new, gains) > 0 or len(current) < least:

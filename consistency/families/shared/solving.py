@@ -16,7 +16,9 @@ from consistency.families.protocol import Family, TooSmall
 _LARGE_ROWS = 50_000  # from here, a random part of the table is tried first
 _PART_ROWS = 2000
 _PART_SECONDS = 3
-_SHRUNK_SINGLY = 24  # a longer refutation first tries to lose a quarter of its rows at a time
+_PART_TIME_DIVISOR = 3  # the part gets at most a third of the time left
+_SHRUNK_SINGLY = 24  # a longer refutation first tries to lose a whole block of rows at a time
+_SHRINK_BLOCKS = 4
 
 
 def _labels_for(family: Family, sample: Sample) -> Sample:
@@ -51,7 +53,7 @@ def _refuted_in_part(family: Family, sample: Sample, budget: Budget) -> Refutati
         return None
     rows = np.sort(budget.rng().choice(len(sample), _PART_ROWS, replace=False))
     with suppress(OutOfTime):
-        share = budget.within(min(_PART_SECONDS, budget.remaining / 3))
+        share = budget.within(min(_PART_SECONDS, budget.remaining / _PART_TIME_DIVISOR))
         if isinstance(found := solve_distinct(family, sample.take(rows), share), Refutation):
             return found.through(rows)
     return None
@@ -85,7 +87,7 @@ def shrink(family: Family, sample: Sample, found: Refutation, budget: Budget) ->
     """Deletion-based shrinking: leave rows out, many at a time and then singly, while the budget lasts."""
     needed: set[int] = set()
     budget = budget.quiet()
-    count = len(found.rows) // 4 if len(found.rows) > _SHRUNK_SINGLY else 1
+    count = len(found.rows) // _SHRINK_BLOCKS if len(found.rows) > _SHRUNK_SINGLY else 1
     with suppress(Undecided):
         while not found.minimal and (spare := [row for row in found.rows.tolist() if row not in needed]):
             left_out = spare[-count:]

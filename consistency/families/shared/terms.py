@@ -28,11 +28,13 @@ def irredundant(accepts: Sequence[int], bad: int) -> list[int]:
 
 
 def few_covering(covers: Array) -> list[int]:
-    """Few rows of a Boolean matrix that have a true in every column, chosen greedily."""
+    """Few rows of a Boolean matrix that have a true in every column, by lazy greedy set cover.
+
+    A row's gain can only fall, so a row that is still the best when counted again is the best of all.
+    """
     misses = rows_to_bits(~covers)
     everything = left = (1 << covers.shape[1]) - 1
     chosen = []
-    # A row's gain only falls, so one that is still on top when counted again is the best.
     heap = sorted((bits.bit_count() - covers.shape[1], c) for c, bits in enumerate(misses))
     while left:
         c = heap[0][1]
@@ -73,14 +75,13 @@ def to_literal(chains: Chains, c: int, rank: int) -> Literal | None:
     """The literal that accepts this rank and above on chain c; None if it needs none, as all rows pass."""
     chain = chains.chains[c]
     if chain.binary:
-        return Literal(
-            chain.column, chain.test, (chain.level,) if chain.test == "in" else (), negated=chain.negated
-        )
-    if rank <= chain.negated:
+        levels = (chain.level,) if chain.test == "in" else ()
+        return Literal(chain.column, chain.test, levels, negated=chain.negated)
+    named_rank = rank - 1 if chain.negated else rank  # a negated threshold names the first value it rejects
+    if named_rank <= 0:
         return None
-    # A negated threshold names the first value that it rejects.
-    threshold = chains.value(c, rank - chain.negated)
-    if threshold is None:  # a cut past every value
+    threshold = chains.value(c, named_rank)
+    if threshold is None:  # the cut lies past every value
         threshold = EXACT.add(chains.value(c, rank - 1) or Decimal(0), 1 if chain.rising else -1)
     return Literal(chain.column, chain.test, (), threshold, chain.negated)
 

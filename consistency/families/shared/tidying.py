@@ -14,6 +14,9 @@ from consistency.core.numbers import roundest
 from consistency.core.rules import Dnf, Literal, Term, by_column
 from consistency.core.sample import Kind, Sample
 from consistency.families.shared.terms import irredundant
+from consistency.solvers import work
+
+_TIME_STEPS = (86400, 3600, 60)  # a day, an hour and a minute, in seconds
 
 
 def extreme(sample: Sample, rows: np.ndarray, j: int, largest: bool) -> Decimal | None:
@@ -35,12 +38,13 @@ class Tidier:
         self, sample: Sample, budget: Budget, allowed: Allowed = Allowed.ALL, dual: bool = False
     ) -> None:
         self.sample, self.budget, self.allowed, self.dual = sample, budget, allowed, dual
-        self.everything = (1 << len(sample)) - 1
+        self.all_rows = (1 << len(sample)) - 1
         self.positives = to_bits(sample.y)
         self._known: dict[Literal, int] = {}
 
     def bits(self, *literals: Literal) -> int:
-        result = self.everything
+        """The rows on which all the literals hold, as a bitset."""
+        result = self.all_rows
         for literal in literals:
             if literal not in self._known:
                 if len(self._known) == len(self.sample.columns):
@@ -50,7 +54,8 @@ class Tidier:
         return result
 
     def pruned(self, term: Term, bad: int) -> Term:
-        self.budget.check(2e-5)
+        """The term without the literals that it does not need to reject the bad rows."""
+        self.budget.check(2 * work.TINY_STEP)
         return tuple(term[i] for i in irredundant([self.bits(literal) for literal in term], bad))
 
     def polished(self, term: Term, good: int, bad: int) -> Term:
@@ -58,20 +63,19 @@ class Tidier:
         literals = list(self.pruned(term, bad))
         good &= self.bits(*literals)
         for i, literal in enumerate(literals):
+            reads_negated = literal.negated != self.dual
             if literal.test in ("<=", ">="):
                 literals[i] = self._rounded(literal, good, bad & self.bits(*literals[:i], *literals[i + 1 :]))
-            elif (
-                self._two_valued(literal.column) and literal.negated != self.dual and len(literal.levels) == 1
-            ):
+            elif reads_negated and self._two_valued(literal.column) and len(literal.levels) == 1:
                 literals[i] = replace(literal, levels=(1 - literal.levels[0],), negated=self.dual)
         return self.pruned(tuple(literals), bad)
 
     def dnf(self, rule: Dnf, *, value_sets: bool) -> Dnf:
-        negatives = self.everything ^ self.positives
+        negatives = self.all_rows ^ self.positives
         terms = self._needed([self.pruned(term, negatives) for term in rule.terms])
         terms = self._needed([self.polished(term, self.positives, negatives) for term in terms])
         if not terms and self.allowed is not Allowed.ALL:
-            terms = [self.polished(term, 0, negatives) for term in rule.terms]  # false is not monotone
+            terms = [self.polished(term, 0, negatives) for term in rule.terms]  # "false" is not a member
         return Dnf(tuple(map(self._with_sets, terms) if value_sets else terms))
 
     def _needed(self, terms: list[Term]) -> list[Term]:
@@ -85,6 +89,7 @@ class Tidier:
         return self.allowed is Allowed.ALL and len(column.levels) == 2 and not column.has_missing
 
     def _rounded(self, literal: Literal, good: int, bad: int) -> Literal:
+        """The threshold literal, moved to a round number in the gap between the good and the bad rows."""
         j, column, free = literal.column, self.sample.columns[literal.column], self.allowed is Allowed.ALL
         rising = (literal.test == ">=") != literal.negated
         inside = extreme(self.sample, from_bits(good, len(self.sample)), j, largest=not rising)
@@ -109,14 +114,15 @@ class Tidier:
             refused = {level for literal in own for level in literal.levels}
             rest = tuple(level for level in range(len(column.levels)) if level not in refused)
             present = not column.has_missing or any(literal.test == "missing" for literal in own)
-            if present and 0 < len(rest) <= len(own) - self.dual:
+            shorter = len(rest) < len(own) if self.dual else len(rest) <= len(own)
+            if present and rest and shorter:
                 result = [literal for literal in result if literal.column != j] + [Literal(j, "in", rest)]
         return tuple(sorted(result, key=lambda literal: literal.column))
 
 
 def _threshold(low: Fraction, high: Fraction, unit: str) -> Decimal:
     """A round number in (low, high]; for dates, a whole day, hour or minute if there is one."""
-    for step in (86400, 3600, 60) if unit else ():
+    for step in _TIME_STEPS if unit else ():
         first, last = math.floor(low / step) + 1, math.floor(high / step)
         if first <= last:
             return Decimal((first + last) // 2 * step)

@@ -13,14 +13,13 @@ from consistency.core.budget import Budget
 from consistency.core.chains import Chains
 from consistency.core.errors import counted
 from consistency.core.evidence import Refutation
-from consistency.core.files import PathLike
 from consistency.core.rules import Dnf, Rule
 from consistency.core.sample import Sample
 from consistency.families.conjunction import ConjunctionFamily
 from consistency.families.conjunction.search import tightest_term
-from consistency.families.protocol import Family, TooSmall
+from consistency.families.protocol import TooSmall
 from consistency.families.protocol.members import Members
-from consistency.families.shared.cnf import Encoder, write_cnf
+from consistency.families.shared.cnf import Encoder, PropositionalFamily
 from consistency.families.shared.hill_climbing import few_errors
 from consistency.families.shared.tidying import Tidier
 from consistency.families.term_dnf.portfolio import bounds
@@ -30,7 +29,7 @@ _SUMMED_TERMS = 100_000  # beyond this k, the size is bounded and not summed
 
 
 @dataclass(frozen=True)
-class TermDnfFamily(Family):
+class TermDnfFamily(PropositionalFamily):
     k: int
 
     def solve(self, sample: Sample, budget: Budget) -> Rule | Refutation:
@@ -75,10 +74,7 @@ class TermDnfFamily(Family):
             f"{those}. A SAT proof of {steps} shows it."
         )
 
-    def export(self, sample: Sample, path: PathLike) -> tuple[str, list[str]]:
-        return write_cnf(self, sample, path, self._encode)
-
-    def _encode(self, encoder: Encoder) -> str:
+    def encode(self, encoder: Encoder) -> str:
         encoder.terms(min(self.k, int(encoder.y.sum())))
         parts = f"the {encoder.part}s"
         return f"The rule is the {encoder.outer} of {parts}, each the {encoder.inner} of its literals."

@@ -1,4 +1,8 @@
-"""The two bounds on the fewest errors, taking turns."""
+"""The fewest errors, bounded from both sides by two searches that take turns.
+
+The upper bound is the family's own local search. The lower bound treats the problem as an implicit hitting
+set over conflicts: a greedy packing of conflicts on a large table, and then branch and cut.
+"""
 
 import contextlib
 from collections.abc import Callable, Generator, Iterator
@@ -19,8 +23,15 @@ from consistency.families.shared import solving
 from consistency.families.shared.race import Idle, race
 from consistency.families.shared.repair.conflicts import packing
 from consistency.families.shared.repair.tree import Node, Tree, evidence
+from consistency.solvers import work
 
 _TREE_ROWS = 2000  # on larger tables a packing gives a bound sooner
+_UPPER_SHARE, _LOWER_SHARE = 1, 3
+_HEAD_START_TURNS = 8  # for the upper bound, so that a hard instance cannot hold up the first good rule
+_EXACT_FIT_SECONDS = 1  # for the first question, whether any member fits all the rows
+_EXACT_FIT_SHARE = 0.25  # of the time left, at most
+_PATIENCE_SECONDS = 3
+_PATIENCE_FACTOR = 2  # times the time that the best rule took to find
 
 
 class Lower(NamedTuple):
@@ -34,19 +45,26 @@ def bounds(family: Family, sample: Sample, budget: Budget) -> Generator[Rule | L
     yield Lower(search.certain, dict)
     from_above = search.from_above()
     yield next(rule for rule in from_above if isinstance(rule, Rule))
-    for found in race([(from_above, 1), (search.from_below(), 3)], budget) if search.is_open() else ():
+    if not search.is_open():
+        return
+    for found in race([(from_above, _UPPER_SHARE), (search.from_below(), _LOWER_SHARE)], budget):
         yield found
         if not search.is_open():
             return
 
 
 def _merged(family: Family, sample: Sample) -> tuple[int, Indices]:
-    """The errors that are certain, and for the first row of each group's majority, its lead over the rest."""
+    """Merge equal rows. Return the number of errors that every member makes, and a weight for each row.
+
+    In a group of equal rows, the first one with the majority's label weighs as much as the majority's lead,
+    and the others weigh nothing.
+    """
     unfit, groups = family.unfit_rows(sample), sample.first_equal
-    lead = np.bincount(groups, np.where(sample.y, 1, -1) * ~unfit, len(sample)).astype(np.intp)
+    signs = np.where(sample.y, 1, -1)
+    lead = np.bincount(groups, np.where(unfit, 0, signs), len(sample)).astype(np.intp)
     first = np.unique(2 * groups + sample.y, return_index=True)[1]
     weights = np.zeros(len(sample), np.intp)
-    weights[first] = np.maximum(0, np.where(sample.y[first], 1, -1) * lead[groups[first]])
+    weights[first] = np.maximum(0, signs[first] * lead[groups[first]])
     return int(len(sample) + unfit.sum() - weights.sum()) // 2, weights
 
 
@@ -65,7 +83,7 @@ class _Search:
     def _if_better(self, rule: Rule | None) -> Rule | None:
         if rule is None:
             return None
-        self.budget.check(1e-4 + self.sample.cells.size * 2e-9)
+        self.budget.check(work.STEP + self.sample.cells.size * work.CELL)
         rule = self.family.untied(rule, self.sample, self.budget)
         errors = int(mistakes(rule, self.sample, self.sample.y).sum()) - self.certain
         if errors >= self.upper:
@@ -74,6 +92,7 @@ class _Search:
         return rule
 
     def from_above(self) -> Iterator[Rule | Idle | None]:
+        """Once the local search has stagnated for long, it leaves most of its time to the lower bound."""
         sample, weights = self.distinct, self.weights
         if not len(sample):
             sample, weights = self.sample.take([0]), np.ones(1, np.intp)
@@ -81,16 +100,15 @@ class _Search:
         for rule in solving.approximate(self.family, sample, weights, self.budget):
             if better := self._if_better(rule):
                 improved = self.budget.now()
-            # Once it has been stale for long, the lower bound has more use for the time.
-            yield better or (Idle() if self.budget.now() - improved > 3 + 2 * (improved - start) else None)
+            patience = _PATIENCE_SECONDS + _PATIENCE_FACTOR * (improved - start)
+            yield better or (Idle() if self.budget.now() - improved > patience else None)
 
     def from_below(self) -> Iterator[Rule | Lower | None]:
-        for _ in range(8):
-            yield None  # a hard instance must not hold up the first good rule
+        for _ in range(_HEAD_START_TURNS):
+            yield None
         with contextlib.suppress(OutOfTime):
-            found = solving.solve_distinct(
-                self.family, self.distinct, self.budget.within(min(1, self.budget.remaining / 4))
-            )
+            seconds = min(_EXACT_FIT_SECONDS, self.budget.remaining * _EXACT_FIT_SHARE)
+            found = solving.solve_distinct(self.family, self.distinct, self.budget.within(seconds))
             yield self._if_better(found) if isinstance(found, Rule) else None
         packed: dict[Conflict, int] = {}
         if len(self.distinct) > _TREE_ROWS:
@@ -102,7 +120,7 @@ class _Search:
         tree = Tree(self.family, self.distinct, self.weights, self.budget)
         if packed:
             tree.root = Node({}, packed, self.lower)
-            tree.activate(tree.offer(list(packed)))
+            tree.activate(tree.add_to_pool(list(packed)))
         for step in tree.search(lambda: self.upper):
             if isinstance(step, int):
                 self.lower = min(step, self.upper)

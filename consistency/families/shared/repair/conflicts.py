@@ -1,4 +1,8 @@
-"""Finding conflicts with any family's own search, and packing them."""
+"""Conflicts from any family's own search, and a greedy packing of them.
+
+A refutation of some rows is a conflict, once deletion has shrunk it. Conflicts that share no weight each cost
+an error, so a packing is a feasible dual solution of the hitting-set LP, and a lower bound.
+"""
 
 from collections.abc import Iterator
 
@@ -10,8 +14,16 @@ from consistency.core.errors import OutOfTime
 from consistency.core.evidence import Refutation
 from consistency.core.sample import Sample
 from consistency.families.protocol import Family
-from consistency.families.protocol.conflict import Conflict, Finder
+from consistency.families.protocol.conflict import DROP_TOLERANCE, VIOLATED_BELOW, Conflict, Finder
 from consistency.families.shared import solving
+
+_FIND_SECONDS = 0.3
+_SHRINK_SECONDS = 0.02
+_CONFLICTS_PER_CALL = 12
+_DROP_LIMITS = (DROP_TOLERANCE, 0.26, 0.51, VIOLATED_BELOW)  # rows dropped by less than each are tried next
+_HEAD_ROWS = 2000  # enough to judge how many values a column has
+_SORT_COLUMNS = 40
+_FIRST_WINDOW, _WINDOW_GROWTH = 128, 3
 
 
 class SolvingFinder:
@@ -22,19 +34,20 @@ class SolvingFinder:
 
     def find(self, dropped: Floats, free: Bools) -> list[Conflict]:
         found: list[Conflict] = []
-        budget = self.budget.within(0.3)
+        budget = self.budget.within(_FIND_SECONDS)
         try:
-            for limit in (1e-6, 0.26, 0.51, 0.99):
+            for limit in _DROP_LIMITS:
                 usable = dropped < limit
-                while len(found) < 12 and usable.any():
+                while len(found) < _CONFLICTS_PER_CALL and usable.any():
                     rows = self.rng.permutation(np.flatnonzero(usable))
                     rows = rows[np.lexsort([free[rows], dropped[rows]])]
                     part = self.sample.take(rows)
                     result = solving.solve_distinct(self.family, part, budget)
                     if not isinstance(result, Refutation):
                         break
-                    result = solving.shrink(self.family, part, result, budget.within(0.02)).through(rows)
-                    if dropped[result.rows].sum() >= 0.99:
+                    result = solving.shrink(self.family, part, result, budget.within(_SHRINK_SECONDS))
+                    result = result.through(rows)
+                    if dropped[result.rows].sum() >= VIOLATED_BELOW:
                         break
                     found.append(Conflict.proved(result))
                     usable[result.rows[free[result.rows]]] = False
@@ -59,17 +72,15 @@ def packing(
     Similar rows make small conflicts, so the rows are sorted and taken in windows, which then widen.
     """
     left = weights.copy()
-    variety = np.argsort([-len(np.unique(column[:2000])) for column in sample.cells.T])
-    order, size = np.lexsort(sample.cells.T[variety[-40:]]), 128
+    variety = np.argsort([-len(np.unique(column[:_HEAD_ROWS])) for column in sample.cells.T])
+    order, size = np.lexsort(sample.cells.T[variety[-_SORT_COLUMNS:]]), _FIRST_WINDOW
     while True:
         order = order[left[order] > 0]
         for start in range(0, len(order), size):
             rows = order[start : start + size]
             finder = finder_for(family, sample.take(rows), budget)
-            while left[rows].any() and (
-                found := finder.find((left[rows] == 0) * 1.0, np.ones(len(rows), bool))
-            ):
-                before = left[rows].sum()
+            while before := left[rows].sum():
+                found = finder.find(np.where(left[rows] == 0, 1.0, 0.0), np.ones(len(rows), bool))
                 for conflict in sorted(found, key=lambda conflict: len(conflict.rows)):
                     if (amount := int(left[rows[conflict.rows]].min())) and conflict.refutation:
                         left[rows[conflict.refutation.rows]] -= amount
@@ -79,4 +90,4 @@ def packing(
             yield None
         if size >= len(order):
             return
-        size *= 3
+        size *= _WINDOW_GROWTH

@@ -1,6 +1,8 @@
-"""Branch and cut for the lightest set of rows that hits every conflict.
+"""Implicit hitting sets by branch and cut: the lightest set of rows that hits every conflict.
 
-The node with the weakest bound goes next, so the tree is a proof of some bound at every moment.
+The LP has a variable for each row, which says how far it is dropped, and a constraint for each conflict found
+so far. Violated conflicts are the cutting planes. The LP's duals, rounded down to integers, give an exact
+bound. The search is best-first, so the tree is a proof of some bound at every moment.
 """
 
 import heapq
@@ -19,9 +21,18 @@ from consistency.families.protocol import Family
 from consistency.families.protocol.conflict import Conflict
 from consistency.families.shared import solving
 from consistency.families.shared.repair.conflicts import finder_for
-from consistency.solvers.lp import INFINITY, Lp
+from consistency.solvers import work
+from consistency.solvers.lp import INFINITY, OBJECTIVE_TOLERANCE, Lp
 
 _CUTS_PER_ROUND = 40
+_POOL_VIOLATED_BELOW = 0.98
+_INTEGER_TOLERANCE = 1e-4
+_KEPT_ROW_PENALTY = 200.0  # for each unit of the bound
+_SLACK_CUTS, _CUTS_PER_BINDING = 60, 3  # an LP with more cuts than these allow loses its old slack ones
+_ROOT_PATIENCE = 12  # rounds of cuts over which the root's progress is judged; other nodes get one
+_LEAST_PROGRESS = 0.5  # the share of the gap that those rounds must close
+_SHRINK_SECONDS = 0.1
+_FIRST_SOLVE_SECONDS, _SOLVE_GROWTH = 1.0, 3
 
 
 @dataclass
@@ -32,14 +43,14 @@ class Node:
     branch: "tuple[int, Node, Node] | None" = None
 
 
-def evidence(root: Node, level: int, sample: Sample) -> Json:
-    """The part of the tree that proves this level, for the certificate."""
+def evidence(root: Node, lower: int, sample: Sample) -> Json:
+    """The part of the tree that proves this lower bound, for the certificate."""
     numbers: dict[Conflict, int] = {}
     nodes: list[object] = []
     stack = [root]
     while stack:
         node = stack.pop()
-        if node.branch and node.bound < level:
+        if node.branch and node.bound < lower:
             nodes.append(int(sample.row_ids[node.branch[0]]))
             stack += [node.branch[2], node.branch[1]]
         else:
@@ -60,7 +71,8 @@ class Tree:
         self._seen: set[bytes] = set()
         self._members, self._starts = np.zeros(0, np.intp), np.zeros(0, np.intp)
 
-    def offer(self, conflicts: list[Conflict]) -> list[Conflict]:
+    def add_to_pool(self, conflicts: list[Conflict]) -> list[Conflict]:
+        """Remember the conflicts, and return those that are new."""
         new = list({c.rows.tobytes(): c for c in conflicts if c.rows.tobytes() not in self._seen}.values())
         if new:
             self._seen.update(conflict.rows.tobytes() for conflict in new)
@@ -75,33 +87,35 @@ class Tree:
         self.active += conflicts
 
     def search(self, upper: Callable[[], int]) -> Iterator[Rule | int | None]:
-        """Yield each new level of the lower bound, rules met on the way, and None between steps."""
-        queue, level, count = [(self.root.bound, 0, self.root)], 0, 0
+        """Yield each new lower bound, rules met on the way, and None between steps."""
+        queue, lower, count = [(self.root.bound, 0, self.root)], 0, 0
         while True:
-            if queue[0][0] > level:
-                level = queue[0][0]
-                yield level
-            if level >= upper():
+            if queue[0][0] > lower:
+                lower = queue[0][0]
+                yield lower
+            if lower >= upper():
                 return
             node = heapq.heappop(queue)[2]
-            row = yield from self._tighten(node, level, upper)
+            row = yield from self._tighten(node, lower, upper)
             if row is not None:
-                dropped, kept = (
-                    Node(node.fixed | {row: drop}, node.duals, node.bound) for drop in (True, False)
-                )
+                dropped = Node(node.fixed | {row: True}, node.duals, node.bound)
+                kept = Node(node.fixed | {row: False}, node.duals, node.bound)
                 node.branch = row, dropped, kept
             for following in node.branch[1:] if node.branch else [node]:
                 count -= 1
                 heapq.heappush(queue, (following.bound, count, following))
 
     def _tighten(
-        self, node: Node, level: int, upper: Callable[[], int]
+        self, node: Node, lower: int, upper: Callable[[], int]
     ) -> Generator[Rule | None, None, int | None]:
-        """Add cuts until the node's bound passes the level, or return a row to branch on."""
+        """Add cuts until the node's bound passes `lower`, or return a row to branch on.
+
+        A row that the node keeps gets a large penalty and not an upper bound, so that the LP stays feasible
+        and always has duals.
+        """
         free, lowest = np.ones(len(self.sample), bool), np.zeros(len(self.sample))
         free[list(node.fixed)], lowest[list(node.fixed)] = False, list(node.fixed.values())
-        # A kept row is priced out, not bounded, so that the LP always has duals.
-        self.lp.set_cost(np.where(free | (lowest > 0), self.weights, 200.0 * (level + 1) + self.weights))
+        self.lp.set_cost(self.weights + np.where(free | (lowest > 0), 0, _KEPT_ROW_PENALTY * (lower + 1)))
         self.lp.set_bounds(np.arange(len(free)), lowest, INFINITY)
         history: list[float] = []
         while True:
@@ -109,24 +123,23 @@ class Tree:
             if solution is None:
                 raise SolverFailure("the LP solver failed on the hitting-set problem")
             x = np.minimum(solution.values, 1)
-            if solution.objective > level + 1e-3:
-                if self._settle(node, solution.duals) and node.bound > level:
+            if solution.objective > lower + OBJECTIVE_TOLERANCE:
+                if self._certify(node, solution.duals) and node.bound > lower:
                     return None
                 if len(self.active) < len(solution.duals):
                     continue  # a false conflict has been withdrawn
-            elif len(self.active) > 60 + 3 * np.count_nonzero(solution.duals):
-                self._retire(np.flatnonzero(solution.duals[: len(self.active) * 2 // 3] == 0))
+            elif len(self.active) > _SLACK_CUTS + _CUTS_PER_BINDING * np.count_nonzero(solution.duals):
+                oldest_two_thirds = solution.duals[: len(self.active) * 2 // 3]
+                self._deactivate(np.flatnonzero(oldest_two_thirds == 0))
             yield None
             history.append(solution.objective)
-            patience = 1 if node.fixed else 12
-            slow = (
-                len(history) > patience
-                and history[-1] - history[-1 - patience] < (level - history[-1]) * 0.5 + 1e-3
-            )
-            fractional = np.flatnonzero(free & (x > 1e-4) & (x < 1 - 1e-4))
-            cuts = self._violated(x) or (
-                [] if slow and len(fractional) else self.offer(self.finder.find(x, free))
-            )
+            patience = 1 if node.fixed else _ROOT_PATIENCE
+            enough = (lower - history[-1]) * _LEAST_PROGRESS + OBJECTIVE_TOLERANCE
+            tailing_off = len(history) > patience and history[-1] - history[-1 - patience] < enough
+            fractional = np.flatnonzero(free & (x > _INTEGER_TOLERANCE) & (x < 1 - _INTEGER_TOLERANCE))
+            cuts = self._violated(x)
+            if not cuts and not (tailing_off and len(fractional)):
+                cuts = self.add_to_pool(self.finder.find(x, free))
             if not cuts and len(fractional):
                 return int(fractional[(x * self.weights)[fractional].argmax()])
             if not cuts:
@@ -134,40 +147,40 @@ class Tree:
                 found = (yield from self._solve(kept)) if len(kept) else None
                 if not isinstance(found, Refutation):
                     yield found
-                    if upper() > level:
+                    if upper() > lower:
                         raise SolverFailure("the hitting-set problem is too ill-conditioned to close")
                     return None
-                found = solving.shrink(self.family, self.sample, found.through(kept), self.budget.within(0.1))
-                self.offer(cuts := [Conflict.proved(found)])
+                share = self.budget.within(_SHRINK_SECONDS)
+                found = solving.shrink(self.family, self.sample, found.through(kept), share)
+                self.add_to_pool(cuts := [Conflict.proved(found)])
             self.activate(cuts)
 
     def _solve(self, rows: Indices) -> Generator[None, None, Rule | Refutation]:
-        """In ever longer tries, so that a hard solve does not starve the upper bound."""
-        seconds = 1.0
+        """Solve these rows in ever longer tries, so that a hard case does not starve the upper bound."""
+        part, seconds = self.sample.take(rows), _FIRST_SOLVE_SECONDS
         while True:
             try:
-                return solving.solve_distinct(
-                    self.family, self.sample.take(rows), self.budget.within(seconds)
-                )
+                return solving.solve_distinct(self.family, part, self.budget.within(seconds))
             except OutOfTime:
                 self.budget.check()
-            seconds *= 3
+            seconds *= _SOLVE_GROWTH
             yield None
 
     def _violated(self, x: Floats) -> list[Conflict]:
+        """The conflicts in the pool that x violates most."""
         if not self.pool:
             return []
-        self.budget.check(len(self._members) * 2e-9)
+        self.budget.check(len(self._members) * work.CELL)
         hit = np.add.reduceat(x.take(self._members), self._starts)
-        short = np.flatnonzero(hit < 0.98)
+        short = np.flatnonzero(hit < _POOL_VIOLATED_BELOW)
         worst = [self.pool[i] for i in short[smallest(hit[short], _CUTS_PER_ROUND)]]
         return [conflict for conflict in worst if not conflict.disproved]
 
-    def _settle(self, node: Node, duals: Floats) -> bool:
+    def _certify(self, node: Node, duals: Floats) -> bool:
         """Turn the LP's duals into an exact bound for the node, if their conflicts are all true."""
         used = np.flatnonzero(duals * DUAL_SCALE >= 1).tolist()
         if false := [i for i in used if not self.active[i].refutation]:
-            self._retire(np.array(false))
+            self._deactivate(np.array(false))
             return False
         exact = {self.active[i]: int(duals[i] * DUAL_SCALE) for i in used}
         reduced = self.costs.copy()
@@ -180,7 +193,7 @@ class Tree:
             node.duals, node.bound = exact, bound
         return True
 
-    def _retire(self, positions: Indices) -> None:
+    def _deactivate(self, positions: Indices) -> None:
         self.lp.delete_rows(positions)
         gone = set(positions.tolist())
         self.active = [conflict for i, conflict in enumerate(self.active) if i not in gone]
