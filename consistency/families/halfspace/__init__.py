@@ -57,7 +57,7 @@ class HalfspaceFamily(Family):
         """Without a bias, a row of zeros lies on every halfspace."""
         if self.intercept:
             return super().unfit_rows(sample)
-        tiny = [row for long in sample.exact.values() for row in long]  # these round to 0, but are not
+        tiny = [row for long in sample.exact.values() for row in long]  # as floats, these look like 0
         return ~Design(sample).matrix.any(axis=1) & ~np.isin(np.arange(len(sample)), tiny)
 
     def untied(self, rule: Halfspace, sample: Sample, budget: Budget) -> Rule:

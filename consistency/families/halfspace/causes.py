@@ -28,10 +28,8 @@ def candidates(sample: Sample, budget: Budget) -> Iterator[Literal]:
         for below in (False, True):
             if head[labels == below, j].max(initial=-np.inf) > head[labels != below, j].min(initial=np.inf):
                 continue
-            top, bottom = (
-                extreme(sample, sample.y == below, j, True),
-                extreme(sample, sample.y != below, j, False),
-            )
+            top = extreme(sample, sample.y == below, j, largest=True)
+            bottom = extreme(sample, sample.y != below, j, largest=False)
             if top is not None and bottom is not None and top <= bottom:
                 yield Literal(j, "<=", threshold=top) if top < bottom else Literal(j, ">=", (), top, True)
                 yield Literal(j, ">=", threshold=bottom) if top < bottom else Literal(j, "<=", (), top, True)

@@ -1,6 +1,7 @@
 """Rows as vectors a = y·(x, 1), for which a direction v with every a·v > 0 is sought.
 
-Each system has two faces: centred and scaled floats for the LP, and exact integers in the table's own units.
+Each system comes in two forms: centred and scaled floats for the LP, and exact integers in the table's own
+units.
 """
 
 import math
@@ -18,9 +19,15 @@ from consistency.core.rules import Halfspace
 from consistency.solvers.exact import Vector, primitive
 
 _FLOAT_RANGE = 1e100
+_LARGEST_SCALED = 1e30
+_SAMPLED_ROWS = 300  # enough to estimate a centre and a spread
+_INDICATOR_SPREAD = 0.5  # the least for a 0/1 column, so that a rare level is not magnified
+_RELATIVE_SPREAD = 1e-7  # a column that varies by less than this share of its centre needs decimals
 
 
 class System(Protocol):
+    """Strict inequalities a·v > 0: `size` rows in `dimension` unknowns."""
+
     size: int
     dimension: int
 
@@ -37,33 +44,40 @@ def whole_numbers(values: Sequence[Fraction]) -> Vector:
 
 
 class Cone:
-    def __init__(self, design: Design, y: Bools, affine: bool) -> None:
-        self.design, self.affine = design, affine
+    """The system of a whole table.
+
+    A column is centred on a median and divided by a power of two near its spread. `shift` and `unit` do that
+    to the floats in `base`, and `centre` and `scale` are the same map from the table's own numbers, exactly.
+    """
+
+    def __init__(self, design: Design, y: Bools, intercept: bool) -> None:
+        self.design, self.intercept = design, intercept
         self.sign = np.where(y, np.int8(1), np.int8(-1))
-        self.size, self.dimension = len(y), len(design.features) + affine
+        self.size, self.dimension = len(y), len(design.features) + (1 if intercept else 0)
         self.base = design.matrix
-        some = np.clip(self.base[:: max(1, len(y) // 300)], -_FLOAT_RANGE, _FLOAT_RANGE)
-        self.shift = np.sort(some, axis=0)[len(some) // 2] * affine
+        some = np.clip(self.base[:: max(1, len(y) // _SAMPLED_ROWS)], -_FLOAT_RANGE, _FLOAT_RANGE)
+        self.shift = np.sort(some, axis=0)[len(some) // 2] if intercept else np.zeros(some.shape[1])
         spread = np.sqrt(((some - self.shift) ** 2).mean(axis=0))
         for f in np.flatnonzero(spread == 0).tolist():
             spread[f] = np.abs(np.clip(self.base[:, f], -_FLOAT_RANGE, _FLOAT_RANGE) - self.shift[f]).max()
-        spread = np.where(np.isin(some, (0, 1)).all(axis=0) & (spread > 0), np.maximum(spread, 0.5), spread)
+        indicator = np.isin(some, (0, 1)).all(axis=0) & (spread > 0)
+        spread = np.where(indicator, np.maximum(spread, _INDICATOR_SPREAD), spread)
         self.unit = np.exp2(np.round(np.log2(np.where(spread > 0, spread, 1))))
         self.centre = [Fraction(value) for value in self.shift.tolist()]
         self.scale = [Fraction(value) for value in self.unit.tolist()]
-        blurred = (spread > 0) & (spread < np.abs(self.shift) * 1e-7) | (self.unit < 1 / _FLOAT_RANGE)
-        blurred |= np.abs(some).max(axis=0) >= _FLOAT_RANGE
-        blurred[[f for f in design.long if not spread[f]]] = True
-        if blurred.any():
+        imprecise = (spread > 0) & (spread < np.abs(self.shift) * _RELATIVE_SPREAD)
+        imprecise |= (self.unit < 1 / _FLOAT_RANGE) | (np.abs(some).max(axis=0) >= _FLOAT_RANGE)
+        imprecise[[f for f in design.long if not spread[f]]] = True
+        if imprecise.any():
             self.base = self.base.copy()
-            for f in np.flatnonzero(blurred).tolist():
+            for f in np.flatnonzero(imprecise).tolist():
                 self._centre_exactly(f)
 
     def _centre_exactly(self, f: int) -> None:
         """Floats lose this column's differences, so take those in decimals."""
         long = self.design.long.get(f, {})
         values = [long.get(row, decimal(cell)) for row, cell in enumerate(self.base[:, f].tolist())]
-        centre = values[len(values) // 2] if self.affine else Decimal(0)
+        centre = values[len(values) // 2] if self.intercept else Decimal(0)
         values = [EXACT.subtract(value, centre) for value in values]
         exponent = max((value.adjusted() for value in values if value), default=0)
         self.base[:, f] = [float(EXACT.scaleb(value, -exponent)) for value in values]
@@ -73,7 +87,8 @@ class Cone:
     def floats(self, rows: Indices) -> Floats:
         result = np.ones((len(rows), self.dimension))
         with np.errstate(over="ignore"):
-            result[:, : len(self.unit)] = np.clip((self.base[rows] - self.shift) / self.unit, -1e30, 1e30)
+            scaled = (self.base[rows] - self.shift) / self.unit
+        result[:, : len(self.unit)] = np.clip(scaled, -_LARGEST_SCALED, _LARGEST_SCALED, out=scaled)
         result *= self.sign[rows, None]
         return result
 
@@ -81,18 +96,18 @@ class Cone:
         w = v[: len(self.unit)] / self.unit
         with np.errstate(all="ignore"):
             result = self.base @ w
-            result += v[-1] * self.affine - self.shift @ w
+            result += (v[-1] if self.intercept else 0) - self.shift @ w
         result *= self.sign
         return result
 
     def to_exact(self, v: Floats) -> Vector:
         values = [Fraction(value) for value in v.tolist()]
         weights = [value / scale for value, scale in zip(values, self.scale, strict=False)]
-        return whole_numbers([*weights, values[-1] - self.offset(weights)] if self.affine else weights)
+        return whole_numbers([*weights, values[-1] - self.offset(weights)] if self.intercept else weights)
 
     def _scaled(self, direction: Sequence[int | Fraction]) -> list[Fraction]:
         values = [weight * scale for weight, scale in zip(direction, self.scale, strict=False)]
-        return [*values, direction[-1] + self.offset(direction[:-1])] if self.affine else values
+        return [*values, direction[-1] + self.offset(direction[:-1])] if self.intercept else values
 
     def length(self, direction: Sequence[int | Fraction]) -> Fraction:
         """What `to_floats` divides by."""
@@ -109,11 +124,9 @@ class Cone:
         return self.design.integers(rows)[:, : self.dimension] * self.sign[rows, None].astype(object)
 
     def signs(self, direction: Vector, rows: Indices | None = None) -> Array:
-        signs = self.design.signs(direction if self.affine else [*direction, 0], rows)
+        signs = self.design.signs(direction if self.intercept else [*direction, 0], rows)
         return signs * (self.sign if rows is None else self.sign[rows])
 
     def rule(self, direction: Vector, bias: Decimal | None = None) -> Halfspace:
-        weights = tuple(
-            (f, weight) for f, weight in zip(self.design.features, direction, strict=False) if weight
-        )
-        return Halfspace(weights, Decimal(direction[-1] if self.affine else 0) if bias is None else bias)
+        weights = tuple((f, w) for f, w in zip(self.design.features, direction, strict=False) if w)
+        return Halfspace(weights, Decimal(direction[-1] if self.intercept else 0) if bias is None else bias)

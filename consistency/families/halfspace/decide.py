@@ -1,4 +1,9 @@
-"""From a floating-point hint to an exact answer, with exact pivoting when the hint fails."""
+"""Gordan's alternative, decided exactly: a direction that is positive on every row, or a circuit.
+
+Floats go first: Newton's method, then the largest-margin LP. Their direction is checked in integers, and the
+support of the LP's duals is searched for a circuit by exact elimination. If neither holds up, the exact
+simplex method decides.
+"""
 
 from typing import NamedTuple
 
@@ -9,8 +14,12 @@ from consistency.core.budget import Budget
 from consistency.core.evidence import Refutation
 from consistency.families.halfspace.cone import System
 from consistency.families.halfspace.margin import Margin
-from consistency.families.halfspace.newton import approach
+from consistency.families.halfspace.newton import first_direction
+from consistency.solvers import work
 from consistency.solvers.exact import Vector, echelon, simplex
+
+_DUAL_TOLERANCE = 1e-11
+_BASES_PER_BATCH = 2  # the exact simplex is given enough violated rows at a time to fill this many bases
 
 
 class Circuit(NamedTuple):
@@ -20,9 +29,8 @@ class Circuit(NamedTuple):
     multipliers: Vector
 
     def refutation(self) -> Refutation:
-        return Refutation(
-            self.rows, {"kind": "multipliers", "multipliers": list(map(hex, self.multipliers))}, True
-        )
+        evidence = {"kind": "multipliers", "multipliers": list(map(hex, self.multipliers))}
+        return Refutation(self.rows, evidence, minimal=True)
 
 
 def exact_circuit(system: System, rows: Indices, budget: Budget) -> Circuit | None:
@@ -40,7 +48,7 @@ def decide(system: System, budget: Budget, near: Indices | None = None) -> Vecto
     """
     margin = Margin(system, budget)
     if near is None:
-        guess, margins = approach(system, budget)
+        guess, margins = first_direction(system, budget)
         if margins.min() > 0 and not budget.lp_solver and (direction := _if_strict(system, guess)):
             return direction
         margin.start_near(margins)
@@ -49,7 +57,7 @@ def decide(system: System, budget: Budget, near: Indices | None = None) -> Vecto
     if (v := margin.solve()) is not None and (direction := _if_strict(system, v)):
         return direction
     order = np.argsort(-margin.duals)
-    support = margin.active[order[: np.count_nonzero(margin.duals > 1e-11)]]
+    support = margin.active[order[: np.count_nonzero(margin.duals > _DUAL_TOLERANCE)]]
     return (v is None and exact_circuit(system, support, budget)) or _pivot(system, support, budget)
 
 
@@ -66,10 +74,9 @@ def _pivot(system: System, start: Indices, budget: Budget) -> Vector | Circuit:
         return list(zip(rows.tolist(), system.integers(rows).tolist(), strict=True))
 
     def violated(direction: Vector) -> list[tuple[int, Vector]]:
-        budget.check(system.size * system.dimension * 2e-9)
-        return named(
-            rng.permutation(np.flatnonzero(system.signs(direction) <= 0))[: 2 * system.dimension + 2]
-        )
+        budget.check(system.size * system.dimension * work.CELL)
+        wrong = rng.permutation(np.flatnonzero(system.signs(direction) <= 0))
+        return named(wrong[: _BASES_PER_BATCH * (system.dimension + 1)])
 
     direction, rows = simplex(system.dimension, named(start), violated, budget)
     if direction is not None:

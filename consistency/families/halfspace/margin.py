@@ -1,4 +1,8 @@
-"""The largest-margin LP, on only the rows that turn out to matter."""
+"""The largest-margin LP, by row generation.
+
+The LP starts with a few rows, and after each solve takes in those that its direction serves worst. They are
+sought first in a pool of rows near the boundary, and in the whole table only when the pool has none.
+"""
 
 from typing import Any
 
@@ -7,10 +11,14 @@ import numpy as np
 from consistency.core.arrays import Floats, Indices, smallest
 from consistency.core.budget import Budget
 from consistency.families.halfspace.cone import System
+from consistency.solvers import work
 from consistency.solvers.lp import Lp
 
-NO_MARGIN = 1e-9
+_NO_MARGIN = 1e-9
 _POOL = 3000  # between scans of the whole table, only this many near rows are watched
+_LEAST_BATCH, _BATCH_PER_UNKNOWN = 16, 2
+_LARGEST_CELL = 16  # a row with more is scaled down, so that an outlier does not make the LP harder
+_ENOUGH_SHARE = 1e-3  # of the best margin; to decide, any positive margin will do
 
 
 class Margin:
@@ -26,44 +34,44 @@ class Margin:
         self.active = np.zeros(0, np.intp)
         self.duals: Floats = np.zeros(0)
         self._is_active = np.zeros(system.size, bool)
-        self._batch = max(16, 2 * system.dimension)
+        self._batch = max(_LEAST_BATCH, _BATCH_PER_UNKNOWN * system.dimension)
         self._pool: Indices = self.active
         self._pool_floats = np.zeros((0, system.dimension))
 
     def start_near(self, margins: Floats) -> None:
-        self._watch(margins)
+        self._refill_pool(margins)
         self.add(self._pool[: self._batch])
 
-    def _watch(self, margins: Floats) -> None:
+    def _refill_pool(self, margins: Floats) -> None:
         self._pool = smallest(margins, _POOL)
         self._pool_floats = self.system.floats(self._pool)
 
     def add(self, rows: Indices) -> None:
         matrix = self.system.floats(rows)
-        matrix /= np.maximum(1, np.abs(matrix).max(axis=1, initial=0) / 16)[
-            :, None
-        ]  # an outlier is no harder
+        matrix /= np.maximum(1, np.abs(matrix).max(axis=1, initial=0, keepdims=True) / _LARGEST_CELL)
         self.lp.add_rows(np.column_stack([matrix, -np.ones(len(rows))]), 0.0)
         self.active = np.append(self.active, rows)
         self._is_active[rows] = True
 
     def allow(self, coordinates: Indices, free: bool) -> None:
-        self.lp.set_bounds(coordinates, -float(free), float(free))
+        """Let these coordinates vary, or fix them at 0."""
+        bound = 1.0 if free else 0.0
+        self.lp.set_bounds(coordinates, -bound, bound)
 
-    def solve(self, share: float = 1e-3) -> Floats | None:
+    def solve(self, share: float = _ENOUGH_SHARE) -> Floats | None:
         """A direction that gives every row this share of the best margin; None if floats find none."""
         while True:
             solution = self.lp.solve(self.budget)
             self.duals = np.zeros(0) if solution is None else np.abs(solution.duals)
-            if solution is None or solution.values[-1] <= NO_MARGIN:
+            if solution is None or solution.values[-1] <= _NO_MARGIN:
                 return None
             v, enough = solution.values[:-1], solution.values[-1] * share
             worst = self._worst(v, enough)
             if not len(worst) and len(self._pool) < self.system.size:
-                self.budget.check(self.system.size * self.system.dimension * 1e-9)
+                self.budget.check(self.system.size * self.system.dimension * work.PRODUCT_CELL)
                 margins = self.system.margins(v)
                 if margins.min() < enough:
-                    self._watch(margins)
+                    self._refill_pool(margins)
                     worst = self._worst(v, enough)
             if not len(worst):
                 return v

@@ -1,4 +1,8 @@
-"""Few columns, small weights and a round threshold, where the rows leave room."""
+"""Few columns, small weights and a round threshold, where the rows leave room.
+
+Backward elimination drops the columns with the smallest weights for as long as the margin LP still separates.
+The weights are then scaled to ever larger integers and rounded, until some bias fits.
+"""
 
 import contextlib
 from decimal import Decimal
@@ -15,19 +19,29 @@ from consistency.core.rules import Halfspace, mistakes
 from consistency.core.sample import Sample
 from consistency.families.halfspace.cone import Cone, whole_numbers
 from consistency.families.halfspace.margin import Margin
+from consistency.solvers import work
 
 _SMALL_TABLE = 150_000  # cells up to which dropping columns, an LP each, is worth the wait
 _LARGEST_WEIGHTS = (*range(1, 21), 25, 30, 40, 50, 70, *(m * 10**e for e in range(2, 15) for m in (1, 2, 5)))
+_ELIMINATION_SECONDS = 0.4
+_FIRST_DROP_DIVISOR = 8  # the first try drops an eighth of the columns
+_MARGIN_SHARE = 0.9  # of the largest margin; rounding needs nearly all the room that there is
+_CANDIDATES = 3  # of the sparsest directions, to try rounding
+_NEAR_ROWS, _NEAR_DIVISOR = 1500, 100  # a rounding is tried first on this many rows, or one in this many
+_END_DIVISOR = 50  # the bias avoids this fraction of its interval at either end
+_NARROWEST_GAP = 1e-13  # relative to the bias
+_ROUNDING_WORK = 3e-5
 
 
-def simplified(rule: Halfspace, sample: Sample, affine: bool, budget: Budget) -> Halfspace:
+def simplified(rule: Halfspace, sample: Sample, intercept: bool, budget: Budget) -> Halfspace:
     weights = dict(rule.weights)
     small = sample.cells.size <= _SMALL_TABLE
     narrow = len(sample.columns) <= len(sample) or small
-    cone = Cone(Design(sample, None if narrow else list(weights)), sample.y, affine)
+    cone = Cone(Design(sample, None if narrow else list(weights)), sample.y, intercept)
     direction = [Fraction(weights.get(feature, 0)) for feature in cone.design.features]
     v = cone.to_floats([*direction, Fraction(rule.bias)][: cone.dimension])
-    for candidate in [*(_sparser(cone, v, budget.within(0.4)) if small else [])[::-1][:3], v]:
+    sparser = _sparser(cone, v, budget.within(_ELIMINATION_SECONDS)) if small else []
+    for candidate in [*reversed(sparser[-_CANDIDATES:]), v]:
         if rounded := _rounded(cone, candidate, sample, budget):
             return rounded
     return rule
@@ -39,16 +53,16 @@ def _sparser(cone: Cone, v: Floats, budget: Budget) -> list[Floats]:
     margin = Margin(cone, budget.quiet())
     margin.start_near(cone.margins(v))
     features = len(cone.unit)
-    untried, count = np.ones(features, bool), max(1, features // 8)
+    untried, count = np.ones(features, bool), max(1, features // _FIRST_DROP_DIVISOR)
     with contextlib.suppress(OutOfTime):
-        best = margin.solve(0.9)
+        best = margin.solve(_MARGIN_SHARE)
         while best is not None:
             found.append(best)
             best = None
             while best is None and untried.any():
                 weakest = np.flatnonzero(untried)[smallest(np.abs(found[-1][:features][untried]), count)]
                 margin.allow(weakest, False)
-                best = margin.solve(0.9)
+                best = margin.solve(_MARGIN_SHARE)
                 if best is None:
                     margin.allow(weakest, True)
                 untried[weakest] = best is None and len(weakest) > 1
@@ -58,9 +72,9 @@ def _sparser(cone: Cone, v: Floats, budget: Budget) -> list[Floats]:
 
 def _rounded(cone: Cone, v: Floats, sample: Sample, budget: Budget) -> Halfspace | None:
     features = len(cone.unit)
-    near = smallest(cone.margins(v), max(1500, cone.size // 100))
+    near = smallest(cone.margins(v), max(_NEAR_ROWS, cone.size // _NEAR_DIVISOR))
     rows, sign = cone.floats(near)[:, :features], cone.sign[near]
-    # A weight counts in its column's own power of ten; with like columns, all count in the same one.
+    # Each weight is a multiple of its column's own power of ten. Columns of like size share one power.
     exponents = np.array([magnitude(scale) for scale in cone.scale])
     used = v[:features] != 0
     if not used.any():
@@ -68,23 +82,21 @@ def _rounded(cone: Cone, v: Floats, sample: Sample, budget: Budget) -> Halfspace
     if np.ptp(exponents[used]) <= 1:
         exponents[:] = exponents[used].min()
     decades = [Fraction(10) ** exponent for exponent in exponents.tolist()]
-    spreads = np.array(
-        [float(s / d) if u else 1.0 for s, d, u in zip(cone.scale, decades, used, strict=True)]
-    )
+    spreads = np.array([float(cone.scale[f] / decades[f]) if used[f] else 1.0 for f in range(features)])
     ideal = v[:features] / spreads
     for largest in _LARGEST_WEIGHTS:
-        budget.check(3e-5)
+        budget.check(_ROUNDING_WORK)
         counts = np.rint(ideal * (largest / np.abs(ideal).max()))
-        if not _gap(rows @ (counts * spreads), sign, cone.affine):
+        if not _gap(rows @ (counts * spreads), sign, cone.intercept):
             continue
-        budget.check(cone.size * features * 1e-9)
+        budget.check(cone.size * features * work.PRODUCT_CELL)
         margins = cone.margins(np.append(counts * spreads, 0)[: cone.dimension])
-        if not (gap := _gap(margins, cone.sign, cone.affine)):
+        if not (gap := _gap(margins, cone.sign, cone.intercept)):
             continue
         exact = [int(count) / decade for count, decade in zip(counts.tolist(), decades, strict=True)]
         weights = whole_numbers(exact)
         bias = Decimal(0)
-        if cone.affine:
+        if cone.intercept:
             factor = max(map(abs, weights)) / max(map(abs, exact))
             bias = roundest(*(Fraction(end) * factor - cone.offset(weights) for end in gap))
         rule = cone.rule(weights, bias)
@@ -93,12 +105,13 @@ def _rounded(cone: Cone, v: Floats, sample: Sample, budget: Budget) -> Halfspace
     return None
 
 
-def _gap(margins: Floats, sign: np.ndarray, affine: bool) -> tuple[float, float] | None:
-    """The biases that would make every margin positive, kept clear of the ends, where floats blur."""
-    if not affine:
+def _gap(margins: Floats, sign: np.ndarray, intercept: bool) -> tuple[float, float] | None:
+    """The biases that would make every margin positive, kept clear of the ends, where floats may err."""
+    if not intercept:
         return (0.0, 0.0) if margins.min() > 0 else None
-    reach = 1 + float(np.abs(margins[:1500]).max())
+    reach = 1 + float(np.abs(margins[:_NEAR_ROWS]).max())
     low = -float(np.where(sign > 0, margins, np.inf).min()) if (sign > 0).any() else -reach
     high = float(np.where(sign < 0, margins, np.inf).min()) if (sign < 0).any() else reach
     room = high - low
-    return (low + room / 50, high - room / 50) if 1e-13 * max(abs(low), abs(high)) < room < np.inf else None
+    wide_enough = _NARROWEST_GAP * max(abs(low), abs(high)) < room < np.inf
+    return (low + room / _END_DIVISOR, high - room / _END_DIVISOR) if wide_enough else None

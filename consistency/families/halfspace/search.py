@@ -1,4 +1,8 @@
-"""Halfspaces: row generation in floats, then an exact decision."""
+"""Linear separability by linear programming: row generation in floats, then an exact decision.
+
+n rows need at most n columns, so a wide table is first tried on the columns that correlate best with the
+label. A circuit on those is a refutation only if it holds on all the columns. Otherwise more are taken.
+"""
 
 from decimal import Decimal
 
@@ -14,41 +18,44 @@ from consistency.core.sample import Sample
 from consistency.families.halfspace.cone import Cone
 from consistency.families.halfspace.decide import Circuit, decide, exact_circuit
 
+_COLUMNS_PER_ROW, _EXTRA_COLUMNS = 2, 20  # for the first try on a wide table
+_COLUMNS_GROWTH = 4
+_LARGEST_TILT = 1000
 
-def solve(sample: Sample, affine: bool, budget: Budget) -> Halfspace | Refutation:
-    whole = Cone(Design(sample), sample.y, affine)
-    # n rows need at most n columns, so a wide table first tries those that go best with the label.
-    features, count = whole.design.features, 2 * len(sample) + 20
+
+def solve(sample: Sample, intercept: bool, budget: Budget) -> Halfspace | Refutation:
+    whole = Cone(Design(sample), sample.y, intercept)
+    features, count = whole.design.features, _COLUMNS_PER_ROW * len(sample) + _EXTRA_COLUMNS
     while True:
         cone = whole
         if 2 * count < len(features):
             best = smallest(-np.abs(whole.floats(np.arange(len(sample))).sum(axis=0)[: len(features)]), count)
-            cone = Cone(Design(sample, [features[f] for f in np.sort(best)]), sample.y, affine)
+            cone = Cone(Design(sample, [features[f] for f in np.sort(best)]), sample.y, intercept)
         found = decide(cone, budget)
         if not isinstance(found, Circuit):
             return cone.rule(found)
         if circuit := found if cone is whole else exact_circuit(whole, found.rows, budget):
             return circuit.refutation()
-        count *= 4
+        count *= _COLUMNS_GROWTH
 
 
-def untied(rule: Halfspace, sample: Sample, affine: bool, stuck: Bools, budget: Budget) -> Halfspace:
+def untied(rule: Halfspace, sample: Sample, intercept: bool, unfit: Bools, budget: Budget) -> Halfspace:
     """Tilt a halfspace off the rows that lie on it, where it would be wrong about both labels."""
     signs, rng = rule.signs(sample), budget.rng()
     places = 1
-    while ((signs == 0) & ~stuck).any():
+    while ((signs == 0) & ~unfit).any():
         budget.check()
         weights = dict(rule.weights)
-        if affine:
+        if intercept:
             tilted = Halfspace(rule.weights, EXACT.add(rule.bias, Decimal(f"1e-{places}")))
         else:
             tilts = {
-                f: weights.get(f, 0) * 10**places + int(rng.integers(-1000, 1000))
+                f: weights.get(f, 0) * 10**places + int(rng.integers(-_LARGEST_TILT, _LARGEST_TILT))
                 for f in all_features(sample.columns)
             }
             tilted = Halfspace(tuple(tilts.items()), rule.bias)
         new = tilted.signs(sample)
-        if (new == signs)[signs != 0].all() and new[~stuck].all():
+        if (new == signs)[signs != 0].all() and new[~unfit].all():
             return tilted
         places *= 2
     return rule
