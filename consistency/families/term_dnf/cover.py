@@ -1,7 +1,7 @@
-"""The upper bound: local search for a small cover of the positives, over a growing pool of boxes.
+"""The upper bound: row-weighting local search for set cover, over a growing pool of boxes.
 
-One box leaves and one enters at each step. Rows that stay uncovered gain weight, which steers both the choice
-from the pool and the growth of new boxes.
+One box leaves and one enters at each step, and a box that has just moved is tabu. Rows that stay uncovered
+gain weight, which steers both the choice from the pool and the growth of new boxes.
 """
 
 from collections.abc import Iterator
@@ -11,10 +11,21 @@ import numpy as np
 from consistency.core.arrays import Array, Indices
 from consistency.families.term_dnf.growth import Grower
 from consistency.families.term_dnf.space import Space
+from consistency.solvers import work
 
 _POOL_CELLS = 1 << 27
 _POOL_BOXES = 12_000
-_ROWS_WEIGHED = 200
+_FIRST_POOL_BOXES = 64
+_POOL_PER_CHOSEN = 4  # a pool is halved only if it has this many boxes for each chosen one
+_OPEN_ROWS, _SINGLY_COVERED_ROWS = 200, 40  # how many of each a new box tries to take in
+_EXACT_GAIN_CELLS = 1_000_000  # beyond this, gains are estimated from a sample of the open rows
+_STEPS_TO_STAY, _STEPS_TO_RETURN = 1, 2  # the tabu tenures
+_TABU_LOSS = 1e18
+_FIRST_STEP = 10  # above the tenures, so that a box that has never moved is not tabu
+_GROWTH_PERIOD = 3  # a new box is grown once in this many steps
+_TOP_DOWN_CHANCE = 0.5
+_HURRY_SHARE = 0.55  # with this share of the time left, the first cover is finished the quickest way
+_ROW_WORK = 1e-8
 
 
 class Cover:
@@ -27,20 +38,21 @@ class Cover:
         self.owner = np.zeros(size, np.intp)  # the sum of the chosen boxes that cover a row
         self.chosen: list[int] = []
         self.boxes: list[Array] = []
-        self.covers = np.zeros((size, 64), bool)
-        self.moved = np.zeros(64, np.intp)  # the step at which a box last entered or left
+        self.covers = np.zeros((size, _FIRST_POOL_BOXES), bool)
+        self.moved = np.zeros(_FIRST_POOL_BOXES, np.intp)  # the step at which a box last entered or left
         self._known: dict[bytes, int] = {}
         self._rows: dict[int, Indices] = {}
-        self.step = 10
+        self.step = _FIRST_STEP
         self.building = True  # until the first cover is complete, or has as many boxes as it may
-        self._hurry = 0.55 * space.budget.remaining
+        self._hurry_seconds = _HURRY_SHARE * space.budget.remaining
 
     @property
     def hardness(self) -> Array:
         """High for rows that few boxes cover and that are often left out."""
         return self.weights / (1 + self.times_covered)
 
-    def offer(self, box: Array) -> int:
+    def add_to_pool(self, box: Array) -> int:
+        """Return the box's place in the pool. Boxes that cover the same positives count as one."""
         cover = self.space.covered(box)
         key = np.packbits(cover).tobytes()
         if key not in self._known:
@@ -53,9 +65,11 @@ class Cover:
         return self._known[key]
 
     def _make_room(self) -> None:
+        """Double the pool, or if it is too large for that, keep the chosen boxes and the more recent half."""
         size = len(self.boxes)
         kept = np.arange(size)
-        if (size >= _POOL_BOXES or 2 * self.covers.size > _POOL_CELLS) and size > 4 * len(self.chosen):
+        too_large = size >= _POOL_BOXES or 2 * self.covers.size > _POOL_CELLS
+        if too_large and size > _POOL_PER_CHOSEN * len(self.chosen):
             recent = np.argsort(self.moved + self.rng.random(size))[-size // 2 :]
             kept = np.union1d(recent, self.chosen).astype(np.intp)
         else:
@@ -86,38 +100,37 @@ class Cover:
         alone = np.flatnonzero(self.count == 1)
         chosen = np.array(self.chosen)
         loss = np.bincount(self.owner[alone], self.weights[alone], len(self.boxes))[chosen]
-        loss[(self.moved[chosen] >= self.step - 1) & (loss > 0)] += 1e18
+        loss[(self.moved[chosen] >= self.step - _STEPS_TO_STAY) & (loss > 0)] += _TABU_LOSS
         self._move(int(chosen[loss.argmin()]), -1)
 
     def _grow(self, seed: int, open_rows: Indices, top_down: bool) -> None:
         space, grower = self.space, self.grower
         box = space.pos_rows[seed]
-        if self.building and space.budget.remaining < self._hurry:
-            self.offer(space.widened(box))  # a poor cover is better than none
+        if self.building and space.budget.remaining < self._hurry_seconds:
+            self.add_to_pool(space.widened(box))  # a poor cover is better than none
             return
-        if top_down or not grower.can_absorb:
+        if top_down or not grower.can_generalise:
             wanted = np.where(self.count == 0, self.weights, 0)
-            if (narrowed := grower.narrowed(seed, wanted)) is not None:
-                box = space.pos_rows[space.covered(narrowed) & (wanted > 0)].min(axis=0)
-        priority = self.weights[open_rows] * self.rng.random(len(open_rows))
-        box = grower.absorbed(box, open_rows[np.argsort(-priority)[:_ROWS_WEIGHED]])
-        alone = np.flatnonzero(self.count == 1)
-        priority = self.weights[alone] * self.rng.random(len(alone))
-        box = grower.absorbed(box, alone[np.argsort(-priority)[:40]])
-        self.offer(space.widened(box))
+            if (specialised := grower.specialised(seed, wanted)) is not None:
+                box = space.pos_rows[space.covered(specialised) & (wanted > 0)].min(axis=0)
+        for rows, most in ((open_rows, _OPEN_ROWS), (np.flatnonzero(self.count == 1), _SINGLY_COVERED_ROWS)):
+            priority = self.weights[rows] * self.rng.random(len(rows))
+            box = grower.generalised(box, rows[np.argsort(-priority)[:most]])
+        self.add_to_pool(space.widened(box))
 
     def _add_best(self, grow: bool, top_down: bool) -> None:
+        """Cover a random open row with the box that gains the most weight; of equals, the longest unmoved."""
         open_rows = np.flatnonzero(self.count == 0)
         seed = int(open_rows[self.rng.integers(len(open_rows))])
         if grow or not self.covers[seed].any():
             self._grow(seed, open_rows, top_down)
         options = np.flatnonzero(self.covers[seed, : len(self.boxes)])
-        if len(open_rows) > _ROWS_WEIGHED and len(open_rows) * len(self.boxes) > 1_000_000:
-            open_rows = self.rng.choice(open_rows, _ROWS_WEIGHED, replace=False)
+        if len(open_rows) > _OPEN_ROWS and len(open_rows) * len(self.boxes) > _EXACT_GAIN_CELLS:
+            open_rows = self.rng.choice(open_rows, _OPEN_ROWS, replace=False)
         covers = self.covers[open_rows, : len(self.boxes)].take(options, axis=1)
-        self.space.budget.check(1e-4 + covers.size * 3e-9 + len(self.count) * 1e-8)
+        self.space.budget.check(work.STEP + covers.size * work.GATHERED_CELL + len(self.count) * _ROW_WORK)
         gain = self.weights[open_rows] @ covers.astype(np.float32) - self.moved[options] / (2 * self.step)
-        gain[self.moved[options] >= self.step - 2] = -1
+        gain[self.moved[options] >= self.step - _STEPS_TO_RETURN] = -1
         self._move(int(options[gain.argmax()]), 1)
 
     def search(self, most: int) -> Iterator[list[Array] | None]:
@@ -128,9 +141,11 @@ class Cover:
                 self.building = False
                 self._remove_least_needed()
             if not self.count.all():
-                self._add_best(self.building or self.step % 3 == 0, self.building or self.rng.random() < 0.5)
+                grow = self.building or self.step % _GROWTH_PERIOD == 0
+                self._add_best(grow, top_down=self.building or self.rng.random() < _TOP_DOWN_CHANCE)
             if not self.count.all():
-                self.weights += (self.count == 0) & (not self.building)
+                if not self.building:
+                    self.weights += self.count == 0
                 yield None
                 continue
             self.building = False

@@ -1,69 +1,82 @@
-"""Growing one box that accepts no negative and much of the wanted weight."""
+"""Growing one box that accepts no negative and much of the wanted weight, in the two ways of rule learning.
+
+Top-down specialisation starts from the box that accepts everything, and adds literals by FOIL's information
+gain. Bottom-up generalisation starts from a tight box, and takes its least general generalisation with one
+positive after another.
+"""
 
 from functools import cached_property
 
 import numpy as np
 
-from consistency.core.arrays import Array, Indices, blocks, to_words
-from consistency.families.term_dnf.space import Space
+from consistency.core.arrays import Array, Indices
+from consistency.families.term_dnf.space import TABLE_BITS, Space
+from consistency.solvers import work
 
 _MATRIX_CELLS = 3_000_000  # thresholds are thinned to about this many cells, but no chain loses all of them
-_TABLE_BITS = 1 << 29
-_WORDS_PER_BOX = 1_200_000
+_LEAST_THRESHOLDS, _MOST_THRESHOLDS = 4, 16  # for each chain
+_LARGE_CELLS = 3e7  # from this size, a chain may be left with a single threshold
+_LOG2_BALANCE = (-4, 0)  # the range of the positives' weight, relative to the negatives'
+_GAIN_NOISE = (0.05, 0.2, 0.5)
+_SMOOTHING = 1e-9  # this keeps the logarithm finite
+_WEAK_SHARE, _WEAK_LEAST_NEGATIVES = 0.97, 40  # a literal is weak if it keeps this share of over this many
+_MOST_WEAK_LITERALS = 4
+_MOST_SUCCESSES = 10  # so that a long run of successes does not excuse as many failures
+_RETRY_RATE = 0.01  # the share of calls that still try top-down once it keeps failing
+_COMPACTED_CELLS, _COMPACTION = 40_000, 3  # a larger matrix is compacted when it would shrink by this factor
+_WORDS_PER_BOX, _WORDS_PER_BATCH = 1_200_000, 60_000
+_LEAST_BATCH = 8
+_BATCH_WORK = 3e-5
 
 
 class Grower:
     def __init__(self, space: Space) -> None:
         self.space, self.rng = space, space.rng
-        self.can_absorb = len(space.chain_of) * len(space.negatives) <= _TABLE_BITS
-        self._credit = 1.0
+        self.can_generalise = len(space.chain_of) * len(space.negatives) <= TABLE_BITS
+        self._net_successes = 1.0
 
     @cached_property
     def _matrices(self) -> tuple[Indices, Array, Array]:
+        """The literals left after thinning, and as 0/1 matrices where they hold on the two labels' rows."""
         space = self.space
-        rows = len(space.positives) + len(space.negatives)
-        most = int(
-            np.clip(_MATRIX_CELLS // (rows * len(space.kept)), 4 if rows * len(space.kept) < 3e7 else 1, 16)
-        )
-        stride = -(-(space.levels - 1) // most)[space.chain_of]
-        literals = np.flatnonzero((space.level_of > 0) & (space.level_of % stride == stride // 2))
-        chains, levels = space.chain_of[literals], space.level_of[literals, None]
-        pos, neg = (
-            (side[chains] >= levels).T.astype(np.float32, order="C") for side in (space.pos, space.neg)
-        )
+        cells = space.pos.size + space.neg.size
+        least = _LEAST_THRESHOLDS if cells < _LARGE_CELLS else 1
+        most = int(np.clip(_MATRIX_CELLS // cells, least, _MOST_THRESHOLDS))
+        stride = -(-(space.rank_counts - 1) // most)[space.chain_of]
+        literals = np.flatnonzero((space.rank_of > 0) & (space.rank_of % stride == stride // 2))
+        chains, ranks = space.chain_of[literals], space.rank_of[literals, None]
+        pos = (space.pos[chains] >= ranks).T.astype(np.float32, order="C")
+        neg = (space.neg[chains] >= ranks).T.astype(np.float32, order="C")
         return literals, pos, neg
 
     @cached_property
     def _negatives_by_literal(self) -> Array:
-        space = self.space
-        parts = blocks(len(space.chain_of), len(space.negatives), 1 << 22)
-        return np.concatenate(
-            [to_words(space.neg[space.chain_of[at]] >= space.level_of[at, None]) for at in parts]
-        )
+        return self.space.table(self.space.neg, np.greater_equal)
 
-    def narrowed(self, seed: int, wanted: Array) -> Array | None:
+    def specialised(self, seed: int, wanted: Array) -> Array | None:
         """Top down: add the literal of the seed with the best information gain, until no negative is left.
 
-        Where each literal rejects hardly any, this gives up, and soon stops trying.
+        On a table where each literal rejects hardly any negatives, this gives up and returns None. Once
+        failures outnumber successes, it seldom tries at all.
         """
         space = self.space
-        if self._credit < 0:
-            self._credit += 0.01
+        if self._net_successes < 0:
+            self._net_successes += _RETRY_RATE
             return None
         literals, pos, neg = self._matrices
         row = space.pos_rows[seed]
-        usable = row[space.chain_of[literals]] >= space.level_of[literals]
+        usable = row[space.chain_of[literals]] >= space.rank_of[literals]
         box = np.zeros_like(row)
         rows = np.flatnonzero(wanted)
         pos, good = pos[rows], wanted[rows].astype(np.float32)
         bad = np.ones(len(neg), np.float32)
         left = float(len(neg))
-        good *= left / good.sum() * 2 ** self.rng.uniform(-4, 0)
-        noise = self.rng.choice([0.05, 0.2, 0.5])
-        crawling = 0
+        good *= left / good.sum() * 2 ** self.rng.uniform(*_LOG2_BALANCE)
+        noise = self.rng.choice(_GAIN_NOISE)
+        weak_literals = 0
         while left:
-            space.budget.check(4e-5 + (pos.size + neg.size) * 2e-10)
-            p, n = good @ pos + 1e-9, bad @ neg
+            space.budget.check(work.SHORT_STEP + (pos.size + neg.size) * work.COMPACT_CELL)
+            p, n = good @ pos + _SMOOTHING, bad @ neg
             total = good.sum()
             gain = p * (np.log(p / (p + n)) - np.log(total / (total + left)))
             gain *= 1 + noise * self.rng.random(len(gain))
@@ -75,21 +88,22 @@ class Grower:
                     c = (space.neg[:, inside] < row[:, None]).sum(axis=1).argmax()
                     box[c] = row[c]
                 break
-            crawling += n[best] > 0.97 * left and left > 40
-            if crawling > 4 and self.can_absorb:
-                self._credit -= 1
+            if n[best] > _WEAK_SHARE * left and left > _WEAK_LEAST_NEGATIVES:
+                weak_literals += 1
+            if weak_literals > _MOST_WEAK_LITERALS and self.can_generalise:
+                self._net_successes -= 1
                 return None
-            box[space.chain_of[literals[best]]] = space.level_of[literals[best]]
+            box[space.chain_of[literals[best]]] = space.rank_of[literals[best]]
             good, bad, left = good * pos[:, best], bad * neg[:, best], float(n[best])
-            if neg.size > 40_000 and 3 * left < len(neg):
+            if neg.size > _COMPACTED_CELLS and _COMPACTION * left < len(neg):
                 neg, bad = neg[bad > 0], bad[bad > 0]
                 pos, good = pos[good > 0], good[good > 0]
-        self._credit = min(10, self._credit + 1)
+        self._net_successes = min(_MOST_SUCCESSES, self._net_successes + 1)
         return box
 
-    def absorbed(self, box: Array, rows: Indices) -> Array:
+    def generalised(self, box: Array, rows: Indices) -> Array:
         """Bottom up: take in each of the rows, in order, that brings no negative with it."""
-        if not self.can_absorb:
+        if not self.can_generalise:
             return box
         space, table = self.space, self._negatives_by_literal
         effort = 0
@@ -97,11 +111,11 @@ class Grower:
             active = np.flatnonzero(box)
             if not len(active):
                 break
-            size = max(8, 60_000 // (len(active) * table.shape[1]))
+            size = max(_LEAST_BATCH, _WORDS_PER_BATCH // (len(active) * table.shape[1]))
             batch, rows = rows[:size], rows[size:]
             joined = np.minimum(space.pos[active[:, None], batch], box[active, None])
             effort += joined.size * table.shape[1]
-            space.budget.check(3e-5 + joined.size * table.shape[1] * 2e-9)
+            space.budget.check(_BATCH_WORK + joined.size * table.shape[1] * work.CELL)
             inside = np.bitwise_and.reduce(table.take(joined + space.offsets[active, None], axis=0), axis=0)
             possible = np.flatnonzero(~inside.any(axis=1) & (joined != box[active, None]).any(axis=0))
             if len(possible):

@@ -1,13 +1,18 @@
-"""Can one term accept much of the weight that has been put on some positives?"""
+"""Can one term accept much of the weight that has been put on some positives? Branch and bound decides.
+
+This is the exact pricing step of the covering LP. The search is depth-first over sets of positives, and its
+bound is the weight of all the rows that could still join.
+"""
 
 from collections.abc import Iterator
 
 import numpy as np
 
-from consistency.core import limits
 from consistency.core.arrays import Array, to_words
 from consistency.core.budget import Budget
-from consistency.core.errors import SolverFailure
+from consistency.solvers import work
+
+_STEPS_PER_TURN = 30
 
 
 def heavy_sets(
@@ -25,8 +30,6 @@ def heavy_sets(
         held, literals[:, c] = np.unique(positives[c], return_inverse=True)
         literals[:, c] += count
         count += len(held)
-        if count * negatives.shape[1] > 8 * limits.EXPANDED_CELLS:
-            raise SolverFailure("there are too many weighted rows to check")
         tables.append(to_words(negatives[c] >= held[:, None]))
     accepted = np.concatenate(tables)
     trivial = (accepted == to_words(np.ones(negatives.shape[1], bool))).all(axis=1)
@@ -41,7 +44,7 @@ def heavy_sets(
         active = np.flatnonzero(~trivial[term])
         joined = np.minimum(literals.take(rest, axis=0), term)
         inside = np.bitwise_and.reduce(accepted.take(joined.T[active], axis=0), axis=0).any(axis=1)
-        budget.check(4e-5 + len(rest) * len(active) * accepted.shape[1] * 2e-9)
+        budget.check(work.SHORT_STEP + len(rest) * len(active) * accepted.shape[1] * work.CELL)
         free = (joined == term).all(axis=1)
         members = members + rest[free].tolist()
         weight = int(weights[members].sum())
@@ -53,5 +56,5 @@ def heavy_sets(
         reach = np.cumsum(weights[rest][::-1])[::-1]
         for i in range(np.count_nonzero(weight + reach > cap) - 1, -1, -1):
             stack.append(([*members, int(rest[i])], joined[possible[i]], rest[i + 1 :]))
-        if (steps := steps + 1) % 30 == 0:
+        if (steps := steps + 1) % _STEPS_PER_TURN == 0:
             yield None

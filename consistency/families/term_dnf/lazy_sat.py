@@ -1,4 +1,9 @@
-"""SAT for what the heuristics leave open. A row joins the problem only when a model gets it wrong."""
+"""Counterexample-guided SAT, for what the heuristics leave open.
+
+The formula shares a few positives among k terms, so that no term accepts any of a few negatives. A model's
+terms are tested on the whole table, and rows that they get wrong join the formula. Pinning the members of a
+clique of incompatible positives to different terms breaks the symmetry between the terms.
+"""
 
 from collections.abc import Generator
 from contextlib import closing
@@ -8,11 +13,18 @@ import numpy as np
 
 from consistency.core import term_encoding
 from consistency.core.arrays import Array, Indices
-from consistency.core.evidence import Json, Refutation
+from consistency.core.evidence import Proof, Refutation
 from consistency.families.term_dnf.cover import Cover
 from consistency.families.term_dnf.pairs import Pairs
+from consistency.solvers import work
 from consistency.solvers.child import Child
 from consistency.solvers.sat import Sat
+
+_LEAST_NEW_ROWS = 2
+_POSITIVES_PER_NEW, _NEGATIVES_PER_NEW = 30, 40  # a round adds one more row for each so many in the formula
+_GENERALISED_ROWS = 30
+_MISSED_BONUS, _HARDNESS_BONUS = 0.5, 0.4  # they sum to less than 1, so they only break ties of degree
+_LITERAL_WORK = 2e-7
 
 
 class LazySat:
@@ -37,15 +49,15 @@ class LazySat:
             while True:
                 for row in positives:
                     if row < self.pairs.size:
-                        self.pairs.against(row)
+                        self.pairs.incompatible_with(row)
                 sat.add(self._add(positives, negatives))
                 model = yield from sat.solve()
                 if model is None:
-                    return self._refutation({"proof": (yield from sat.proof())})
+                    return self._refutation((yield from sat.proof()))
                 boxes = self._boxes(model)
                 positives, negatives = [], self._wrong_negatives(boxes)
                 if not negatives:
-                    boxes, missed = self._spread(boxes)
+                    boxes, missed = self._extended(boxes)
                     if not len(missed):
                         return boxes
                     positives = self._next_positives(missed)
@@ -59,7 +71,7 @@ class LazySat:
         self._steps.append((positives, pairs, negatives))
         rows, others = self.space.positives, self.space.negatives
         clauses = self.encoding.add(rows[positives].tolist(), rows[pairs], others[negatives].tolist())
-        self.space.budget.check(3e-4 + len(clauses) * 2e-7)
+        self.space.budget.check(work.LONG_STEP + len(clauses) * _LITERAL_WORK)
         return clauses
 
     def _boxes(self, model: Array) -> list[Array]:
@@ -74,54 +86,58 @@ class LazySat:
 
     def _wrong_negatives(self, boxes: list[Array]) -> list[int]:
         wrong: list[int] = []
+        count = _LEAST_NEW_ROWS + len(self.negatives) // _NEGATIVES_PER_NEW
         for box in boxes:
             inside = np.flatnonzero(self.space.wrongly_covered(box))
-            wrong += self.space.rng.permutation(inside)[: 2 + len(self.negatives) // 40].tolist()
+            wrong += self.space.rng.permutation(inside)[:count].tolist()
         return list(dict.fromkeys(wrong))
 
-    def _spread(self, boxes: list[Array]) -> tuple[list[Array], Indices]:
-        """Stretch the boxes over as many other positives as they can take."""
+    def _extended(self, boxes: list[Array]) -> tuple[list[Array], Indices]:
+        """Extend the boxes over other positives. Also return those still uncovered, the hardest first."""
         left = np.ones(len(self.space.positives), bool)
         for box in boxes:
             left &= ~self.space.covered(box)
         order = np.argsort(-self.cover.hardness)
-        wide = []
+        wide, tried = [], _GENERALISED_ROWS if self.negatives else 0
         for box in boxes:
-            box = self.cover.grower.absorbed(box, order[left[order]][: 30 if self.negatives else 0])
+            box = self.cover.grower.generalised(box, order[left[order]][:tried])
             wide.append(self.space.widened(box))
-            self.cover.offer(wide[-1])
+            self.cover.add_to_pool(wide[-1])
             left &= ~self.space.covered(wide[-1])
         return wide, order[left[order]]
 
     def _next_positives(self, missed: Indices) -> list[int]:
+        """The positives to add to the formula, given those that the last model missed.
+
+        Until the formula has a negative it is a graph colouring, and rows are cheap. Their number is then
+        doubled, taking first those that are incompatible with the most rows already there.
+        """
         if self.negatives:
-            return missed[: 2 + len(self.positives) // 30].tolist()
-        # While the pairs decide everything, rows are cheap: double them, taking the most constrained first.
-        ties = np.zeros(len(self.space.positives))
+            return missed[: _LEAST_NEW_ROWS + len(self.positives) // _POSITIVES_PER_NEW].tolist()
+        scores = np.zeros(len(self.space.positives))
         hardness = self.cover.hardness
-        ties[missed] = 0.5
-        ties += 0.4 * hardness / hardness.max()
+        scores[missed] = _MISSED_BONUS
+        scores += _HARDNESS_BONUS * hardness / hardness.max()
         chosen: list[int] = []
         row = int(missed[0])
         for earlier in self.positives:
-            self._tie(earlier, ties)
-        while ties[row] >= 0 and len(chosen) <= len(self.positives):
+            self._count_neighbours(earlier, scores)
+        while scores[row] >= 0 and len(chosen) <= len(self.positives):
             chosen.append(row)
-            self._tie(row, ties)
-            row = int(ties.argmax())
+            self._count_neighbours(row, scores)
+            row = int(scores.argmax())
         return chosen
 
-    def _tie(self, row: int, ties: Array) -> None:
+    def _count_neighbours(self, row: int, scores: Array) -> None:
         if row < self.pairs.size:
-            ties[: self.pairs.size] += self.pairs.against(row)
-        ties[row] = -np.inf
+            scores[: self.pairs.size] += self.pairs.incompatible_with(row)
+        scores[row] = -np.inf
 
-    def _refutation(self, evidence: Json) -> Refutation:
+    def _refutation(self, proof: Proof) -> Refutation:
         space = self.space
         triples = self.pairs.with_negatives(np.concatenate([pairs for _, pairs, _ in self._steps]))
-        rows = np.union1d(
-            np.append(space.positives[self.positives], space.negatives[self.negatives]), triples
-        )
+        encoded = np.append(space.positives[self.positives], space.negatives[self.negatives])
+        rows = np.union1d(encoded, triples)
 
         def placed(some: Array) -> Any:
             return np.searchsorted(rows, some).ravel().tolist()
@@ -131,5 +147,5 @@ class LazySat:
             step = {"positives": space.positives[positives], "negatives": space.negatives[negatives]}
             step["pairs"] = triples[start : (start := start + len(pairs))]
             steps.append({key: placed(some) for key, some in step.items()})
-        evidence |= {"chains": space.kept.tolist(), "pinned": len(self.pinned), "steps": steps}
+        evidence = {"proof": proof, "chains": space.kept.tolist(), "pinned": len(self.pinned), "steps": steps}
         return Refutation(rows, {"kind": "sat", "version": term_encoding.VERSION} | evidence)

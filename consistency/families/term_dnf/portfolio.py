@@ -1,4 +1,8 @@
-"""The searches side by side, each using what the others have found."""
+"""The fewest terms, by an algorithm portfolio: four searches side by side, each using what the others found.
+
+Local search for set cover (`cover`) gives the upper bound. A clique of incompatible positives (`pairs`) and
+the fractional cover (`weights`) give lower bounds. Counterexample-guided SAT (`lazy_sat`) closes the gap.
+"""
 
 from collections.abc import Generator
 from contextlib import closing
@@ -21,6 +25,12 @@ from consistency.solvers.child import Child
 Finding = Dnf | TooSmall
 _STEPS_BEFORE_LP = 500
 _SAT_LITERALS = 30_000_000
+_SAT_SHARE, _COVER_SHARE, _PAIRS_SHARE, _WEIGHTS_SHARE = 5, 3, 1.5, 4
+_MANY_TERMS = 150
+_QUICK_WRITE_SECONDS = 0.01  # a rule that takes less to write out never waits
+_WRITE_PERIOD = 16  # a slower one is written once in this many times as long
+_WRITE_RESERVE, _LAST_WRITE = 2, 6  # it is also written when the time left is between these multiples
+_CLIQUE_PATIENCE = 2  # SAT waits until the clique has stagnated for this many turns, plus half its size
 
 
 def bounds(sample: Sample, budget: Budget, k: int | None = None) -> Generator[Finding, None, None]:
@@ -29,21 +39,20 @@ def bounds(sample: Sample, budget: Budget, k: int | None = None) -> Generator[Fi
         yield Dnf(())
         return
     if not k:
-        yield TooSmall(
-            0, Refutation(np.flatnonzero(sample.y)[:1], {"kind": "incompatible", "pairs": []}, True)
-        )
+        one_positive = np.flatnonzero(sample.y)[:1]
+        yield TooSmall(0, Refutation(one_positive, {"kind": "incompatible", "pairs": []}, minimal=True))
     if sample.positives == len(sample):
         yield Dnf(((),))
         return
     portfolio = _Portfolio(Space(sample, budget), k)
     with closing(portfolio.by_sat()) as by_sat:
-        engines = [
-            (by_sat, 5),
-            (portfolio.by_cover(), 3),
-            (portfolio.by_pairs(), 1.5),
-            (portfolio.by_weights(), 4),
+        searches = [
+            (by_sat, _SAT_SHARE),
+            (portfolio.by_cover(), _COVER_SHARE),
+            (portfolio.by_pairs(), _PAIRS_SHARE),
+            (portfolio.by_weights(), _WEIGHTS_SHARE),
         ]
-        for finding in race(engines, budget):
+        for finding in race(searches, budget):
             yield finding
             if portfolio.lower == portfolio.upper:
                 return
@@ -56,7 +65,7 @@ class _Portfolio:
         self.lower = 1 if k is None else k
         self.upper = len(space.positives) + 1 if k is None else k + 1
         self.clique: list[int] = []
-        self.calm = 0  # turns of the clique search since it last improved
+        self.stagnation = 0  # turns of the clique search since it last improved
 
     def by_cover(self) -> Generator[Finding | None, None, None]:
         """Writing out a long rule is slow, so a cover may wait for a better one, though not to the end."""
@@ -64,22 +73,22 @@ class _Portfolio:
         cost = due = 0.0
         for boxes in self.cover.search(self.upper - 1):
             best, now = boxes or best, budget.now()
-            urgent = cost < 0.01 or (
-                2 * cost < budget.remaining and (now >= due or budget.remaining < 6 * cost)
-            )
+            in_time = budget.remaining > _WRITE_RESERVE * cost
+            last_chance = budget.remaining < _LAST_WRITE * cost
+            urgent = cost < _QUICK_WRITE_SECONDS or (in_time and (now >= due or last_chance))
             if not best or len(best) >= self.upper or not (urgent or len(best) <= self.lower):
                 yield None
                 continue
             rule = self._rule(best)
             cost = budget.now() - now
-            due = now + 16 * cost
+            due = now + _WRITE_PERIOD * cost
             yield rule
         if best and len(best) < self.upper:
             yield self._rule(best)
 
     def _needs_first_rule(self) -> bool:
         """A table that takes hundreds of terms will not close, so the time goes first to having any rule."""
-        return self.k is None and self.cover.building and len(self.cover.chosen) > 150
+        return self.k is None and self.cover.building and len(self.cover.chosen) > _MANY_TERMS
 
     def _rule(self, boxes: list[np.ndarray]) -> Dnf:
         rule = self.space.rule(boxes)
@@ -88,7 +97,8 @@ class _Portfolio:
 
     def by_pairs(self) -> Generator[Finding | Idle | None, None, None]:
         for clique in self.pairs.cliques(lambda: self.cover.hardness):
-            self.clique, self.calm = clique or self.clique, 0 if clique else self.calm + 1
+            self.clique = clique or self.clique
+            self.stagnation = 0 if clique else self.stagnation + 1
             while self._needs_first_rule():
                 yield Idle()
             if len(self.clique) <= self.lower:
@@ -106,7 +116,7 @@ class _Portfolio:
         while self.cover.step < _STEPS_BEFORE_LP or self.cover.building:
             yield Idle()
         weights, k = Weights(self.cover), self.lower
-        while self.cover.grower.can_absorb and (found := (yield from weights.refute(k))):
+        while self.cover.grower.can_generalise and (found := (yield from weights.refute(k))):
             if k >= self.lower:
                 self.lower = k + 1
                 yield TooSmall(k, found)
@@ -114,10 +124,10 @@ class _Portfolio:
             k = max(self.lower, (self.lower + min(self.upper - 1, int(weights.total))) // 2)
 
     def by_sat(self) -> Generator[Finding | Child | Idle | None, None, None]:
-        """Decide the lowest open k. A larger clique is worth a restart, since pins cut symmetry."""
+        """Decide the lowest open k. A larger clique is worth a restart, since it breaks more symmetry."""
         earlier = None
         while self.lower < len(self.space.positives):
-            if not self.clique or self.calm < 2 + len(self.clique) // 2:
+            if not self.clique or self.stagnation < _CLIQUE_PATIENCE + len(self.clique) // 2:
                 yield Idle()
                 continue
             k, clique = self.lower, self.clique
@@ -125,11 +135,10 @@ class _Portfolio:
             with closing(sat.run(earlier)) as steps:
                 try:
                     while self.lower == k and self.clique is clique:
-                        self.space.budget.progress(
-                            f"SAT for {k} terms on {len(sat.positives + sat.negatives)} rows"
-                        )
+                        rows = len(sat.positives) + len(sat.negatives)
+                        self.space.budget.progress(f"SAT for {k} terms on {rows} rows")
                         if sat.encoding.size > _SAT_LITERALS:
-                            return  # hopeless, and the other engines can use the memory
+                            return  # so large a formula is hopeless, and the others can use its memory
                         yield Idle() if self._needs_first_rule() else next(steps)
                 except StopIteration as stop:
                     if isinstance(stop.value, Refutation):

@@ -2,19 +2,26 @@
 
 import numpy as np
 
-from consistency.core.arrays import Array, Bools, to_bits
+from consistency.core.arrays import Array, Bools, blocks, to_bits, to_words
 from consistency.core.budget import Budget
 from consistency.core.chains import Chains
 from consistency.core.rules import Dnf
 from consistency.core.sample import Sample
 from consistency.families.shared.terms import few_cuts, irredundant, to_term
+from consistency.solvers import work
+
+TABLE_BITS = 1 << 29  # the most for a table with a bit for each literal and row
+_BLOCK_CELLS = 1 << 22
+_CACHE_BITS = 1 << 31
+_SET_COVER_CELLS = 3e8  # up to this much work, greedy set cover gets a try at shortening the terms
 
 
 class Space:
-    """A box is a level on each chain, and level 0 accepts everything.
+    """A box is a term given as a least rank on each chain, where rank 0 accepts everything.
 
-    A chain has a cut only where a positive follows a negative, which keeps exactly the relation
-    "this negative is below that positive". Literal `offsets[c] + level` is "at least this level on chain c".
+    The ranks are coarser than those of `Chains`. A chain has a cut only where a positive follows a negative,
+    which keeps exactly the relation "this negative is below that positive". Literal `offsets[c] + rank` is
+    "at least this rank on chain c".
     """
 
     def __init__(self, sample: Sample, budget: Budget) -> None:
@@ -28,18 +35,18 @@ class Space:
         first = {pos[c].tobytes() + neg[c].tobytes(): c for c in reversed(useful)}
         self.kept = np.array(sorted(first.values()), np.intp)
         self.pos, self.neg = pos[self.kept], neg[self.kept]  # by chain, then row
-        self.levels = np.full(len(self.kept), 2)
+        self.rank_counts = np.full(len(self.kept), 2)
         for c in np.flatnonzero(~chains.binary[self.kept]).tolist():
-            budget.check(len(sample) * 5e-8)
+            budget.check(len(sample) * work.SORTED_CELL)
             held = np.unique(self.pos[c])
             passed = np.searchsorted(np.sort(self.neg[c]), held)
             cuts = held[np.diff(passed, prepend=0) > 0]
             self.pos[c] = np.searchsorted(cuts, self.pos[c], "right")
             self.neg[c] = np.searchsorted(cuts, self.neg[c], "right")
-            self.levels[c] = len(cuts) + 1
-        self.offsets = np.cumsum(self.levels) - self.levels
-        self.chain_of = np.repeat(np.arange(len(self.kept)), self.levels)
-        self.level_of = (np.arange(len(self.chain_of)) - self.offsets[self.chain_of]).astype(self.pos.dtype)
+            self.rank_counts[c] = len(cuts) + 1
+        self.offsets = np.cumsum(self.rank_counts) - self.rank_counts
+        self.chain_of = np.repeat(np.arange(len(self.kept)), self.rank_counts)
+        self.rank_of = (np.arange(len(self.chain_of)) - self.offsets[self.chain_of]).astype(self.pos.dtype)
         self.pos_rows = np.ascontiguousarray(self.pos.T)
         self.all_negatives = (1 << len(self.negatives)) - 1
         self._accepted: dict[int, int] = {}
@@ -50,11 +57,17 @@ class Space:
     def wrongly_covered(self, box: Array) -> Bools:
         return _inside(box, self.neg)
 
+    def table(self, ranks: Array, compare: np.ufunc) -> Array:
+        """For each literal, the rows whose rank compares so with the literal's, packed into words."""
+        parts = blocks(len(self.chain_of), ranks.shape[1], _BLOCK_CELLS)
+        words = [to_words(compare(ranks[self.chain_of[at]], self.rank_of[at, None])) for at in parts]
+        return np.concatenate(words)
+
     def negatives_in(self, literal: int) -> int:
         if literal not in self._accepted:
-            if len(self._accepted) * len(self.negatives) > 1 << 31:
+            if len(self._accepted) * len(self.negatives) > _CACHE_BITS:
                 self._accepted.clear()
-            self._accepted[literal] = to_bits(self.neg[self.chain_of[literal]] >= self.level_of[literal])
+            self._accepted[literal] = to_bits(self.neg[self.chain_of[literal]] >= self.rank_of[literal])
         return self._accepted[literal]
 
     def widened(self, box: Array) -> Array:
@@ -74,9 +87,10 @@ class Space:
                 start = literals[i] - high
                 while low < high:
                     middle = (low + high) // 2
-                    low, high = (
-                        (middle + 1, high) if let_in & self.negatives_in(start + middle) else (low, middle)
-                    )
+                    if let_in & self.negatives_in(start + middle):
+                        low = middle + 1
+                    else:
+                        high = middle
                 bits[i] = self.negatives_in(start + high)
             wide[c] = high
         return wide
@@ -87,15 +101,14 @@ class Space:
         count = np.sum(covers, axis=0)
         terms = []
         for box, cover in zip(boxes, covers, strict=True):
-            self.budget.extended().check(2e-4)
+            self.budget.extended().check(2 * work.STEP)
             count -= cover
             if not (own := cover & (count == 0)).any():
                 continue
             tight = self.pos_rows[own].min(axis=0)
-            choices = [dict.fromkeys(np.flatnonzero(box).tolist(), 0)]
-            if len(boxes) * self.neg.size < 3e8:
-                choices.append(few_cuts(tight, self.neg))
-            chosen = min(map(list, choices), key=lambda chains: len(chains))
+            chosen = np.flatnonzero(box).tolist()
+            if len(boxes) * self.neg.size < _SET_COVER_CELLS:
+                chosen = min(chosen, list(few_cuts(tight, self.neg)), key=len)
             short = np.zeros_like(box)
             short[chosen] = tight[chosen]
             short = self.widened(short)
