@@ -120,10 +120,13 @@ def test_a_planted_rule_is_found_and_noise_is_refuted():
 
 @pytest.mark.parametrize("solver", [None, "glucose4", "kissat", "maplesat"])
 def test_any_sat_solver_ends_in_a_checked_proof(solver):
-    wheel = [*((i, (i + 1) % 7) for i in range(7)), *((i, 7) for i in range(7))]
-    answer = consistency.check(*graph_sample(8, wheel), "3-term-dnf", sat_solver=solver)
+    """The Grötzsch graph has no triangle and fractional chromatic number 29/10, so only SAT refutes 3."""
+    cycle = [(i, (i + 1) % 5) for i in range(5)]
+    copies = [(5 + i, (i + step) % 5) for i in range(5) for step in (-1, 1)]
+    hub = [(5 + i, 10) for i in range(5)]
+    answer = consistency.check(*graph_sample(11, cycle + copies + hub), "3-term-dnf", sat_solver=solver)
     assert answer.certificate.evidence["refutation"]["kind"] == "sat"
-    assert answer.witness_rows == list(range(22))
+    assert answer.witness_rows == list(range(31))
 
 
 def test_a_repeatable_budget_gives_the_same_rules():
