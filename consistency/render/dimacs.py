@@ -11,7 +11,7 @@ from consistency.core.arrays import Array
 from consistency.core.errors import printable
 from consistency.core.evidence import Proof
 
-_COMMENT_BYTES = 1000  # drat-trim's lrat-check refuses a line of over 1,024
+_COMMENT_BYTES = 1000  # The lrat-check of drat-trim refuses a line of over 1,024 bytes.
 
 
 def lists(stream: Array, batch: int = 1 << 12) -> Iterator[str]:
@@ -34,7 +34,7 @@ def _comment_lines(comment: str) -> list[str]:
     text = printable(comment)
     if len(text.encode()) <= _COMMENT_BYTES:
         return [f"c {text}"]
-    first, *rest = textwrap.wrap(text, _COMMENT_BYTES // 4)  # a character takes up to four bytes
+    first, *rest = textwrap.wrap(text, _COMMENT_BYTES // 4)  # A character takes up to four bytes.
     return [f"c {first}", *(f"c + {line}" for line in rest)]
 
 

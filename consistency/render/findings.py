@@ -18,12 +18,12 @@ class Findings:
     concept_class: str
     sample: Sample | None
     proved: bool
-    table: Sequence[list[str]] = ()  # the first row is its header
+    table: Sequence[list[str]] = ()  # Its first row is the header.
     rule: NamedRule | None = None
     drop_rows: Sequence[int] = ()
     witness_rows: Sequence[int] = ()
     reason: Reason | None = None
-    diagnosis: Sequence[list[str]] = ()  # paragraphs on a separation
+    diagnosis: Sequence[list[str]] = ()  # These are paragraphs on a separation.
     direction: NamedRule | None = None
     separated_rows: Sequence[int] = ()
 

@@ -15,7 +15,7 @@ from matplotlib.patches import Patch
 
 from consistency.core import files
 from consistency.core.arrays import Floats, Indices
-from consistency.core.errors import InputError, shortened
+from consistency.core.errors import InputError, plural, shortened
 from consistency.core.rules import Rule
 from consistency.core.sample import Sample
 from consistency.render.findings import Findings, Showable
@@ -26,8 +26,14 @@ from consistency.render.rows import positions
 MOST_POINTS = 3000
 MOST_MARKS = 300
 MOST_NUMBERED = 16
+_ROWS_OF_EACH_LABEL = 50  # So many are drawn whatever else is left out, or a rare label would vanish.
+_MOST_VECTOR_POINTS = 1000  # More are drawn as pixels, to keep an SVG small.
+_LONGEST_LEVEL_TICKS = 55  # If the tick labels have more characters in all, they are slanted.
+_HULL_DIRECTIONS = 720
+MISSING_GLYPHS = "Glyph .* missing|Matplotlib currently does not support"  # Warnings on users' text.
 FORMATS = ("png", "svg", "pdf")
-_SIDES = ((True, "#0072B2", "o"), (False, "#D55E00", "^"))  # Okabe and Ito's blue and vermilion
+_SIDES = ((True, "#0072B2", "o"), (False, "#D55E00", "^"))  # These are Okabe and Ito's colours.
+LEGEND_BELOW: Any = {"loc": "outside lower center", "frameon": False}
 _SHADE, _EDGE = "#D5E8F5", "#04456B"
 # Users' text is never mathematics, and an SVG leaves its glyphs to the viewer, which has more fonts.
 _STYLE: Any = {"text.parse_math": False, "text.usetex": False, "svg.fonttype": "none", "font.size": 9}
@@ -39,8 +45,14 @@ def save_plot(answer: Showable, path: files.PathLike) -> None:
     Parameters
     ----------
     answer : Answer, Survey, Minimum, Repair or Separation
+        What a question returned.
     path : path
         The file to write. It ends in .png, .svg or .pdf.
+
+    Returns
+    -------
+    None
+        The file is written whole or not at all.
 
     Raises
     ------
@@ -61,7 +73,7 @@ def save_plot(answer: Showable, path: files.PathLike) -> None:
 def picture(found: Findings, form: str) -> bytes:
     content = io.BytesIO()
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        warnings.filterwarnings("ignore", MISSING_GLYPHS)
         draw(found).savefig(content, format=form, dpi=130)
     return content.getvalue()
 
@@ -89,9 +101,7 @@ def draw(found: Findings) -> Figure:
         title += f"\nShown for {found.concept_class}."
     figure.suptitle(title, fontsize=10)
     note = f"{len(rows):,} of {len(sample):,} rows are drawn" if len(rows) < len(sample) else None
-    figure.legend(
-        legend.values(), legend.keys(), loc="outside lower center", ncols=2, frameon=False, title=note
-    )
+    figure.legend(legend.values(), legend.keys(), ncols=2, title=note, **LEGEND_BELOW)
     return figure
 
 
@@ -105,24 +115,24 @@ def _subject(found: Findings) -> tuple[Rule | None, list[int], str]:
 
 
 def _thinned(sample: Sample, marked: Indices) -> tuple[Indices, Indices]:
-    """The rows to draw, and the marked ones among them. A rare label keeps some rows."""
+    """The rows to draw, and the marked ones among them."""
     rng = np.random.default_rng(0)
     if len(sample) <= MOST_POINTS:
         return np.arange(len(sample)), marked
     parts = [rng.choice(len(sample), MOST_POINTS, replace=False)]
-    parts += [rng.permutation(np.flatnonzero(sample.y == side))[:50] for side in (False, True)]
+    for side in (False, True):
+        parts.append(rng.permutation(np.flatnonzero(sample.y == side))[:_ROWS_OF_EACH_LABEL])
     # Only a few marks are forced in, or a noisy table would look like nothing but errors.
-    parts.append(
-        marked if len(marked) <= MOST_MARKS else rng.choice(marked, MOST_NUMBERED + 1, replace=False)
-    )
-    chosen = np.unique(np.concatenate(parts))
+    forced = marked if len(marked) <= MOST_MARKS else rng.choice(marked, MOST_NUMBERED + 1, replace=False)
+    chosen = np.unique(np.concatenate([*parts, forced]))
     return chosen, np.flatnonzero(np.isin(chosen, marked))
 
 
 def _frame(axes: Axes, view: View) -> None:
     x, y = view.x, view.y
     axes.set(xlim=x.edges[[0, -1]], ylim=y.edges[[0, -1]], xlabel=x.title, ylabel=y.title)
-    slanted: Any = {"rotation": 30, "ha": "right"} if sum(map(len, x.ticks.values())) > 55 else {}
+    crowded = sum(map(len, x.ticks.values())) > _LONGEST_LEVEL_TICKS
+    slanted: Any = {"rotation": 30, "ha": "right"} if crowded else {}
     axes.set_xticks(list(x.ticks), list(x.ticks.values()), **slanted)
     axes.set_yticks(list(y.ticks), list(y.ticks.values()))
     axes.spines[["top", "right"]].set_visible(False)
@@ -146,8 +156,8 @@ def _points(axes: Axes, view: View, rows: Sample, sample: Sample) -> dict[str, A
                 marker=marker,
                 alpha=0.8,
                 linewidths=0,
-                zorder=3 + (2 * count < len(sample)) / 2,
-                rasterized=len(rows) > 1000,
+                zorder=3.5 if 2 * count < len(sample) else 3,  # The rarer label lies on top.
+                rasterized=len(rows) > _MOST_VECTOR_POINTS,
             )
     return legend
 
@@ -156,7 +166,7 @@ def _region(axes: Axes, view: View, direction: bool) -> dict[str, Any]:
     if view.region is None:
         return {}
     x, y, inside = view.x.edges, view.y.edges, view.region > 0
-    if view.straight and inside.any() and not inside.all():
+    if view.linear and inside.any() and not inside.all():
         middles = (x[1:] + x[:-1]) / 2, (y[1:] + y[:-1]) / 2
         heights = view.region / np.abs(view.region).max()
         axes.contourf(*middles, heights, [0, 2], colors=[_SHADE])
@@ -167,7 +177,7 @@ def _region(axes: Axes, view: View, direction: bool) -> dict[str, Any]:
         axes.vlines(x[j + 1], y[i], y[i + 1], _EDGE, linewidth=1, capstyle="projecting")
         i, j = np.nonzero(inside[1:] != inside[:-1])
         axes.hlines(y[i + 1], x[j], x[j + 1], _EDGE, linewidth=1, capstyle="projecting")
-    if view.shadow:
+    if view.projected:
         axes.set_title("the rule's tests on these two columns alone", fontsize=9)
     text = "positive side of the separating direction" if direction else "the rule says positive"
     return {text: Patch(facecolor=_SHADE, edgecolor=_EDGE)}
@@ -177,7 +187,7 @@ def _rings(axes: Axes, view: View, rows: Sample, marked: Indices) -> Any:
     x, y, few = view.x.places[marked], view.y.places[marked], len(marked) <= MOST_NUMBERED
     if few:
         spots: dict[tuple[float, float], list[int]] = {}
-        wide, tall = np.ptp(view.x.edges) / 11, np.ptp(view.y.edges) / 20  # nearer labels would overlap
+        wide, tall = np.ptp(view.x.edges) / 11, np.ptp(view.y.edges) / 20  # Nearer labels would overlap.
         for a, b, row_id in zip(x, y, rows.row_ids[marked].tolist(), strict=True):
             near = (spot for spot in spots if abs(spot[0] - a) < wide and abs(spot[1] - b) < tall)
             spots.setdefault(next(near, (a, b)), []).append(rows.place(row_id)[1])
@@ -186,7 +196,7 @@ def _rings(axes: Axes, view: View, rows: Sample, marked: Indices) -> Any:
             axes.scatter(x[at], y[at], s=45, c=colour, marker=marker, linewidths=0, zorder=6)
         box = {"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 1}
         for spot, numbers in spots.items():
-            text = f"{rows.place(0)[0]}{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers))}"
+            text = f"{plural(rows.place(0)[0], len(numbers))} {', '.join(map(str, numbers))}"
             axes.annotate(text, spot, (7, 6), textcoords="offset points", fontsize=8, bbox=box, zorder=5)
     size, width = (140, 1.2) if few else (45, 0.6)
     return axes.scatter(x, y, s=size, facecolors="none", edgecolors="black", linewidths=width, zorder=6)
@@ -214,5 +224,5 @@ def _clash(axes: Axes, view: View, rows: Sample, marked: Indices, reason: Reason
 
 def _hull(points: Floats) -> Floats:
     """The convex hull, as its farthest point in each of many directions."""
-    angles = np.linspace(0, 2 * np.pi, 720)
+    angles = np.linspace(0, 2 * np.pi, _HULL_DIRECTIONS)
     return points[(points @ np.array([np.cos(angles), np.sin(angles)])).argmax(axis=0)]

@@ -1,5 +1,6 @@
 """Columns and other quantities as the axes of a picture."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -13,9 +14,12 @@ from consistency.core.numbers import decimal
 from consistency.core.sample import Cells, Column, Kind
 
 TITLE_WIDTH = 40
-_TICKS = 14
-_STEPS = 300  # of the grid on which a rule is shaded
-_HAIR = 1e-9  # half the width of a threshold's own strip, which shows an interval of one number
+_TICK_WIDTH = 28
+_MOST_TICKS = 14
+_GRID_STEPS = 300  # A rule is shaded on a grid of this many steps.
+_HAIR = 1e-9  # A threshold has a strip of twice this width, so that an interval of one number shows.
+# The numbers of a column lie from 0 to 1. Missing cells have a strip to the left of them.
+_MARGIN, _MISSING_AT, _MISSING_EDGE = 0.06, -0.13, -0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,10 +37,9 @@ class Axis:
 def levels_axis(title: str, codes: Array, names: Sequence[str]) -> Axis:
     """A strip for each value, and one before them for missing cells. Jitter keeps equal rows apart."""
     gaps = np.isnan(codes)
-    ticks = {
-        float(i): shortened(names[i], 28) for i in range(0, len(names), max(1, -(-len(names) // _TICKS)))
-    }
-    strips = np.arange(-int(gaps.any()), len(names), dtype=float)
+    step = max(1, math.ceil(len(names) / _MOST_TICKS))
+    ticks = {float(i): shortened(names[i], _TICK_WIDTH) for i in range(0, len(names), step)}
+    strips = np.arange(-1 if gaps.any() else 0, len(names), dtype=float)
     jitter = np.random.default_rng(list(title.encode(errors="replace"))).uniform(-0.3, 0.3, len(codes))
     ticks |= {-1.0: "missing"} if gaps.any() else {}
     edges, samples = np.append(strips, len(names)) - 0.5, np.where(strips < 0, np.nan, strips)
@@ -50,7 +53,8 @@ def numbers_axis(title: str, values: Floats, cuts: Sequence[float] = (), unit: s
     present = np.zeros(1) if gaps.all() else values[~gaps] / 4
     low, high = float(present.min()), float(present.max())
     span = high - low or abs(low) or 0.25
-    low -= span / 2 * (low == high)
+    if low == high:
+        low -= span / 2
 
     def place(numbers: Sequence[float] | Floats) -> Floats:
         return (np.asarray(numbers, float) / 4 - low) / span
@@ -58,15 +62,18 @@ def numbers_axis(title: str, values: Floats, cuts: Sequence[float] = (), unit: s
     with np.errstate(over="ignore"):
         inside = np.array(cuts, float)[np.abs(place(cuts) - 0.5) < 0.55]
         inner = place(inside)
-        edges = np.unique([*np.linspace(-0.06, 1.06, _STEPS), *(inner - _HAIR), *(inner + _HAIR)])
+        edges = np.unique(
+            [*np.linspace(-_MARGIN, 1 + _MARGIN, _GRID_STEPS), *(inner - _HAIR), *(inner + _HAIR)]
+        )
         samples = np.nan_to_num(4 * (low + span * (edges[1:] + edges[:-1]) / 2))
         samples[np.searchsorted(edges, inner) - 1] = inside
         marks = _marks(low, span, unit)
         ticks = {float(at): text for at, text in zip(place(list(marks)), marks.values(), strict=True)}
-    ticks = {at: text for at, text in ticks.items() if -0.03 <= at <= 1.06}
+    ticks = {at: text for at, text in ticks.items() if -_MARGIN / 2 <= at <= 1 + _MARGIN}
     if gaps.any():
-        ticks[-0.13], edges, samples = "missing", np.append(-0.2, edges), np.append(np.nan, samples)
-    return Axis(title, np.where(gaps, -0.13, place(values)), ticks, edges, samples, False)
+        ticks[_MISSING_AT] = "missing"
+        edges, samples = np.append(_MISSING_EDGE, edges), np.append(np.nan, samples)
+    return Axis(title, np.where(gaps, _MISSING_AT, place(values)), ticks, edges, samples, False)
 
 
 def _marks(low: float, span: float, unit: str) -> dict[float, str]:
@@ -77,9 +84,8 @@ def _marks(low: float, span: float, unit: str) -> dict[float, str]:
         marks = np.array(MaxNLocator(4, integer=True).tick_values(*ends)) * size
         return {mark: Column("", unit=unit).text(decimal(round(mark, 3))) for mark in marks.tolist()}
     power = Decimal(span).adjusted()
-    scaled = MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(
-        *(4 * float(Decimal(end).scaleb(-power)) for end in (low, low + span))
-    )
+    first, last = (4 * float(Decimal(end).scaleb(-power)) for end in (low, low + span))
+    scaled = MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(first, last)
     numbers = [float(decimal(round(mark, 3)).scaleb(power)) for mark in map(float, scaled)]
     return {number: f"{number + 0.0:.12g}" for number in numbers}
 

@@ -1,5 +1,6 @@
 """Which two quantities show an answer best, and where its rule is positive among them."""
 
+import sys
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -26,6 +27,9 @@ from consistency.core.rules import (
 from consistency.core.sample import Cells, Kind, Sample
 from consistency.render.plot_axes import TITLE_WIDTH, Axis, column_axis, levels_axis, numbers_axis
 
+_BINS = 8  # A numeric column is cut into this many to measure how well it predicts the label.
+_BLOCK_CELLS = 1 << 22
+
 
 @dataclass(frozen=True, eq=False)
 class View:
@@ -34,13 +38,13 @@ class View:
     x: Axis
     y: Axis
     region: Array | None = None
-    straight: bool = False  # the region is a linear function
-    shadow: bool = False  # the region leaves out the rule's tests on other columns
+    linear: bool = False  # The region's values are a linear function.
+    projected: bool = False  # The region leaves out the rule's tests on other columns.
 
 
 def views(rows: Sample, rule: Rule | None, witness: Indices) -> list[View]:
     """The rule's own columns if it has at most two; otherwise a quantity that decides it."""
-    ranked = _telling(rows, witness)
+    ranked = _by_relevance(rows, witness)
     if rule is None:
         return [_on_columns(rows, ranked[:2], None)]
     used = used_columns(rule)
@@ -53,17 +57,17 @@ def views(rows: Sample, rule: Rule | None, witness: Indices) -> list[View]:
     if isinstance(rule, Dnf) and all(rows.columns[j].kind is Kind.NUMERIC for j in pair):
         terms = [tuple(literal for literal in term if literal.column in pair) for term in rule.terms]
         if all(terms):
-            return [replace(_on_columns(rows, pair, Dnf(tuple(terms))), shadow=True), decided]
+            return [replace(_on_columns(rows, pair, Dnf(tuple(terms))), projected=True), decided]
     return [decided]
 
 
-def _telling(rows: Sample, witness: Indices) -> list[int]:
+def _by_relevance(rows: Sample, witness: Indices) -> list[int]:
     """Columns on which the witness rows differ, then those that say most about the label."""
     scores = []
     for j, cells in enumerate(rows.cells.T):
         codes = np.unique(cells, return_inverse=True)[1]
         numeric = rows.columns[j].kind is Kind.NUMERIC
-        bins = codes * 8 // (codes.max() + 1) if numeric else codes
+        bins = codes * _BINS // (codes.max() + 1) if numeric else codes
         positives, sizes = np.bincount(bins, rows.y), np.bincount(bins)
         # Leaving one row out of each bin gives no credit to a column of ids.
         purity = float((positives * (positives - 1) / np.maximum(sizes - 1, 1)).sum())
@@ -78,37 +82,35 @@ def _on_columns(rows: Sample, pair: Sequence[int], rule: Rule | None) -> View:
         column_axis(rows, j, [nearest_float(each.threshold) for each in literals if each.column == j])
         for j in pair
     )
-    y = (
-        rest[0]
-        if rest
-        else levels_axis(shortened(rows.labels.name, TITLE_WIDTH), rows.y, ["negative", "positive"])
-    )
+    label = shortened(rows.labels.name, TITLE_WIDTH)
+    y = rest[0] if rest else levels_axis(label, rows.y, ["negative", "positive"])
     if rule is None:
         return View(x, y)
     grid = np.stack(np.meshgrid(x.samples, y.samples), axis=-1).reshape(-1, 2)
     linear = rule if isinstance(rule, Halfspace) and not (x.discrete or y.discrete) else None
     linear = None if np.isnan(grid).any() else linear
     region = np.empty(len(grid))
-    for block in blocks(len(grid), len(rows.columns), 1 << 22):
+    for block in blocks(len(grid), len(rows.columns), _BLOCK_CELLS):
         cells = np.zeros((len(grid[block]), len(rows.columns)), order="F")
         cells[:, pair] = grid[block, : len(pair)]
         table = Cells(rows.columns, cells, {})
         region[block] = _score(linear, table) if linear else np.where(rule.accepts(table), 1, -1)
-    return View(x, y, region.reshape(len(y.samples), -1), straight=linear is not None)
+    return View(x, y, region.reshape(len(y.samples), -1), linear=linear is not None)
 
 
 def _score(rule: Halfspace, table: Cells) -> Floats:
     """w·x + b, scaled down if the weights are too long for floats."""
     digits = Decimal(max((abs(weight) for _, weight in rule.weights), default=1)).adjusted()
     numbers = [*(Decimal(weight) for _, weight in rule.weights), rule.bias]
-    *weights, bias = (nearest_float(EXACT.scaleb(number, -digits * (digits > 15))) for number in numbers)
+    shift = -digits if digits > sys.float_info.dig else 0
+    *weights, bias = (nearest_float(EXACT.scaleb(number, shift)) for number in numbers)
     with np.errstate(all="ignore"):
         return np.nan_to_num(Design(table, [f for f, _ in rule.weights]).matrix @ np.array(weights) + bias)
 
 
 def _deciding(rows: Sample, rule: Dnf | Cnf | DecisionList | Parity | Halfspace, y: Axis) -> View:
     """A horizontal axis on which the rule's answer can be read off."""
-    masks = Masks(rows)
+    masks, numbered = Masks(rows), [str(i + 1) for i in range(len(rule.parts))]
 
     def holding(term: Term) -> Array:
         return sum((masks.all_of([literal]) for literal in term), np.zeros(len(rows), np.intp))
@@ -125,17 +127,15 @@ def _deciding(rows: Sample, rule: Dnf | Cnf | DecisionList | Parity | Halfspace,
             positive = (x.samples % 2 == 1) != negated
         case DecisionList(steps, default):
             first = np.argmax([*(masks.all_of(term) for term, _ in steps), np.ones(len(rows), bool)], axis=0)
-            names = [*(str(i + 1) for i in range(len(steps))), "else"]
-            x = levels_axis("the step that takes the row", first, names)
+            x = levels_axis("the step that takes the row", first, [*numbered, "else"])
             positive = np.array([*(outcome for _, outcome in steps), default])
         case Dnf(parts) | Cnf(parts):
             dnf = isinstance(rule, Dnf)
             noun, title = ("term", "tests that fail") if dnf else ("clause", "tests that hold")
             away = np.array([len(part) - holding(part) if dnf else holding(part) for part in parts])
-            x = counts(title + f" in the closest {noun}" * (len(parts) > 1), away.min(axis=0))
-            positive = (x.samples == 0) == dnf
             if len(parts) > 1:
-                y = levels_axis(
-                    f"closest {noun}", away.argmin(axis=0), [str(i + 1) for i in range(len(parts))]
-                )
+                title += f" in the closest {noun}"
+                y = levels_axis(f"closest {noun}", away.argmin(axis=0), numbered)
+            x = counts(title, away.min(axis=0))
+            positive = (x.samples == 0) == dnf
     return View(x, y, np.tile(np.where(positive, 1, -1), (len(y.samples), 1)))

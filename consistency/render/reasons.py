@@ -13,8 +13,8 @@ class Reason(NamedTuple):
     """A sentence, and what a plot should outline among the witness rows."""
 
     sentence: str
-    hulls: bool = False  # the convex hull of each label's rows
-    box_around: bool | None = None  # the tightest box around the rows with this label
+    hulls: bool = False  # Outline the convex hull of each label's rows.
+    box_around: bool | None = None  # Outline the tightest box around the rows with this label.
 
     def __str__(self) -> str:
         return self.sentence[0].upper() + self.sentence[1:]
@@ -27,11 +27,8 @@ class Witness:
         self.sample, self.evidence = sample, refutation
         self.rows = rows = positions(sample, refutation["rows"])
         self.own, self.other = rows[sample.y[rows] != dual], rows[sample.y[rows] == dual]
-        self.these, self.those, self.all = (
-            self.labelled(self.own),
-            self.labelled(self.other),
-            named(sample, rows),
-        )
+        self.these, self.those = self.labelled(self.own), self.labelled(self.other)
+        self.all = named(sample, rows)
         self.term, self.accept = ("clause", "reject") if dual else ("term", "accept")
 
     def labelled(self, rows: Indices) -> str:

@@ -1,7 +1,6 @@
 """An answer as one self-contained HTML page, or as a fragment for a notebook."""
 
 import base64
-import json
 import os
 import shlex
 from functools import cache
@@ -14,16 +13,11 @@ from consistency.core.errors import printable
 from consistency.core.sample import Sample
 from consistency.render.findings import Findings, Showable
 from consistency.render.report_parts import Section, column_table, coverage, sections_of
-from consistency.render.rows import MOST_ROWS, summary
+from consistency.render.rows import MOST_ROWS, choices_text, summary
 
 PAGE_ROWS = 200
-_COLOURS = {
-    "CONSISTENT": "#0072B2",
-    "OPTIMAL": "#0072B2",
-    "OVERLAP": "#0072B2",
-    "GAP": "#666",
-    "UNKNOWN": "#666",
-}
+_YES, _OPEN, _NO = "#0072B2", "#666", "#B34700"
+_COLOURS = {"CONSISTENT": _YES, "OPTIMAL": _YES, "OVERLAP": _YES, "GAP": _OPEN, "UNKNOWN": _OPEN}
 
 
 @cache
@@ -40,11 +34,7 @@ def _templates() -> jinja2.Environment:
 
 def _render(template: str, found: Findings, sections: list[Section], **more: Any) -> str:
     table = "" if found.sample is None else summary(found.sample)
-    facts = {
-        "verdict": found.verdict,
-        "sentence": found.sentence,
-        "colour": _COLOURS.get(found.verdict, "#B34700"),
-    }
+    facts = {"verdict": found.verdict, "sentence": found.sentence, "colour": _COLOURS.get(found.verdict, _NO)}
     return _templates().get_template(template).render(facts, summary=table, sections=sections, **more)
 
 
@@ -66,10 +56,16 @@ def save_report(
     Parameters
     ----------
     answer : Answer, Survey, Minimum, Repair or Separation
+        What a question returned.
     path : path
         The file to write.
     data, certificate : path, optional
         The paths to show in the command that verifies the answer.
+
+    Returns
+    -------
+    None
+        The file is written whole or not at all.
 
     Raises
     ------
@@ -96,11 +92,7 @@ def save_report(
 
 def _reading(sample: Sample) -> Section:
     table, note = column_table(sample)
-    choices = [
-        f"{key}: {json.dumps(value, ensure_ascii=False, default=str)}"
-        for key, value in sample.origin.options.items()
-        if value not in (None, [], ())
-    ]
+    choices = choices_text(sample.origin.options, ": ")
     text = " ".join(f"Warning: {warning}" for warning in sample.origin.warnings)
     return Section("How the table was read", text, [*choices, f"digest: {sample.digest}"], table, note)
 
@@ -114,5 +106,5 @@ def _verifying(found: Findings, data: files.PathLike, certificate: files.PathLik
         single = "one --class and " if found.table else ""
         text = f"No certificate was saved. Ask again with {single}--certificate answer.json, then run:"
     paths = [os.fspath(certificate or "answer.json"), os.fspath(data)]
-    ends_flags = ["--"] * any(name.startswith("-") and name != "-" for name in paths)
+    ends_flags = ["--"] if any(name.startswith("-") and name != "-" for name in paths) else []
     return Section(title, text, [shlex.join(["consistency", "verify", *ends_flags, *paths])])

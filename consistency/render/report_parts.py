@@ -12,7 +12,9 @@ from consistency.render.rows import named, positions, row_table
 from consistency.render.rule_text import clause_text, term_text, word
 from consistency.render.text import rule_lines
 
-MOST_PARTS = 200
+MOST_PARTS = 200  # A page lists this many of a rule's parts, and of a table's columns.
+_MOST_VALUES = 12
+_MOST_NAMED_ROWS = 10
 
 
 @dataclass(frozen=True)
@@ -30,9 +32,8 @@ def sections_of(found: Findings, sample: Sample, most_rows: int) -> list[Section
     sections = [Section("Classes", table=list(found.table))] if found.table else []
     which = f" ({found.concept_class})" if found.table else ""
     if found.diagnosis:
-        sections.append(
-            Section("Diagnosis", code=[line for part in found.diagnosis for line in ("", *part)][1:])
-        )
+        lines = [line for paragraph in found.diagnosis for line in ("", *paragraph)]
+        sections.append(Section("Diagnosis", code=lines[1:]))
     if found.rule:
         text = f"On all but {counted(len(found.drop_rows), 'row')}:" if found.drop_rows else ""
         sections.append(Section(f"Rule{which}", text, rule_lines(found.rule)))
@@ -70,11 +71,13 @@ def coverage(hypothesis: NamedRule, sample: Sample) -> Section:
     table = [["", noun, "positive", "negative", "rows"]]
     for number, (text, rows) in enumerate(parts, 1):
         counts = [f"{np.count_nonzero(rows & (sample.y == side)):,}" for side in (True, False)]
-        table.append(
-            [str(number), text, *counts, named(sample, np.flatnonzero(rows), 10) if rows.any() else ""]
-        )
-    hidden = len(terms) - MOST_PARTS
-    return Section(title, table=table, note=f"and {counted(hidden, f'more {noun}')}" if hidden > 0 else "")
+        which = named(sample, np.flatnonzero(rows), _MOST_NAMED_ROWS) if rows.any() else ""
+        table.append([str(number), text, *counts, which])
+    return Section(title, table=table, note=_left_out(len(terms), noun))
+
+
+def _left_out(count: int, noun: str) -> str:
+    return f"and {counted(count - MOST_PARTS, f'more {noun}')}" if count > MOST_PARTS else ""
 
 
 def column_table(sample: Sample) -> tuple[list[list[str]], str]:
@@ -82,9 +85,10 @@ def column_table(sample: Sample) -> tuple[list[list[str]], str]:
     for j, column in enumerate(sample.columns[:MOST_PARTS]):
         cells, levels = sample.cells[:, j], column.levels
         gaps = int(np.isnan(cells).sum())
-        values = ", ".join(map(word, levels[:12])) + f" and {len(levels) - 12:,} more" * (len(levels) > 12)
+        values = ", ".join(map(word, levels[:_MOST_VALUES]))
+        if len(levels) > _MOST_VALUES:
+            values += f" and {len(levels) - _MOST_VALUES:,} more"
         if column.kind is Kind.NUMERIC and gaps < len(sample):
             values = " to ".join(sample.text(int(end(cells)), j) for end in (np.nanargmin, np.nanargmax))
         table.append([column.name, column.unit or str(column.kind), values, f"{gaps:,}"])
-    hidden = len(sample.columns) - MOST_PARTS
-    return table, f"and {counted(hidden, 'more column')}" if hidden > 0 else ""
+    return table, _left_out(len(sample.columns), "column")

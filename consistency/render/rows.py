@@ -1,19 +1,24 @@
 """A table's rows and its reading, in words."""
 
+import json
 import shutil
 import sys
 import textwrap
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
 from consistency.core.arrays import Indices
-from consistency.core.errors import counted, listing, printable, quoted
+from consistency.core.errors import counted, listing, plural, printable, quoted, shortened
 from consistency.core.sample import Sample
 
 MOST_ROWS = 16
 MOST_COLUMNS = 10
+_MOST_COLUMNS_IN_TEXT = 20
+# These widths are in characters. A narrower terminal lowers the first two, but not below the third.
+WIDEST, _WIDEST_TABLE, _NARROWEST, _WIDEST_CELL = 110, 130, 40, 30
 
 
 def joined(items: Sequence[str]) -> str:
@@ -25,15 +30,20 @@ def summary(sample: Sample, sides: str = "") -> str:
     kinds = Counter(column.unit or str(column.kind) for column in sample.columns)
     columns = joined([f"{count:,} {kind}" for kind, count in kinds.items()])
     columns += " columns" if len(sample.columns) > 1 else " column"
-    positive = (
-        f"positive {listing(sample.labels.positive)}" if sample.labels.positive else "no positive label"
-    )
-    parts = [
-        f"{printable(sample.origin.source)}: {counted(len(sample), 'row')}, {columns}",
-        f"label {quoted(sample.labels.name)}, "
-        + (sides or f"{positive} ({counted(sample.positives, 'row')})"),
-    ]
-    return "; ".join([*parts, *sample.origin.notes])
+    labels = sample.labels
+    positive = f"positive {listing(labels.positive)}" if labels.positive else "no positive label"
+    sides = sides or f"{positive} ({counted(sample.positives, 'row')})"
+    shape = f"{printable(sample.origin.source)}: {counted(len(sample), 'row')}, {columns}"
+    return "; ".join([shape, f"label {quoted(labels.name)}, {sides}", *sample.origin.notes])
+
+
+def chosen(flags: Mapping[str, Any]) -> dict[str, Any]:
+    """The table flags that have a value."""
+    return {key: value for key, value in flags.items() if value not in (None, [], ())}
+
+
+def choices_text(flags: Mapping[str, Any], between: str) -> list[str]:
+    return [k + between + json.dumps(v, ensure_ascii=False, default=str) for k, v in chosen(flags).items()]
 
 
 def positions(sample: Sample, row_ids: Sequence[int]) -> Indices:
@@ -45,7 +55,7 @@ def named(sample: Sample, rows: Indices, most: int = 8) -> str:
     noun = sample.place(0)[0]
     numbers = [str(sample.place(row_id)[1]) for row_id in np.sort(sample.row_ids[rows])[:most].tolist()]
     more = [f"{len(rows) - most:,} more"] if len(rows) > most else []
-    return f"{noun}{'s' * (len(rows) != 1)} {joined(numbers + more)}"
+    return f"{plural(noun, len(rows))} {joined(numbers + more)}"
 
 
 def row_table(
@@ -67,9 +77,10 @@ def row_table(
 
 
 def aligned(table: Sequence[Sequence[str]], *, left: bool = False) -> list[str]:
-    cells = [
-        [printable(cell if left or len(cell) <= 30 else cell[:29] + "…") for cell in row] for row in table
-    ]
+    def clipped(cell: str) -> str:
+        return printable(cell) if left else shortened(cell, _WIDEST_CELL)
+
+    cells = [list(map(clipped, row)) for row in table]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     pad = str.ljust if left else str.rjust
     return ["  " + "  ".join(map(pad, row, widths)).rstrip() for row in cells]
@@ -77,16 +88,22 @@ def aligned(table: Sequence[Sequence[str]], *, left: bool = False) -> list[str]:
 
 def rows_text(sample: Sample, rows: Indices, prefer: Sequence[int] = ()) -> list[str]:
     """With as many columns as fit on a line."""
-    for wide in range(min(len(sample.columns), 20), 0, -1):
+    for wide in range(min(len(sample.columns), _MOST_COLUMNS_IN_TEXT), 0, -1):
         table, note = row_table(sample, rows, prefer, wide=wide)
-        if max(map(len, lines := aligned(table))) <= line_width(130):
+        if max(map(len, lines := aligned(table))) <= line_width(_WIDEST_TABLE):
             break
-    return lines + [f"  … {note}"] * bool(note)
+    return [*lines, f"  … {note}"] if note else lines
 
 
-def line_width(most: int = 110) -> int:
-    return min(most, max(40, shutil.get_terminal_size().columns - 1)) if sys.stdout.isatty() else most
+def line_width(most: int = WIDEST) -> int:
+    terminal = shutil.get_terminal_size().columns - 1 if sys.stdout.isatty() else most
+    return min(most, max(_NARROWEST, terminal))
 
 
 def wrapped(text: str) -> list[str]:
     return textwrap.wrap(text, line_width(), break_on_hyphens=False, break_long_words=False)
+
+
+def paragraphs_text(paragraphs: Iterable[Sequence[str]]) -> str:
+    """Lists of lines, with a blank line between those that are not empty."""
+    return "\n\n".join("\n".join(lines) for lines in paragraphs if lines)

@@ -22,14 +22,14 @@ from consistency.core.rules import (
 from consistency.core.sample import Column
 
 _PLAIN = re.compile(r"[\w.+\-/%$#@'?]+")
-_RESERVED = {"and", "or", "not", "xor", "in", "is", "if", "then", "else", "missing", "true", "false"}
+_RESERVED = {"and", "or", "not", "xor", "in", "is", "if", "then", "else", "missing"}
 _SIGNS = {(">=", False): "≥", ("<=", False): "≤", (">=", True): "<", ("<=", True): ">"}
 
 
 def word(text: object) -> str:
     """A name or a value, in quotes where it could be misread."""
     text = str(text)
-    if _PLAIN.fullmatch(text) and (text.casefold() not in _RESERVED or text.casefold() in ("true", "false")):
+    if _PLAIN.fullmatch(text) and text.casefold() not in _RESERVED:
         return text
     return '"' + printable(text.replace("\\", "\\\\").replace('"', '\\"')) + '"'
 
@@ -40,14 +40,14 @@ def _name(column: Column) -> str:
 
 def literal_text(literal: Literal, columns: Sequence[Column]) -> str:
     column = columns[literal.column]
-    name = _name(column)
+    name, negation = _name(column), "not " if literal.negated else ""
     if literal.test == "missing":
-        return f"{name} is {'not ' * literal.negated}missing"
+        return f"{name} is {negation}missing"
     if literal.test == "in":
         values = [word(column.levels[level]) for level in literal.levels]
         if len(values) == 1:
             return f"{name} {'≠' if literal.negated else '='} {values[0]}"
-        return f"{name} {'not ' * literal.negated}in {{{', '.join(values)}}}"
+        return f"{name} {negation}in {{{', '.join(values)}}}"
     text = f"{name} {_SIGNS[literal.test, literal.negated]} {column.text(literal.threshold)}"
     return f"({text} OR {name} is missing)" if literal.negated and column.has_missing else text
 
@@ -64,8 +64,9 @@ def _pieces(literals: Term, columns: Sequence[Column], joined_by_and: bool) -> l
         below = [x for x in own if (x.test, x.negated) in (("<=", False), (">=", True))]
         if joined_by_and and len(above) == len(below) == 1:
             (low,), (high,), column = above, below, columns[j]
-            ends = column.text(low.threshold), column.text(high.threshold)
-            text = f"{ends[0]} {'≤<'[low.negated]} {_name(column)} {'≤<'[high.negated]} {ends[1]}"
+            left, right = ("<" if end.negated else "≤" for end in (low, high))
+            between = f" {left} {_name(column)} {right} "
+            text = column.text(low.threshold) + between + column.text(high.threshold)
             if low.negated and high.negated and column.has_missing:
                 text = f"({text} OR {_name(column)} is missing)"
             pieces.append(text)
@@ -82,26 +83,30 @@ def clause_text(clause: Term, columns: Sequence[Column]) -> str:
     return " OR ".join(_pieces(clause, columns, False)) or "FALSE"
 
 
-def _lines(groups: Sequence[Term], columns: Sequence[Column], joiner: str, empty: str) -> str:
-    is_dnf = joiner == "OR"
-    parts = [(term_text if is_dnf else clause_text)(group, columns) for group in groups]
-    if len(parts) < 2:
-        return parts[0] if parts else empty
-    compound = [len(group) > 1 and len(_pieces(group, columns, is_dnf)) > 1 for group in groups]
-    parts = [f"({part})" if several else part for part, several in zip(parts, compound, strict=True)]
-    return " " * (len(joiner) + 1) + f"\n{joiner} ".join(parts)
+def _normal_form_text(rule: Dnf | Cnf, columns: Sequence[Column]) -> str:
+    """Each term or clause has a line of its own."""
+    is_dnf = isinstance(rule, Dnf)
+    part_text, joiner, empty = (term_text, "OR", "FALSE") if is_dnf else (clause_text, "AND", "TRUE")
+    lines = []
+    for part in rule.parts:
+        compound = len(rule.parts) > 1 and len(part) > 1 and len(_pieces(part, columns, is_dnf)) > 1
+        lines.append(f"({part_text(part, columns)})" if compound else part_text(part, columns))
+    indent = " " * (len(joiner) + 1) if len(lines) > 1 else ""
+    return indent + f"\n{joiner} ".join(lines) or empty
+
+
+def indicated(feature: Feature) -> Literal:
+    """The test that a 0/1 feature stands for. A yes/no column's number indicates its yes."""
+    if feature.level == MISSING:
+        return Literal(feature.column, "missing")
+    return Literal(feature.column, "in", (1 if feature.level is None else feature.level,))
 
 
 def feature_text(feature: Feature, columns: Sequence[Column]) -> str:
-    if feature.level is None:
-        column = columns[feature.column]
-        return f"({_name(column)} or 0)" if column.has_missing else _name(column)
-    test = (
-        Literal(feature.column, "missing")
-        if feature.level == MISSING
-        else Literal(feature.column, "in", (feature.level,))
-    )
-    return f"[{literal_text(test, columns)}]"
+    if feature.level is not None:
+        return f"[{literal_text(indicated(feature), columns)}]"
+    column = columns[feature.column]
+    return f"({_name(column)} or 0)" if column.has_missing else _name(column)
 
 
 def sum_text(rule: Halfspace, columns: Sequence[Column]) -> str:
@@ -109,7 +114,7 @@ def sum_text(rule: Halfspace, columns: Sequence[Column]) -> str:
     for feature, weight in rule.weights:
         factor = "" if abs(weight) == 1 else f"{number_text(Decimal(abs(weight)))}*"
         text += f" {'-' if weight < 0 else '+'} {factor}{feature_text(feature, columns)}"
-    return (text[3:] if text[1] == "+" else "-" + text[3:]) if text else "0"
+    return f"-{text.removeprefix(' - ')}" if text.startswith(" - ") else text.removeprefix(" + ") or "0"
 
 
 def _halfspace_text(rule: Halfspace, columns: Sequence[Column]) -> str:
@@ -119,10 +124,11 @@ def _halfspace_text(rule: Halfspace, columns: Sequence[Column]) -> str:
         rule = Halfspace(tuple((feature, -weight) for feature, weight in rule.weights), rule.bias)
     if not rule.weights and rule.bias:
         return "TRUE" if rule.bias > 0 else "FALSE"
-    right = number_text(threshold)
-    if len(rule.weights) == 1 and rule.weights[0][1] == 1 and rule.weights[0][0].level is None:
-        column = columns[rule.weights[0][0].column]
-        right = column.text(threshold) if column.unit else right
+    match rule.weights:
+        case [(Feature(j, None), 1)] if columns[j].unit:  # One date or time is compared with another.
+            right = columns[j].text(threshold)
+        case _:
+            right = number_text(threshold)
     return f"{sum_text(rule, columns)} {sign} {right}"
 
 
@@ -130,29 +136,19 @@ def named_text(named: NamedRule) -> str:
     """The condition for a positive row; a decision list names the label at each step."""
     rule, columns, labels = named.rule, named.columns, named.labels.predictions
     match rule:
-        case Dnf():
-            return _lines(rule.terms, columns, "OR", "FALSE")
-        case Cnf():
-            return _lines(rule.clauses, columns, "AND", "TRUE")
+        case Dnf() | Cnf():
+            return _normal_form_text(rule, columns)
         case Box():
-            ends = [
-                [number_text(end) if not c.unit else c.text(end) for end in pair]
-                for c, pair in zip(columns, rule.intervals or (), strict=False)
-            ]
-            sides = [
-                f"{low} ≤ {_name(column)} ≤ {high}"
-                for column, (low, high) in zip(columns, ends, strict=False)
-            ]
+            sides = []
+            for column, (low, high) in zip(columns, rule.intervals or (), strict=False):
+                shown = column.text if column.unit else number_text
+                sides.append(f"{shown(low)} ≤ {_name(column)} ≤ {shown(high)}")
             return " AND ".join(sides) or "FALSE"
         case Parity():
             text = " XOR ".join(f"({literal_text(literal, columns)})" for literal in rule.literals)
             return (f"NOT ({text})" if rule.negated else text) if text else str(rule.negated).upper()
-        case DecisionList():
-            steps = [
-                f"IF {term_text(term, columns)} THEN {word(labels[outcome])}" for term, outcome in rule.steps
-            ]
-            return (
-                "\nELSE ".join([*steps, word(labels[rule.default])]) if steps else str(rule.default).upper()
-            )
+        case DecisionList(steps, default):
+            lines = [f"IF {term_text(term, columns)} THEN {word(labels[says])}" for term, says in steps]
+            return "\nELSE ".join([*lines, word(labels[default])]) if steps else str(default).upper()
         case Halfspace():
             return _halfspace_text(rule, columns)

@@ -61,7 +61,7 @@ def test_rows_are_shaded_exactly_when_they_are_positive(kind):
     for view in views(answer.sample, answer.hypothesis.rule, np.zeros(0, int)):
         i, j = (np.searchsorted(axis.edges, axis.places) - 1 for axis in (view.y, view.x))
         shaded = view.region[i, j] > 0
-        assert shaded[answer.sample.y].all() and (view.shadow or not shaded[~answer.sample.y].any())
+        assert shaded[answer.sample.y].all() and (view.projected or not shaded[~answer.sample.y].any())
 
 
 @pytest.mark.filterwarnings("error")

@@ -30,11 +30,12 @@ from consistency.core.rules import (
     used_columns,
 )
 from consistency.core.sample import MARKS, Column, Kind
+from consistency.render.rule_text import indicated
 
 Value = str | Decimal | bool
 NARROW_FLOATS = ("float16", "float32")
-FLOAT_DIGITS = 15  # that a 64-bit float is sure to keep
-_GROUP = 50  # operands in a row; SQLite and Python both limit an expression's depth
+FLOAT_DIGITS = 15  # A 64-bit float is sure to keep this many.
+_GROUP = 50  # Longer chains of operands are nested, since SQLite and Python limit an expression's depth.
 _NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,3})?")
 _OPPOSITE = {">=": "<", "<=": ">"}
 
@@ -49,6 +50,11 @@ def chained(operator: str, parts: Sequence[str]) -> str:
 def unit_of(column: Column) -> str:
     """Whether the column holds a "date" or a "time", as a number or as a category."""
     return column.unit or (column.stored.type if column.stored.type in ("date", "time") else "")
+
+
+def is_moment(column: Column, text: str) -> bool:
+    """Whether a threshold is a date or a time. Beyond the calendar, it is written as seconds."""
+    return bool(unit_of(column)) and (":" in text or "-" in text[1:5])
 
 
 def is_number(column: Column) -> bool:
@@ -156,16 +162,18 @@ class Code(ABC):
             return self.missing(column, negated)
         if literal.test == "in":
             return self._one_of(column, literal.levels, negated)
-        if not is_number(column):  # a box's side on a column of yes and no
+        if not is_number(column):  # This is a box's side on a column of yes and no.
             inside = [level for level in (0, 1) if literal.passes(Decimal(level))]
             return self._one_of(column, inside, negated) if inside else self.constant(negated)
         threshold = _clear_of_rounding(literal, column.stored.type)
         text = column.text(threshold) if column.unit else number_text(threshold)
         if negated:
             return self._any([self.missing(column), self.compare(column, _OPPOSITE[literal.test], text)])
-        # Text is converted only where it is no mark, so it needs no second test.
-        unmarked = [] if is_text(column) else self.marked(column, True)
-        return self._all([self.compare(column, literal.test, text), *unmarked])
+        return self._all([self.compare(column, literal.test, text), *self._unmarked(column)])
+
+    def _unmarked(self, column: Column) -> list[str]:
+        """Text is converted only where it is no mark, so it needs no second test."""
+        return [] if is_text(column) else self.marked(column, True)
 
     def _one_of(self, column: Column, levels: Sequence[int], negated: bool) -> str:
         texts = [column.levels[level] for level in levels]
@@ -189,14 +197,10 @@ class Code(ABC):
         return self._all([self.compare(column, sign, cut) for sign, cut in cuts.items()])
 
     def _feature(self, feature: Feature) -> str:
-        j, level = feature
-        column = self.columns[j]
-        if level == MISSING:
-            return self.indicator(self.missing(column))
-        if not is_number(column):
-            return self.indicator(self._literal(Literal(j, "in", (1 if level is None else level,))))
-        unmarked = [] if is_text(column) else self.marked(column, True)
-        return " * ".join([self.number(column), *map(self.indicator, unmarked)])
+        column = self.columns[feature.column]
+        if feature.level == MISSING or not is_number(column):
+            return self.indicator(self._literal(indicated(feature)))
+        return " * ".join([self.number(column), *map(self.indicator, self._unmarked(column))])
 
     def _halfspace(self, rule: Halfspace) -> str:
         if not rule.weights:

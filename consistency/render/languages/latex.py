@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from decimal import Decimal
 
 from consistency.core.errors import printable
-from consistency.core.linear import MISSING
 from consistency.core.numbers import EXACT, number_text
 from consistency.core.rules import Box, Cnf, DecisionList, Dnf, Halfspace, Literal, NamedRule, Parity, Term
 from consistency.core.sample import Column
+from consistency.render.rule_text import indicated
 
 _ESCAPES = str.maketrans(
     {c: rf"\{c}" for c in "#$%&_{}"}
@@ -15,7 +15,7 @@ _ESCAPES = str.maketrans(
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
 )
 _SIGNS = {(">=", False): r"\ge", ("<=", False): r"\le", (">=", True): "<", ("<=", True): ">"}
-_SUMMANDS = 4  # on a line
+_SUMMANDS_PER_LINE = 4
 
 
 def _text(text: object) -> str:
@@ -35,7 +35,7 @@ def _literal(literal: Literal, columns: Sequence[Column]) -> str:
     column = columns[literal.column]
     name = _text(column.name)
     if literal.test == "missing":
-        return rf"{name} \text{{ is {'not ' * literal.negated}missing}}"
+        return rf"{name} \text{{ is {'not ' if literal.negated else ''}missing}}"
     if literal.test == "in":
         values = ", ".join(_text(column.levels[level]) for level in literal.levels)
         one, several = (r"\ne", r"\notin") if literal.negated else ("=", r"\in")
@@ -47,21 +47,26 @@ def _literal(literal: Literal, columns: Sequence[Column]) -> str:
 def _lines(parts: Sequence[str], operator: str, empty: bool) -> str:
     if len(parts) < 2:
         return parts[0] if parts else _text(str(empty).lower())
-    lines = [f"  & {parts[0]}", *(f"  {operator}{{}} & {part}" for part in parts[1:])]
-    return "\\begin{aligned}\n" + " \\\\\n".join(lines) + "\n\\end{aligned}"
+    return _environment("aligned", [f"& {parts[0]}", *(f"{operator}{{}} & {part}" for part in parts[1:])])
+
+
+def _environment(name: str, lines: Sequence[str]) -> str:
+    body = " \\\\\n".join(f"  {line}" for line in lines)
+    return f"\\begin{{{name}}}\n{body}\n\\end{{{name}}}"
 
 
 def _halfspace(rule: Halfspace, columns: Sequence[Column]) -> str:
     summands = []
-    for (j, level), weight in rule.weights:
-        if level is None and not columns[j].levels:
-            feature = _text(f"({columns[j].name} or 0)" if columns[j].has_missing else columns[j].name)
+    for feature, weight in rule.weights:
+        column = columns[feature.column]
+        if feature.level is None and not column.levels:
+            value = _text(f"({column.name} or 0)" if column.has_missing else column.name)
         else:
-            levels = (1 if level is None else level,)
-            feature = f"[{_literal(Literal(j, 'missing' if level == MISSING else 'in', levels), columns)}]"
+            value = f"[{_literal(indicated(feature), columns)}]"
         factor = "" if abs(weight) == 1 else rf"{_number(Decimal(abs(weight)))} \cdot "
-        summands.append(f"{'-' if weight < 0 else '+'} {factor}{feature}")
-    lines = [" ".join(summands[i : i + _SUMMANDS]) for i in range(0, len(summands), _SUMMANDS)] or ["0"]
+        summands.append(f"{'-' if weight < 0 else '+'} {factor}{value}")
+    starts = range(0, len(summands), _SUMMANDS_PER_LINE)
+    lines = [" ".join(summands[i : i + _SUMMANDS_PER_LINE]) for i in starts] or ["0"]
     lines[0] = lines[0].removeprefix("+ ")
     lines[-1] += f" > {_number(EXACT.minus(rule.bias))}"
     return _lines(lines, "", False)
@@ -89,18 +94,11 @@ def latex(hypothesis: NamedRule) -> str:
             text = r" \oplus ".join(f"({_literal(literal, columns)})" for literal in literals)
             return (rf"\lnot ({text})" if negated else text) if text else _text(str(negated).lower())
         case DecisionList(steps, default):
-            cases = [
-                "  "
-                + _text(labels[outcome])
-                + rf" & \text{{{'else ' * (i > 0)}if }} "
-                + joined(term, r"\land", True)
-                for i, (term, outcome) in enumerate(steps)
-            ]
-            cases.append(rf"  {_text(labels[default])} & \text{{otherwise}}")
-            return (
-                f"{_text(hypothesis.labels.name)} = \\begin{{cases}}\n"
-                + " \\\\\n".join(cases)
-                + "\n\\end{cases}"
-            )
+            cases: list[str] = []
+            for term, outcome in steps:
+                lead = _text("else if " if cases else "if ")
+                cases.append(f"{_text(labels[outcome])} & {lead} " + joined(term, r"\land", True))
+            cases.append(f"{_text(labels[default])} & {_text('otherwise')}")
+            return f"{_text(hypothesis.labels.name)} = {_environment('cases', cases)}"
         case Halfspace() as rule:
             return _halfspace(rule, columns)

@@ -7,7 +7,7 @@ from typing import Any
 
 from consistency.core.numbers import number_text
 from consistency.core.sample import Column, Kind
-from consistency.render.languages.code import NARROW_FLOATS, Code, Value, is_text, unit_of
+from consistency.render.languages.code import NARROW_FLOATS, Code, Value, is_moment, is_text, unit_of
 
 
 def _has_literal(name: Any) -> bool:
@@ -44,7 +44,7 @@ class Pandas(Code):
     def among(self, column: Column, values: Sequence[Value], negated: bool) -> str:
         cells = _cells(column)
         if all(isinstance(value, Decimal) for value in values):
-            cells = self._floats(column)  # `isin` does not always take True for 1
+            cells = self._floats(column)  # `isin` does not always take True for 1.
         elif is_text(column) or column.stored.padded:
             cells = _texts(column, cells)
             numbers = [number_text(value) for value in values if isinstance(value, Decimal)]
@@ -58,7 +58,7 @@ class Pandas(Code):
 
     def compare(self, column: Column, sign: str, text: str) -> str:
         sign, unit = "==" if sign == "=" else sign, unit_of(column)
-        if unit and (":" in text or "-" in text[1:5]):
+        if is_moment(column, text):
             day = "1970-01-01 " if unit == "time" else ""
             return f"({self._moments(column)} {sign} '{day}{text}')"
         # Whole numbers compare exactly as they are. A pandas category has no order to compare by.
@@ -66,7 +66,7 @@ class Pandas(Code):
         return f"({_cells(column) if as_is else self._floats(column)} {sign} {text})"
 
     def number(self, column: Column) -> str:
-        if column.stored.type in NARROW_FLOATS:  # each stands for the decimal that it prints as
+        if column.stored.type in NARROW_FLOATS:  # Each stands for the decimal that it prints as.
             return f"{_cells(column)}.astype('string').astype(float).fillna(0)"
         return f"{self._floats(column)}.fillna(0)"
 

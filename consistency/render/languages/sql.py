@@ -15,12 +15,13 @@ from consistency.render.languages.code import (
     NARROW_FLOATS,
     Code,
     Value,
+    is_moment,
     is_number,
     is_text,
     unit_of,
 )
 
-_ZERO_DAY = {"date": "2440587.5", "time": "2451544.5"}  # SQLite puts a bare time on 2000-01-01
+_ZERO_DAY = {"date": "2440587.5", "time": "2451544.5"}  # SQLite puts a bare time on 2000-01-01.
 _PADDING = " \t\n\r\xa0"
 
 
@@ -37,11 +38,6 @@ def _cast_forms(value: Value) -> list[str]:
     return [text, *([f"{text}.0"] if text.lstrip("-").isdigit() else []), *words]
 
 
-def _is_moment(column: Column, text: str) -> bool:
-    """Beyond the calendar, a threshold is written as seconds."""
-    return bool(unit_of(column)) and (":" in text or "-" in text[1:5])
-
-
 class Sql(Code):
     """With no dialect: standard SQL, but for SQLite's date functions."""
 
@@ -49,6 +45,12 @@ class Sql(Code):
     QUOTE = '"'
     CHARACTER = "char"
     TRIM = "TRIM"
+    IGNORES_CASE = False  # If so, the database takes the first of two columns whose names differ in case.
+
+    def __init__(self, hypothesis: NamedRule) -> None:
+        super().__init__(hypothesis)
+        if self.IGNORES_CASE:
+            _refuse_names_alike(hypothesis, self.used)
 
     def name(self, column: Column) -> str:
         name = _own_name(column)
@@ -66,7 +68,7 @@ class Sql(Code):
         return " || ".join(parts) or "''"
 
     def constant(self, value: bool) -> str:
-        return f"1 = {int(value)}"  # in SQLite, a column called "true" would shadow TRUE
+        return f"1 = {int(value)}"  # In SQLite, a column called "true" would shadow TRUE.
 
     def null(self, column: Column, negated: bool) -> str:
         return f"{self.name(column)} IS {'NOT NULL' if negated else 'NULL'}"
@@ -99,7 +101,7 @@ class Sql(Code):
         return self.as_text(column) if column.stored.padded and unit_of(column) else self.name(column)
 
     def compare(self, column: Column, sign: str, text: str) -> str:
-        if _is_moment(column, text):
+        if is_moment(column, text):
             return f"julianday({self.present(column)}) {sign} julianday('{text}')"
         return f"{self.value(column)} {sign} {text}"
 
@@ -137,11 +139,8 @@ def _refuse_names_alike(hypothesis: NamedRule, used: Sequence[Column]) -> None:
 
 
 class Sqlite(Sql):
-    QUOTE = "`"  # SQLite takes an unknown name in double quotes for a string
-
-    def __init__(self, hypothesis: NamedRule) -> None:
-        super().__init__(hypothesis)
-        _refuse_names_alike(hypothesis, self.used)
+    QUOTE = "`"  # SQLite takes an unknown name in double quotes for a string.
+    IGNORES_CASE = True
 
 
 class Postgres(Sql):
@@ -157,7 +156,7 @@ class Postgres(Sql):
         return tests
 
     def compare(self, column: Column, sign: str, text: str) -> str:
-        if _is_moment(column, text):
+        if is_moment(column, text):
             day = "1970-01-01 " if unit_of(column) == "time" else ""
             if not column.stored.zoned:
                 return f"{self._moment(column)} {sign} TIMESTAMP '{day}{text}'"
@@ -186,20 +185,17 @@ class Postgres(Sql):
 
     def number(self, column: Column) -> str:
         value = self.value(column)
-        if column.stored.type in NARROW_FLOATS:  # each stands for the decimal that it prints as
+        if column.stored.type in NARROW_FLOATS:  # Each stands for the decimal that it prints as.
             value = f"CAST({self.as_text(column)} AS DOUBLE PRECISION)"
         return f"COALESCE(NULLIF({value}, 'NaN'), 0)"
 
     def coefficient(self, value: Decimal) -> str:
-        return f"CAST({self.threshold(number_text(value))} AS DOUBLE PRECISION)"  # integers would overflow
+        return f"CAST({self.threshold(number_text(value))} AS DOUBLE PRECISION)"  # Integers would overflow.
 
 
 class DuckDb(Postgres):
     TRIM = "TRIM"
-
-    def __init__(self, hypothesis: NamedRule) -> None:
-        super().__init__(hypothesis)
-        _refuse_names_alike(hypothesis, self.used)
+    IGNORES_CASE = True
 
     def threshold(self, text: str) -> str:
         """A long DECIMAL is not rounded correctly to a float, and one with an exponent is."""
