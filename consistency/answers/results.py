@@ -13,7 +13,7 @@ from consistency.render.reasons import Reason
 from consistency.render.rows import summary
 from consistency.render.text import findings_text
 
-YES, NO, OPEN = 0, 1, 3  # the exit codes of an answer
+YES, NO, OPEN = 0, 1, 3  # These are the exit codes of an answer.
 
 
 class Verdict(StrEnum):
@@ -129,8 +129,8 @@ class Minimum(Answer):
     def headline(self) -> tuple[str, str]:
         if self.lower is None:
             return "INCONSISTENT", f"No k-{self.concept_class} fits, whatever k is. Verified exactly."
-        subject = f"The smallest k-{self.concept_class} has k{' =' if self.optimal else ''}"
-        return _bounds_headline(subject, self.lower, self.upper, self.reason)
+        subject = f"The smallest k-{self.concept_class} has k"
+        return _bounds_headline(f"{subject} =" if self.optimal else subject, self)
 
     def as_json(self) -> Json:
         return super().as_json() | {"lower": self.lower, "upper": self.upper, "optimal": self.optimal}
@@ -152,9 +152,9 @@ class Repair(Result):
     @property
     def implied_verdict(self) -> Verdict:
         """What the bounds say of whether a member fits every row."""
-        return (
-            Verdict.CONSISTENT if self.upper == 0 else Verdict.INCONSISTENT if self.lower else Verdict.UNKNOWN
-        )
+        if self.upper == 0:
+            return Verdict.CONSISTENT
+        return Verdict.INCONSISTENT if self.lower else Verdict.UNKNOWN
 
     @property
     def exit_code(self) -> int:
@@ -162,8 +162,7 @@ class Repair(Result):
 
     def headline(self) -> tuple[str, str]:
         article = "an" if self.concept_class.startswith(("8", "11-", "18-")) else "a"
-        subject = f"The fewest rows to drop for {article} {self.concept_class}:"
-        return _bounds_headline(subject, self.lower, self.upper, self.reason)
+        return _bounds_headline(f"The fewest rows to drop for {article} {self.concept_class}:", self)
 
     def findings(self) -> Findings:
         return replace(super().findings(), rule=self.hypothesis, drop_rows=self.drop_rows or ())
@@ -174,8 +173,8 @@ class Repair(Result):
         return super().as_json() | {"hypothesis": rule, **bounds, "drop_rows": self.drop_rows}
 
 
-def _bounds_headline(subject: str, lower: int, upper: int | None, reason: str | None) -> tuple[str, str]:
-    if lower == upper:
-        return "OPTIMAL", f"{subject} {lower:,}. Verified exactly."
-    span = f"at least {lower:,}" if upper is None else f"from {lower:,} to {upper:,}"
-    return "GAP", f"{subject} {span}. That much is verified; {reason or 'the search stopped'}."
+def _bounds_headline(subject: str, best: Minimum | Repair) -> tuple[str, str]:
+    if best.optimal:
+        return "OPTIMAL", f"{subject} {best.lower:,}. Verified exactly."
+    span = f"at least {best.lower:,}" if best.upper is None else f"from {best.lower:,} to {best.upper:,}"
+    return "GAP", f"{subject} {span}. That much is verified; {best.reason or 'the search stopped'}."

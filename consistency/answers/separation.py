@@ -1,5 +1,6 @@
 """A separation diagnosis in a statistician's words."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -14,7 +15,8 @@ from consistency.render.findings import Findings
 from consistency.render.rows import aligned, named, positions
 from consistency.render.rule_text import literal_text, sum_text
 
-_MOST = 20
+_MOST = 20  # A list of rows, causes or coefficients is cut off after this many.
+_LONGEST_SUM = 300  # A longer weighted sum is described by its columns' names.
 _LIMITS = {"+": "→ +∞", "-": "→ -∞", "either": "→ +∞ or -∞"}
 
 
@@ -52,7 +54,7 @@ class Separation(Result):
         return self.separation.upper(), f"{causes.get(self.separation, some)}, so {fit}. Verified exactly."
 
     def findings(self) -> Findings:
-        diagnosis = _details(self, self.sample) if self.certificate and self.sample is not None else []
+        diagnosis = [*_details(self, self.sample)] if self.certificate and self.sample is not None else []
         rows = self.separated_rows if self.separation == "quasi-complete" else []
         return replace(super().findings(), diagnosis=diagnosis, direction=self.direction, separated_rows=rows)
 
@@ -61,33 +63,30 @@ class Separation(Result):
         return super().as_json() | rows | {"diverging": self.diverging, "aliased": self.aliased}
 
 
-def _details(answer: Separation, sample: Sample) -> list[list[str]]:
-    paragraphs = [_causes(answer, sample)] if answer.separated_rows else []
+def _details(answer: Separation, sample: Sample) -> Iterator[list[str]]:
+    if answer.separated_rows:
+        yield _causes(answer, sample)
     if answer.separation == "quasi-complete":
-        paragraphs.append(
-            [f"Predicted perfectly: {named(sample, positions(sample, answer.separated_rows), _MOST)}."]
-        )
+        yield [f"Predicted perfectly: {named(sample, positions(sample, answer.separated_rows), _MOST)}."]
     if answer.diverging:
         table = [[name, _LIMITS[sign]] for name, sign in answer.diverging.items()]
-        more = [f"  … and {len(table) - _MOST:,} more (see --json)"] * (len(table) > _MOST)
+        more = [f"  … and {len(table) - _MOST:,} more (see --json)"] if len(table) > _MOST else []
         if "either" in answer.diverging.values():
             more.append("  (Where both signs are shown, the rows can be separated with either.)")
-        paragraphs.append(["Coefficients that diverge:", *aligned(table[:_MOST], left=True), *more])
+        yield ["Coefficients that diverge:", *aligned(table[:_MOST], left=True), *more]
     categorical = [c for c in sample.columns if c.kind is Kind.CATEGORICAL and c.levels]
     if references := categorical if answer.intercept else categorical[1:]:
-        paragraphs.append([f"Reference levels: {listing(f'{c.name}={c.levels[0]}' for c in references)}."])
+        yield [f"Reference levels: {listing(f'{c.name}={c.levels[0]}' for c in references)}."]
     if answer.aliased:
-        paragraphs.append([f"Set aside as constant or collinear: {listing(answer.aliased)}."])
-    return [*paragraphs, _advice(answer, sample)]
+        yield [f"Set aside as constant or collinear: {listing(answer.aliased)}."]
+    yield list(_advice(answer, sample))
 
 
 def _outcome(sample: Sample, positive: bool) -> str:
     values = sample.labels.positive if positive else sample.labels.negative
-    return (
-        f"outcome {printable(str(values[0]))}"
-        if len(values) == 1
-        else f"a {'positive' if positive else 'negative'} outcome"
-    )
+    if len(values) == 1:
+        return f"outcome {printable(str(values[0]))}"
+    return "a positive outcome" if positive else "a negative outcome"
 
 
 def _causes(answer: Separation, sample: Sample) -> list[str]:
@@ -103,7 +102,7 @@ def _causes(answer: Separation, sample: Sample) -> list[str]:
     if answer.unexplained and answer.direction and isinstance(rule := answer.direction.rule, Halfspace):
         which = f"the other {counted(answer.unexplained, 'row')}" if lines else "them"
         form, threshold = sum_text(rule, sample.columns), number_text(EXACT.minus(rule.bias))
-        if len(form) > 300:
+        if len(form) > _LONGEST_SUM:
             names = [feature.name(sample.columns) for feature, _ in rule.weights]
             form = f"a weighted sum of {listing(names, 8)}"
             threshold = "a threshold"
@@ -113,28 +112,16 @@ def _causes(answer: Separation, sample: Sample) -> list[str]:
     return lines
 
 
-def _advice(answer: Separation, sample: Sample) -> list[str]:
+def _advice(answer: Separation, sample: Sample) -> Iterator[str]:
     if answer.separation == "overlap":
-        return [
-            "Next: fit the model as usual. If it does not converge, rescale the columns or add a penalty."
-        ]
-    lines = [
-        "What you can do next:",
-        "  - Use Firth's correction, which gives finite estimates and keeps every column.",
-    ]
-    levelled = [
-        fact.literal.column
-        for fact in answer.explanations
-        if sample.columns[fact.literal.column].kind is Kind.CATEGORICAL
-    ]
-    where = (
-        f" of {', '.join(quoted(sample.columns[j].name) for j in dict.fromkeys(levelled))}"
-        if levelled
-        else ""
-    )
+        yield "Next: fit the model as usual. If it does not converge, rescale the columns or add a penalty."
+        return
+    yield "What you can do next:"
+    yield "  - Use Firth's correction, which gives finite estimates and keeps every column."
     if any(column.kind is Kind.CATEGORICAL for column in sample.columns):
-        lines.append(f"  - Merge the levels{where} that have one outcome into their neighbours.")
-    lines.append(
-        "  - Add a penalty (ridge or lasso) or a prior. Do not report the diverging coefficients' Wald tests."
-    )
-    return lines
+        causes = dict.fromkeys(sample.columns[fact.literal.column] for fact in answer.explanations)
+        names = ", ".join(quoted(column.name) for column in causes if column.kind is Kind.CATEGORICAL)
+        levels = f"levels of {names}" if names else "levels"
+        yield f"  - Merge the {levels} that have one outcome into their neighbours."
+    caution = "Do not report the diverging coefficients' Wald tests."
+    yield f"  - Add a penalty (ridge or lasso) or a prior. {caution}"

@@ -20,10 +20,7 @@ class Survey(Result):
 
     @property
     def verdict(self) -> Verdict:
-        verdicts = {answer.verdict for answer in self.results}
-        if Verdict.CONSISTENT in verdicts:
-            return Verdict.CONSISTENT
-        return Verdict.INCONSISTENT if verdicts == {Verdict.INCONSISTENT} else Verdict.UNKNOWN
+        return _overall({answer.verdict for answer in self.results}, decisive=Verdict.CONSISTENT)
 
     @property
     def hypothesis(self) -> Hypothesis | None:
@@ -47,11 +44,10 @@ class Survey(Result):
     def findings(self) -> Findings:
         """Those of the first class that fits, else of the last that is refuted, under a table of all."""
         each, own = [result.findings() for result in self.results], super().findings()
-        shown = [found for found in each if found.rule] or [
-            found for found in each[::-1] if found.witness_rows
-        ]
+        fitting, refuted = [one for one in each if one.rule], [one for one in each if one.witness_rows]
+        shown = fitting[0] if fitting else refuted[-1] if refuted else own
         table = [["class", "verdict", ""], *map(_row, self.results)]
-        return replace([*shown, own][0], verdict=own.verdict, sentence=own.sentence, table=table)
+        return replace(shown, verdict=own.verdict, sentence=own.sentence, table=table)
 
     def as_json(self) -> Json:
         found = {"verdict": str(self.verdict), "hypothesis": self.hypothesis and self.hypothesis.as_json()}
@@ -74,10 +70,7 @@ class EachLabel(Result):
 
     @property
     def verdict(self) -> Verdict:
-        verdicts = {survey.verdict for survey in self.by_label.values()}
-        if Verdict.INCONSISTENT in verdicts:
-            return Verdict.INCONSISTENT
-        return Verdict.CONSISTENT if verdicts == {Verdict.CONSISTENT} else Verdict.UNKNOWN
+        return _overall({survey.verdict for survey in self.by_label.values()}, decisive=Verdict.INCONSISTENT)
 
     @property
     def exit_code(self) -> int:
@@ -103,6 +96,11 @@ class EachLabel(Result):
     def as_json(self) -> Json:
         own = {key: value for key, value in super().as_json().items() if key != "positive"}
         return own | {"verdict": str(self.verdict), "results": [result.as_json() for result in self.results]}
+
+
+def _overall(verdicts: set[Verdict], decisive: Verdict) -> Verdict:
+    """One `decisive` verdict settles the whole. Any other must be unanimous."""
+    return decisive if decisive in verdicts else verdicts.pop() if len(verdicts) == 1 else Verdict.UNKNOWN
 
 
 def _row(answer: Answer) -> list[str]:
