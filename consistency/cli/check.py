@@ -7,9 +7,7 @@ import consistency
 from consistency.cli.options import ClassCommand, Values, rule_flags, solving_flags, table_flags
 from consistency.core.errors import InputError
 
-_FOR_ONE_LABEL = {"language": "as"} | {
-    name: name for name in ("certificate", "plot", "report", "delta", "positive")
-}
+_FOR_ONE_LABEL = ("language", "certificate", "plot", "report", "delta", "positive")
 
 
 @click.command("check", cls=ClassCommand)
@@ -30,16 +28,13 @@ def command(data: str, classes: tuple[str, ...], each_label: bool, **values: Any
     from consistency.questions.check import families_named
 
     names = [f.name for f in families_named([name for listed in classes for name in listed.split(",")])]
-    for key, flag in _FOR_ONE_LABEL.items() if each_label else ():
-        if values[key] not in (None, ()):
-            raise InputError(
-                f"--{flag} is for one label. Drop --each-label, and name the label with --positive."
-            )
+    if each_label and (given := [key for key in _FOR_ONE_LABEL if values[key] not in (None, ())]):
+        flag = "as" if given[0] == "language" else given[0]
+        raise InputError(f"--{flag} is for one label. Drop --each-label, and name the label with --positive.")
     if values["certificate"] and len(names) > 1:
         raise InputError("--certificate needs a single class. Name one with --class.")
-    question = partial(
-        consistency.check, concept_class=names if names[1:] else names[0], each_label=each_label
-    )
+    asked = names if len(names) > 1 else names[0]
+    question = partial(consistency.check, concept_class=asked, each_label=each_label)
     if each_label:
         hint = "To see one label's rule or witness, use --positive LABEL in place of --each-label."
         return answer_table(question, data, values, lambda _: [hint])
@@ -47,6 +42,7 @@ def command(data: str, classes: tuple[str, ...], each_label: bool, **values: Any
 
 
 def _next_steps(data: str, classes: tuple[str, ...], values: Values, answer: Any) -> list[str]:
+    """After a "no", the commands that are worth trying on the same table."""
     from consistency.cli.solving import follow_up, longer_hint
     from consistency.core.evidence import CONTRADICTION
     from consistency.families import FAMILIES

@@ -19,6 +19,7 @@ from consistency.core.errors import InputError, InvalidCertificate, printable, u
 
 BUILT_IN = ("check", "minimize", "repair", "separation", "verify", "predict", "export", "bound", "learn")
 
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000  # It is high because imports make many objects and no garbage.
 _MISTAKES = {
     "--each-label": "Only `check` takes --each-label. Here, name one label with --positive.",
     "--target": "There is no --target. Name the label column with --label.",
@@ -38,7 +39,7 @@ class _Commands(click.Group):
             code = super().invoke(ctx)
             sys.stdout.flush()
         except BrokenPipeError:
-            return PIPE_CLOSED  # click would exit with 1, which is a verdict here
+            return PIPE_CLOSED  # Click would exit with 1, which is a verdict here.
         return code
 
     def list_commands(self, ctx: click.Context) -> list[str]:
@@ -76,13 +77,10 @@ def run(arguments: Sequence[str]) -> int:
     except click.ClickException as error:
         context = getattr(error, "ctx", None)
         hint = f" See `{context.command_path} --help`." if context else ""
-        message = (
-            _MISTAKES.get(getattr(error, "option_name", ""), "")
-            if isinstance(error, click.NoSuchOption)
-            else ""
-        )
-        message = message or error.format_message()
-        return _fail(f"Error: {message}{'.' * (message[-1] not in '.?')}{hint}", USAGE)
+        unknown = error.option_name if isinstance(error, click.NoSuchOption) else ""
+        message = _MISTAKES.get(unknown) or error.format_message()
+        stop = "" if message.endswith((".", "?")) else "."
+        return _fail(f"Error: {message}{stop}{hint}", USAGE)
     except (InputError, InvalidCertificate) as error:
         return _fail(f"Error: {error}", USAGE)
     except (click.Abort, KeyboardInterrupt):
@@ -96,15 +94,13 @@ def run(arguments: Sequence[str]) -> int:
     except Exception as error:
         if os.environ.get("CONSISTENCY_TRACEBACK"):
             raise
-        detail = f"{type(error).__name__}: {error}"
-        return _fail(
-            f"Internal error ({detail}). Please report it; CONSISTENCY_TRACEBACK=1 shows where.", INTERNAL
-        )
+        advice = "Please report it; CONSISTENCY_TRACEBACK=1 shows where."
+        return _fail(f"Internal error ({type(error).__name__}: {error}). {advice}", INTERNAL)
 
 
 def _fail(message: str, code: int) -> int:
-    with contextlib.suppress(OSError):  # standard error may be what failed
-        click.echo(printable(" ".join(message.split("\n"))), err=True)
+    with contextlib.suppress(OSError):  # Standard error may be what failed.
+        click.echo(printable(message.replace("\n", " ")), err=True)
     return code
 
 
@@ -112,11 +108,11 @@ def main() -> NoReturn:
     # The matrices here are small, and idle BLAS threads spin on the core that the SAT solver needs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     streams.prepare()
-    gc.set_threshold(50_000)  # imports make many objects and no garbage
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     code = run(sys.argv[1:])
     for stream in filter(None, (sys.stdout, sys.stderr)):
         streams.discard_if_broken(stream)
-    gc.freeze()  # spares a last collection at exit
+    gc.freeze()  # This spares a last collection at exit.
     if any(thread.name == "consistency-search" for thread in threading.enumerate()):
-        os._exit(code)  # a normal exit could wait on, or crash under, native code that is still running
+        os._exit(code)  # A normal exit could wait on, or crash under, native code that is still running.
     sys.exit(code)

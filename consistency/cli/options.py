@@ -3,6 +3,7 @@
 import os
 import textwrap
 from collections.abc import Callable, Iterable
+from functools import reduce
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,49 +14,46 @@ from consistency.core.errors import InputError
 F = TypeVar("F", bound=Callable[..., Any])
 Values = dict[str, Any]
 
+# Each table flag's keyword, the placeholder for its value, and its help.
 _TABLE = {
-    "label": click.option(
-        "--label", metavar="COLUMN", help="The label column: a name, a position, first or last."
-    ),
-    "positive": click.option(
-        "--positive", multiple=True, metavar="LABEL", help="A positive label; repeatable."
-    ),
-    "negative": click.option(
-        "--negative", multiple=True, metavar="LABEL", help="Keep only the labels named; repeatable."
-    ),
-    "ignore": click.option(
-        "--ignore", multiple=True, metavar="COLUMNS", help="Columns to leave out, with commas between."
-    ),
-    "categorical": click.option(
-        "--categorical", multiple=True, metavar="COLUMNS", help="Columns whose numbers are codes."
-    ),
-    "missing": click.option(
-        "--missing", metavar="keep|drop|error", help="What to do with rows that have a missing cell."
-    ),
-    "na": click.option(
-        "--na", multiple=True, metavar="MARKS", help="Marks for a missing cell, in place of the usual ones."
-    ),
-    "header": click.option(
-        "--header/--no-header", default=None, help="Whether the first row names the columns."
-    ),
-    "delimiter": click.option(
-        "--delimiter", metavar="CHAR", help="What separates cells: a character, tab or space."
-    ),
-    "decimal": click.option("--decimal", metavar=".|,", help="The decimal mark."),
-    "date_order": click.option("--date-order", metavar="dmy|mdy", help="How to read 03/04/2024."),
-    "skip": click.option(
-        "--skip", multiple=True, metavar="LINES", help="Lines of the file to leave out, as in 1-3,90."
-    ),
-    "encoding": click.option("--encoding", metavar="NAME", help="The text encoding."),
-    "sheet": click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
-    "format": click.option("--format", metavar="NAME", help="csv, xlsx, parquet, arff, libsvm or pla."),
+    "label": ("COLUMN", "The label column: a name, a position, first or last."),
+    "positive": ("LABEL", "A positive label; repeatable."),
+    "negative": ("LABEL", "Keep only the labels named; repeatable."),
+    "ignore": ("COLUMNS", "Columns to leave out, with commas between."),
+    "categorical": ("COLUMNS", "Columns whose numbers are codes."),
+    "missing": ("keep|drop|error", "What to do with rows that have a missing cell."),
+    "na": ("MARKS", "Marks for a missing cell, in place of the usual ones."),
+    "header": (None, "Whether the first row names the columns."),
+    "delimiter": ("CHAR", "What separates cells: a character, tab or space."),
+    "decimal": (".|,", "The decimal mark."),
+    "date_order": ("dmy|mdy", "How to read 03/04/2024."),
+    "skip": ("LINES", "Lines of the file to leave out, as in 1-3,90."),
+    "encoding": ("NAME", "The text encoding."),
+    "sheet": ("NAME", "The sheet of a workbook."),
+    "format": ("NAME", "csv, xlsx, parquet, arff, libsvm or pla."),
 }
+_REPEATABLE = ("positive", "negative", "ignore", "categorical", "na", "skip")
 json_flag = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 seed_flag = click.option("--seed", type=int, default=0, help="Seed for the random choices.")
 time_limit_flag = click.option(
     "--time-limit", type=float, default=60, metavar="SECONDS", show_default=True, help="0 for none."
 )
-_SOLVING = [
+
+
+def _table_flag(keyword: str) -> Callable[[F], F]:
+    flag, (placeholder, text) = keyword.replace("_", "-"), _TABLE[keyword]
+    if placeholder is None:
+        return click.option(f"--{flag}/--no-{flag}", default=None, help=text)
+    return click.option(f"--{flag}", multiple=keyword in _REPEATABLE, metavar=placeholder, help=text)
+
+
+def _all_of(*options: Callable[[Any], Any]) -> Callable[[F], F]:
+    """One decorator that does what these would, written one above the other."""
+    return lambda command: reduce(lambda decorated, option: option(decorated), reversed(options), command)
+
+
+table_flags = _all_of(*map(_table_flag, _TABLE))
+solving_flags = _all_of(
     time_limit_flag,
     click.option("--certificate", metavar="FILE", help="Save the certificate; .gz compresses it."),
     json_flag,
@@ -64,35 +62,16 @@ _SOLVING = [
     click.option("--lp-solver", metavar="NAME", help="Any solver that PuLP has, in place of HiGHS."),
     click.option("--plot", metavar="FILE", help="Draw the answer, as .png, .svg or .pdf."),
     click.option("--report", metavar="FILE.html", help="Write the answer as one self-contained page."),
-]
-_RULE = [
+)
+_LANGUAGES = click.Choice(["pandas", "sql", "latex"])
+_DIALECTS = click.Choice(["sqlite", "postgres", "duckdb"])
+rule_flags = _all_of(
     click.option(
         "--delta", type=float, help="Say that rows are independent draws, and bound the error on new ones."
     ),
-    click.option(
-        "--as",
-        "language",
-        type=click.Choice(["pandas", "sql", "latex"]),
-        help="Print only the rule, in this form.",
-    ),
-    click.option(
-        "--dialect", type=click.Choice(["sqlite", "postgres", "duckdb"]), help="The database for --as sql."
-    ),
-]
-
-
-def _all_of(options: Iterable[Callable[[Any], Any]]) -> Callable[[F], F]:
-    def decorate(function: F) -> F:
-        for option in reversed(list(options)):
-            function = option(function)
-        return function
-
-    return decorate
-
-
-table_flags = _all_of(list(_TABLE.values()))
-solving_flags = _all_of(_SOLVING)
-rule_flags = _all_of(_RULE)
+    click.option("--as", "language", type=_LANGUAGES, help="Print only the rule, in this form."),
+    click.option("--dialect", type=_DIALECTS, help="The database for --as sql."),
+)
 
 
 class ClassCommand(click.Command):
@@ -102,11 +81,8 @@ class ClassCommand(click.Command):
         from consistency.tables import EXAMPLES
         from consistency.verifier.classes import CLASSES
 
-        lists = {
-            "Classes (any k, as in 3-term-dnf)": CLASSES.makers,
-            "Examples": [f"example:{e}" for e in EXAMPLES],
-        }
-        for title, names in lists.items():
+        examples = [f"example:{name}" for name in EXAMPLES]
+        for title, names in ("Classes (any k, as in 3-term-dnf)", CLASSES.makers), ("Examples", examples):
             lines = textwrap.wrap("  ".join(names), formatter.width - 2, break_on_hyphens=False)
             with formatter.section(title):
                 formatter.write_text("\n".join(["\b", *lines]))

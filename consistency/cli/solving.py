@@ -17,7 +17,8 @@ from consistency.core.errors import InputError, printable, warn
 from consistency.questions.asking import budget_for
 from consistency.questions.certifying import R
 
-_MEMORISING_LINES = 20
+_MEMORISING = "A rule this long may only memorise the rows. `consistency learn` tests it on held-out ones."
+_MEMORISING_LINES = 20  # A rule of more lines than this draws a hint about overfitting.
 
 
 def start(values: Values, inputs: Sequence[str], more_outputs: Sequence[str | None] = ()) -> Budget:
@@ -74,8 +75,8 @@ def longer_hint(answer: Result) -> list[str]:
 
 
 def follow_up(command: str, data: str, values: Values, *more: str) -> str:
-    """Another command on the same table, read the same way, quoted for a shell."""
-    words = ["consistency", command, data, *more]
+    """Another command on the same table, read the same way."""
+    words = [command, data, *more]
     for name, value in table_values(values).items():
         flag = name.replace("_", "-")
         if isinstance(value, bool):
@@ -83,7 +84,12 @@ def follow_up(command: str, data: str, values: Values, *more: str) -> str:
         else:
             for item in value if isinstance(value, tuple) else [value]:
                 words += [f"--{flag}", item]
-    return printable(shlex.join(words))
+    return command_line(*words)
+
+
+def command_line(*words: str) -> str:
+    """A `consistency` command, quoted for a shell."""
+    return printable(shlex.join(["consistency", *words]))
 
 
 def _show(answer: Result, values: Values, hints: list[str]) -> None:
@@ -96,9 +102,7 @@ def _show(answer: Result, values: Values, hints: list[str]) -> None:
             document["generalisation"] = guarantee.as_json()
             paragraphs.append(str(guarantee))
         if rule.text.count("\n") >= _MEMORISING_LINES:
-            hints.append(
-                "A rule this long may only memorise the rows. `consistency learn` tests it on held-out ones."
-            )
+            hints.append(_MEMORISING)
         if language := values.get("language"):
             code = document["hypothesis"][language] = rule.translated(language, values["dialect"])
     if values["as_json"]:

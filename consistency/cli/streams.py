@@ -10,7 +10,7 @@ from typing import TextIO
 
 from consistency.core.errors import TableWarning, printable
 
-USAGE, INTERNAL, INTERRUPTED, PIPE_CLOSED = 2, 4, 130, 141  # the exit codes that are no answer
+USAGE, INTERNAL, INTERRUPTED, PIPE_CLOSED = 2, 4, 130, 141  # These exit codes are no answer.
 
 
 def prepare() -> None:

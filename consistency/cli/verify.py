@@ -32,7 +32,7 @@ def command(
     The certificate records how to read the table; table flags demand a particular reading.
     Exit: 0 valid, 1 invalid or not a certificate.
     """
-    from consistency.render.rows import summary
+    from consistency.render.rows import choices_text, chosen, summary
 
     start = time.monotonic()
     try:
@@ -40,30 +40,20 @@ def command(
             certificate = consistency.Certificate.load(path)
         except InvalidCertificate as fault:
             raise InvalidCertificate(f"the first file, {path}, does not open: {fault}") from None
-        demands = {"concept_class": name, "verdict": verdict, "replay": values["replay"]} | table_values(
-            values
-        )
-        claim = consistency.verify(certificate, data, **demands)
+        flags = table_values(values) | {"replay": values["replay"]}
+        claim = consistency.verify(certificate, data, concept_class=name, verdict=verdict, **flags)
     except InvalidCertificate as fault:
         reason = printable(str(fault))
         text = f"INVALID  {reason[:1].upper()}{reason[1:].rstrip('.')}."
         click.echo(json.dumps({"valid": False, "reason": reason}) if values["as_json"] else text)
         return 1
     sample = cast(consistency.Sample, claim.sample)
-    reading = {key: value for key, value in claim.reading.items() if value not in (None, [], ())}
     if values["as_json"]:
-        facts = {
-            "valid": True,
-            "claim": str(claim),
-            "rows": len(sample),
-            "positives": sample.positives,
-            "reading": reading,
-        }
-        click.echo(json.dumps(certificate.claim | facts | {"seconds": round(time.monotonic() - start, 4)}))
+        facts = {"valid": True, "claim": str(claim), "rows": len(sample), "positives": sample.positives}
+        facts |= {"reading": chosen(claim.reading), "seconds": round(time.monotonic() - start, 4)}
+        click.echo(json.dumps(certificate.claim | facts))
     else:
-        choices = ", ".join(
-            f"{key} {json.dumps(value, ensure_ascii=False)}" for key, value in reading.items()
-        )
+        choices = ", ".join(choices_text(claim.reading, " "))
         click.echo(f"{summary(sample)}\nRead with: {printable(choices)}\n\nVALID  {claim}")
     if export:
         from consistency.questions.proofs import write_proofs

@@ -12,8 +12,8 @@ from consistency.answers.results import OPEN
 from consistency.core.budget import Budget
 from consistency.questions.certifying import R
 
-_GRACE_SECONDS = 0.7  # for the search to notice the limit and hand in its last result
-_QUIET_SECONDS = 0.5  # shorter searches show no progress
+_GRACE_SECONDS = 0.7  # The search has this long to notice the limit and hand in its last result.
+_QUIET_SECONDS = 0.5  # A shorter search shows no progress.
 _POLL_SECONDS = 0.05
 
 
