@@ -18,31 +18,8 @@ from consistency.learning.online import Conservative, OnlineLearner, run_online
 from consistency.learning.oracles import coins, planted_oracle, table_oracle, unit_cube
 from consistency.learning.theorems import error_interval
 
-__all__ = [
-    "Bound",
-    "Conservative",
-    "Cycled",
-    "Eliminated",
-    "Elimination",
-    "Generalisation",
-    "Halving",
-    "Learned",
-    "OnlineLearner",
-    "Pac",
-    "Perceptron",
-    "bound",
-    "coins",
-    "consistency_to_pac",
-    "eliminate",
-    "error_interval",
-    "expand",
-    "learn",
-    "mistake_bound_to_consistency",
-    "mistake_bound_to_pac",
-    "planted_oracle",
-    "run_online",
-    "sample_size",
-    "survival_length",
-    "table_oracle",
-    "unit_cube",
-]
+__all__ = ["Bound", "Generalisation", "bound", "error_interval", "sample_size"]
+__all__ += ["Eliminated", "Learned", "eliminate", "expand", "learn"]
+__all__ += ["Conservative", "Elimination", "Halving", "OnlineLearner", "Perceptron", "run_online"]
+__all__ += ["Cycled", "Pac", "consistency_to_pac", "mistake_bound_to_consistency", "mistake_bound_to_pac"]
+__all__ += ["coins", "planted_oracle", "survival_length", "table_oracle", "unit_cube"]

@@ -9,7 +9,7 @@ from consistency.core.errors import InputError
 from consistency.core.evidence import Json
 from consistency.families import FAMILIES, Family
 from consistency.learning import theorems
-from consistency.learning.theorems import Theorem, check_count, check_fraction, finite_or_none, rounded_up
+from consistency.learning.theorems import MOST, Theorem, check_count, check_fraction, rounded_up
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,43 +35,35 @@ class Bound:
             "class": self.concept_class,
             "features": self.features,
             "samples": self.samples,
-            "epsilon": finite_or_none(self.epsilon),
+            "epsilon": theorems.finite_or_none(self.epsilon),
             "delta": self.delta,
             "vacuous": self.vacuous,
             "theorem": self.theorem.name,
             "formula": self.theorem.formula,
             "claim": self.theorem.claim,
             "assumptions": list(self.assumptions),
-            "log_size": finite_or_none(self.log_size),
+            "log_size": theorems.finite_or_none(self.log_size),
             "vc_dimension": self.vc_dimension,
         }
 
     def __str__(self) -> str:
-        if self.samples is None:
-            headline = f"VACUOUS  ε = {self.epsilon:g} takes over {theorems.MOST:.0e} examples by this bound."
-        else:
-            n = f"{self.samples:,}" if self.samples < 10**15 else rounded_up(self.samples)
-            given = f"n = {n} example{' gives' if self.samples == 1 else 's give'}"
-            headline = f"{given} ε = {rounded_up(self.epsilon)}."
-            if self.vacuous:
-                size = (
-                    f"= {rounded_up(self.epsilon)}" if math.isfinite(self.epsilon) else "too large to compute"
-                )
-                headline = f"VACUOUS  {given} ε {size}, and no risk is above 1."
-        facts = [
-            ("Claim", f"With probability at least 1 − {self.delta:g}, {self.theorem.claim}."),
-            ("Theorem", f"{self.theorem.name}: {self.theorem.formula}"),
-        ]
+        claim = f"With probability at least 1 − {self.delta:g}, {self.theorem.claim}."
+        facts = [("Claim", claim), ("Theorem", self.theorem)]
         subject = f"{self.concept_class} with d = {self.features:,}: " if self.features else ""
         if self.vc_dimension is not None:
-            growth = ", so Π(m) ≤ (e·m/v)^v" * (self.theorem is not theorems.TIGHTEST_BOX)
+            growth = "" if self.theorem is theorems.TIGHTEST_BOX else ", so Π(m) ≤ (e·m/v)^v"
             facts.append(("Class", f"{subject}VC dimension v = {self.vc_dimension:,}{growth}"))
         elif self.log_size is not None and self.theorem is not theorems.HOEFFDING:
-            size = (
-                f"≤ {rounded_up(self.log_size)}" if math.isfinite(self.log_size) else "is too large to hold"
-            )
-            facts.append(("Class", f"{subject}ln|H| {size}"))
-        return theorems.statement(headline, facts, self.assumptions)
+            facts.append(("Class", subject + theorems.log_size_text(self.log_size)))
+        return theorems.statement(self._headline(), facts, self.assumptions)
+
+    def _headline(self) -> str:
+        if self.samples is None:
+            return f"VACUOUS  ε = {self.epsilon:g} takes over {MOST:.0e} examples by this bound."
+        n = f"{self.samples:,}" if self.samples < theorems.MOST_IN_FULL else rounded_up(self.samples)
+        given = "n = 1 example gives" if self.samples == 1 else f"n = {n} examples give"
+        size = f"= {rounded_up(self.epsilon)}" if math.isfinite(self.epsilon) else "too large to compute"
+        return f"VACUOUS  {given} ε {size}, and no risk is above 1." if self.vacuous else f"{given} ε {size}."
 
 
 def bound(
@@ -85,11 +77,39 @@ def bound(
     uniform: bool = False,
     size: int | None = None,
 ) -> Bound:
-    """Compute whichever of `epsilon` and `samples` is not given, for a class or for `size` hypotheses.
+    """Compute whichever of `epsilon` and `samples` is not given. By default it is for a rule that fits.
 
-    The plain bound is for a rule that fits. `agnostic` is for the rule with the fewest errors, against the
-    best in the class. `uniform` is for the gap between every member's risk and its error on the sample.
+    Parameters
+    ----------
+    concept_class : str, optional
+        A spec such as "3-term-dnf".
+    features : int, optional
+        How many the class is over: Boolean ones, or numeric ones for boxes and halfspaces.
+    epsilon : float, optional
+        The error to reach.
+    samples : int, optional
+        The number of independent examples.
+    delta : float, default 0.05
+        The chance that the bound fails.
+    agnostic : bool, default False
+        Bound the risk of the rule with the fewest errors, against that of the best in the class.
+    uniform : bool, default False
+        Bound the gap between every member's risk and its error on the sample.
+    size : int, optional
+        A number of hypotheses, in place of `concept_class` and `features`.
 
+    Returns
+    -------
+    Bound
+        Both numbers, with the theorem and its assumptions. `str()` states it all.
+
+    Raises
+    ------
+    InputError
+        If a number is out of range, or the arguments do not name exactly one bound.
+
+    Examples
+    --------
     >>> bound("monotone-conjunction", 10, epsilon=0.1).samples
     100
     """
@@ -98,31 +118,26 @@ def bound(
         raise InputError("Give either --epsilon or --samples; the other is computed.")
     if agnostic and uniform:
         raise InputError("--agnostic and --uniform are different bounds. Choose one.")
-    spec, log_size, dimension = _measured(concept_class, features, size)
-    assumptions = [theorems.INDEPENDENT, "The class is fixed before the rows are seen."]
+    family, log_size, dimension = _size_of_class(concept_class, features, size)
     if log_size is not None:
-        each = theorems.HOEFFDING if size == 1 else theorems.FINITE_UNIFORM
-        theorem = theorems.FINITE_AGNOSTIC if agnostic else each if uniform else theorems.FINITE
-        if spec:
-            assumptions.append(
-                "The features are Boolean. For thresholds or values read off a table, use `check --delta`."
-            )
-    elif agnostic or uniform or not (spec and spec.returns_tightest_box):
-        theorem = theorems.VC_AGNOSTIC if agnostic else theorems.VC_UNIFORM if uniform else theorems.VC
-        assumptions.append("The features are numbers; each value of a categorical column counts as one.")
+        deviation = theorems.HOEFFDING if size == 1 else theorems.FINITE_UNIFORM
+        theorem = theorems.FINITE_AGNOSTIC if agnostic else deviation if uniform else theorems.FINITE
+        assumed = "The features are Boolean. For thresholds or values read off a table, use `check --delta`."
+    elif family and family.returns_tightest_box and not (agnostic or uniform):
+        theorem, assumed = theorems.TIGHTEST_BOX, "The true labels come from a box, with no noise."
     else:
-        theorem = theorems.TIGHTEST_BOX
-        assumptions.append("The true labels come from a box, with no noise.")
+        theorem = theorems.VC_AGNOSTIC if agnostic else theorems.VC_UNIFORM if uniform else theorems.VC
+        assumed = "The features are numbers; each value of a categorical column counts as one."
+    always = (theorems.INDEPENDENT, "The class is fixed before the rows are seen.")
 
     def epsilon_at(n: int) -> float:
-        if log_size is not None:
-            return theorem.epsilon(log_size, n, delta)
-        by_sides = theorem is theorems.TIGHTEST_BOX
-        return theorem.epsilon(dimension if by_sides else theorems.log_sauer(dimension, 2 * n), n, delta)
+        if theorem is theorems.TIGHTEST_BOX:
+            return theorem.epsilon(dimension, n, delta)
+        log_count = theorems.log_sauer(dimension, 2 * n) if log_size is None else log_size
+        return theorem.epsilon(log_count, n, delta)
 
     if epsilon is None:
-        check_count("samples", samples, 1, theorems.MOST)
-        samples = int(samples or 0)
+        samples = check_count("samples", samples, 1, MOST)
         epsilon = epsilon_at(samples)
     else:
         check_fraction("epsilon", epsilon)
@@ -132,15 +147,15 @@ def bound(
         samples=samples,
         epsilon=float(epsilon),
         delta=float(delta),
-        assumptions=tuple(assumptions),
-        concept_class=spec.name if spec else None,
+        assumptions=(*always, assumed) if family else always,
+        concept_class=family.name if family else None,
         features=int(features) if features else None,
         log_size=log_size,
         vc_dimension=dimension or None,
     )
 
 
-def _measured(
+def _size_of_class(
     name: str | None, features: int | None, size: int | None
 ) -> tuple[Family | None, float | None, int]:
     """The class, with its log size if it is finite, and else its VC dimension."""
@@ -150,20 +165,36 @@ def _measured(
         return None, math.log(size), 0
     if size is not None or name is None or features is None:
         raise InputError("Give --class with --features, or else --size, the number of hypotheses.")
-    spec = FAMILIES[name]
-    check_count("features", features, 1, limits.COLUMNS)
-    return spec, spec.log_size(int(features)), spec.vc_dimension(int(features)) or 0
+    family, d = FAMILIES[name], check_count("features", features, 1, limits.COLUMNS)
+    return family, family.log_size(d), family.vc_dimension(d) or 0
 
 
 def sample_size(spec: str, features: int, epsilon: float, delta: float = 0.05, agnostic: bool = False) -> int:
-    """How many independent examples `bound` asks for.
+    """The number of independent examples that `bound` asks for.
 
+    Parameters
+    ----------
+    spec : str
+        A class such as "3-term-dnf".
+    features, epsilon, delta, agnostic
+        As for `bound`.
+
+    Returns
+    -------
+    int
+        The least n for which the bound is at most `epsilon`.
+
+    Raises
+    ------
+    InputError
+        If an argument is out of range, or n is above 1e300.
+
+    Examples
+    --------
     >>> sample_size("3-term-dnf", 20, 0.1), sample_size("3-cnf", 20, 0.1)
     (672, 63245)
     """
     samples = bound(spec, features, epsilon=epsilon, delta=delta, agnostic=agnostic).samples
     if samples is None:
-        raise InputError(
-            f"This takes over {theorems.MOST:.0e} examples. Use a smaller k or a larger epsilon."
-        )
+        raise InputError(f"This takes over {MOST:.0e} examples. Use a smaller k or a larger epsilon.")
     return samples

@@ -2,18 +2,20 @@
 
 On Boolean columns the class is fixed and finite. Thresholds and category values are not fixed, and a term can
 list any number of values, so no VC dimension covers the whole class. Such rules are ranked by their length:
-those of one length form a fixed class with a small growth function, and each length gets a share of δ.
+those of one length form a fixed class with a small growth function, and each length gets a share of δ. This
+is structural risk minimisation.
 """
 
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from consistency.core.errors import counted
 from consistency.core.linear import MISSING
-from consistency.core.rules import Box, Halfspace, Rule
+from consistency.core.rules import Halfspace, Rule
 from consistency.core.sample import Column, Kind
 from consistency.families import Family
-from consistency.learning.theorems import log_sauer, rounded_up
+from consistency.learning.theorems import log_sauer, log_size_text, rounded_up
 
 
 class Capacity(NamedTuple):
@@ -30,44 +32,40 @@ def shares_for(k: int) -> int:
     return (k + 1) * (k + 2)
 
 
-def capacity(spec: Family, rule: Rule, columns: Sequence[Column], points: int) -> Capacity:
+def capacity(family: Family, rule: Rule, columns: Sequence[Column], points: int) -> Capacity:
     if isinstance(rule, Halfspace):
-        return _of_halfspace(spec, rule, columns, points)
-    if isinstance(rule, Box):
-        dimension = spec.vc_dimension(len(columns)) or 0
+        return _of_halfspace(family, rule, columns, points)
+    if family.returns_tightest_box:
+        dimension = family.vc_dimension(len(columns)) or 0
         return Capacity(log_sauer(dimension, points), False, f"boxes have VC dimension {dimension:,}")
     boolean = all(column.kind is Kind.YES_NO for column in columns)
-    if boolean and not any(column.has_missing for column in columns):
-        log_size = spec.log_size(len(columns))
-        if log_size is not None:
-            size = f"≤ {rounded_up(log_size)}" if math.isfinite(log_size) else "is too large to hold"
-            return Capacity(log_size, True, f"{spec.name} with d = {len(columns):,}: ln|H| {size}")
+    complete = not any(column.has_missing for column in columns)
+    if boolean and complete and (log_size := family.log_size(len(columns))) is not None:
+        return Capacity(log_size, True, f"{family.name} with d = {len(columns):,}: {log_size_text(log_size)}")
     # Spell the rule as literals, each followed by one of four marks: a further value of the same set, a
     # further literal, or the end of the part with either outcome. One more bit gives the default.
     literals = 1 + sum(_literals_on(column, points) for column in columns)
     length = sum(max(1, sum(max(1, len(literal.levels)) for literal in part)) for part in rule.parts)
     log_count = length * math.log(4 * literals) + math.log(2)
-    text = (
-        f"rules of {length:,} test{'s' * (length != 1)}{', with any thresholds and values' * (not boolean)}: "
-        f"{'ln|H|' if boolean else 'ln Π(2n)'} ≤ {rounded_up(log_count)}"
-    )
+    size = ": ln|H|" if boolean else ", with any thresholds and values: ln Π(2n)"
+    text = f"rules of {counted(length, 'test')}{size} ≤ {rounded_up(log_count)}"
     return Capacity(log_count, boolean, text, shares_for(length))
 
 
 def _literals_on(column: Column, points: int) -> int:
     """The ways in which a literal on this column can label that many points."""
     if column.kind is Kind.YES_NO:
-        return 8  # the subsets of yes, no and missing
+        return 2**3  # It accepts any subset of yes, no and missing.
     tests = 2 if column.kind is Kind.NUMERIC else 1
     return 2 * (tests * (points + 1) + 1)
 
 
-def _of_halfspace(spec: Family, rule: Halfspace, columns: Sequence[Column], points: int) -> Capacity:
+def _of_halfspace(family: Family, rule: Halfspace, columns: Sequence[Column], points: int) -> Capacity:
     """Choose the indicators that the rule weighs, then any halfspace over those and the fixed features."""
     categorical = sum(column.kind is Kind.CATEGORICAL for column in columns)
     fixed = len(columns) - categorical + sum(column.has_missing for column in columns)
     values = len({feature for feature, _ in rule.weights if feature.level not in (None, MISSING)})
-    dimension = max(1, spec.vc_dimension(fixed + values) or 0)
+    dimension = max(1, family.vc_dimension(fixed + values) or 0)
     log_count = log_sauer(dimension, points)
     text = f"halfspaces over {fixed + values:,} features have VC dimension {dimension:,}"
     if not categorical:

@@ -18,7 +18,9 @@ from consistency.core.errors import InputError
 from consistency.core.rules import Cnf, Dnf, Literal, Term
 from consistency.core.sample import Cells
 
-_HEAD = 2  # words of rows that every candidate meets; few candidates live to see the rest
+_HEAD = 2  # Every candidate is tested on this many 64-row words. Few survive them to be tested on the rest.
+_BLOCK_WORDS = 1 << 15  # A block of bitsets of this size stays in the cache.
+_BLOCK_CLAUSES = 1 << 19
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +53,7 @@ class Clauses:
         for group in self.groups:
             if not group.shape[1] and len(group):
                 return np.zeros(len(table), bool)
-            for block in blocks(len(group), len(everyone), 1 << 15):
+            for block in blocks(len(group), len(everyone), _BLOCK_WORDS):
                 if budget:
                     budget.check()
                 broken |= np.bitwise_or.reduce(_breaking(false, group[block]), axis=0)
@@ -60,13 +62,13 @@ class Clauses:
         return ~from_words(broken, len(table))
 
 
-class PackedCnf(Cnf):
-    """A `Cnf` that builds its clause objects only if someone reads them."""
-
-    packed: Clauses
-
+class _Packed:
     def __init__(self, packed: Clauses) -> None:
         self.packed = packed
+
+
+class PackedCnf(_Packed, Cnf):
+    """A `Cnf` that builds its clause objects only if someone reads them."""
 
     @cached_property
     def clauses(self) -> tuple[Term, ...]:
@@ -76,13 +78,8 @@ class PackedCnf(Cnf):
         return self.packed.satisfied(table)
 
 
-class PackedDnf(Dnf):
+class PackedDnf(_Packed, Dnf):
     """The negation of the packed clauses."""
-
-    packed: Clauses
-
-    def __init__(self, packed: Clauses) -> None:
-        self.packed = packed
 
     @cached_property
     def terms(self) -> tuple[Term, ...]:
@@ -113,12 +110,12 @@ def _breaking(false: Array, clauses: Array) -> Array:
 
 
 def _unbroken(false: Array, clauses: Array, budget: Budget) -> Indices:
-    """Which clauses no row breaks, in rounds of ever more rows."""
+    """Which clauses no row breaks, in rounds of about four times as many rows as the round before."""
     left, start = np.arange(len(clauses)), 0
     while len(left) and start < false.shape[1]:
         words = np.ascontiguousarray(false[:, start : 4 * start + 8])
         broken = np.empty(len(left), bool)
-        for block in blocks(len(left), words.shape[1], 1 << 15):
+        for block in blocks(len(left), words.shape[1], _BLOCK_WORDS):
             budget.check()
             broken[block] = np.bitwise_or.reduce(_breaking(words, clauses[left[block]]), axis=1)
         left, start = left[~broken], start + words.shape[1]
@@ -126,6 +123,7 @@ def _unbroken(false: Array, clauses: Array, budget: Budget) -> Indices:
 
 
 def _ranks(clauses: Array, binomials: Sequence[Indices]) -> Indices:
+    """Each clause's position in colex order, by the combinatorial number system."""
     total = np.zeros(len(clauses), np.intp)
     for position in range(clauses.shape[1]):
         total += binomials[position + 1][clauses[:, position]]
@@ -155,11 +153,11 @@ def surviving(false: Array, stronger: Indices, width: int, budget: Budget) -> It
             hit = np.bitwise_or.reduce(heads[:, : runs[t]] & false[t, :_HEAD, None], axis=0)
             np.equal(hit, 0, out=alive[starts[t] : starts[t + 1]])
         found = [np.zeros((0, size), prefixes.dtype)]
-        for block in blocks(len(alive), 1, 1 << 19):
+        for block in blocks(len(alive), 1, _BLOCK_CLAUSES):
             at = np.flatnonzero(alive[block]) + block.start
             last = np.searchsorted(starts, at, side="right") - 1
             clauses = _with_last(prefixes[at - starts[last]], last)
-            # A clause with a surviving part survives too, and adds nothing.
+            # A clause that contains a surviving one survives too, but is subsumed, so it is not tested.
             for position in range(size):
                 new = ~below[_ranks(np.delete(clauses, position, axis=1), binomials)]
                 at, clauses = at[new], clauses[new]

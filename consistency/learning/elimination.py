@@ -25,6 +25,8 @@ from consistency.learning.literals import candidates, chain_of, implications, wi
 from consistency.questions.asking import label_and_class
 from consistency.tables import Flags, as_sample
 
+_OBJECT_COST = 50  # A clause as a tuple of literals counts as this many of elimination's packed clauses.
+
 
 def form_of(family: Family) -> ClauseForm:
     if form := family.clause_form():
@@ -61,36 +63,48 @@ class Eliminated(Hypothesis):
 
 @keywords(Flags)
 def eliminate(X: Any, y: Any = None, concept_class: str | None = None, **flags: Unpack[Flags]) -> Eliminated:
-    """The tightest k-CNF or conjunction over the positives, or the loosest k-DNF or disjunction.
+    """Find the tightest k-CNF or conjunction over the positives, or the loosest k-DNF or disjunction.
 
+    Parameters
+    ----------
+    X, y
+        The table and its labels, as for `check`.
+    concept_class : str, default "3-cnf"
+        A k-CNF, k-DNF, conjunction or disjunction.
+
+    Returns
+    -------
+    Eliminated
+        A hypothesis with `fits`, `wrong_rows` and `size`. If it does not fit, no member of the class does.
+
+    Raises
+    ------
+    InputError
+        If the table or the class cannot be used, or there are too many candidate clauses.
+
+    Examples
+    --------
     >>> found = eliminate([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0], "2-cnf")
     >>> found.fits, found.size
     (True, 2)
     """
     y, concept_class = label_and_class(y, concept_class, flags)
-    form_of(spec := FAMILIES[concept_class or "3-cnf"])
-    return eliminate_within(as_sample(X, y, **flags), spec, Budget())
+    form_of(family := FAMILIES[concept_class or "3-cnf"])
+    return eliminate_within(as_sample(X, y, **flags), family, Budget())
 
 
-def eliminate_within(sample: Sample, spec: Family, budget: Budget) -> Eliminated:
+def eliminate_within(sample: Sample, family: Family, budget: Budget) -> Eliminated:
     """`eliminate`, raising `OutOfTime` when the budget ends."""
-    form = form_of(spec)
-    packed = _tightest(sample.flipped() if form.negated else sample, form.width, spec.allowed, budget)
+    form = form_of(family)
+    packed = _tightest(sample.flipped() if form.negated else sample, form.width, family.allowed, budget)
     wrong = sample.row_ids[(packed.satisfied(sample, budget) != form.negated) != sample.y]
-    return Eliminated(
-        columns=sample.columns,
-        labels=sample.labels,
-        all_columns=sample.origin.all_columns,
-        reading=sample.origin.options,
-        rule=PackedDnf(packed) if form.negated else PackedCnf(packed),
-        concept_class=spec.name,
-        wrong_rows=tuple(wrong.tolist()),
-    )
+    hypothesis = Hypothesis.of(PackedDnf(packed) if form.negated else PackedCnf(packed), sample)
+    return Eliminated(**vars(hypothesis), concept_class=family.name, wrong_rows=tuple(wrong.tolist()))
 
 
 def _tightest(sample: Sample, width: int, allowed: Allowed, budget: Budget) -> Clauses:
     if not sample.positives and allowed is Allowed.ALL:
-        return Clauses((), (np.zeros((1, 0), np.intp),))  # the empty clause subsumes all the others
+        return Clauses((), (np.zeros((1, 0), np.intp),))  # The empty clause subsumes all the others.
     literals = candidates(sample, sample.y, allowed, width, budget)
     width = min(width, len(set(map(chain_of, literals))))
     if all(len(column.levels) == 2 and not column.has_missing for column in sample.columns):
@@ -99,8 +113,8 @@ def _tightest(sample: Sample, width: int, allowed: Allowed, budget: Budget) -> C
     # In a random order, the first few rows break most of the clauses that any row does.
     positives = sample.take(np.random.default_rng(0).permutation(np.flatnonzero(sample.y)))
     positives = replace(positives, cells=np.asfortranarray(positives.cells))
-    check_expansion(sample, -(-len(literals) // 8), 1)
-    false = np.zeros((len(literals), max(1, -(-len(positives) // 64))), np.uint64)
+    check_expansion(sample, math.ceil(len(literals) / 8), 1)
+    false = np.zeros((len(literals), max(1, math.ceil(len(positives) / 64))), np.uint64)
     for i, literal in enumerate(literals):
         budget.check()
         false[i] = to_words(~literal.holds(positives))
@@ -119,8 +133,30 @@ def expand(rule: Cnf) -> Dnf: ...
 def expand(rule: Hypothesis | Dnf | Cnf) -> Hypothesis | Dnf | Cnf:
     """Multiply out a k-term DNF into an equal k-CNF, or a k-clause CNF into an equal k-DNF.
 
-    A hypothesis's sets of values are first spelled as single literals, which agree with them on every value
-    that its table had.
+    Parameters
+    ----------
+    rule : Hypothesis, Dnf or Cnf
+        A hypothesis's sets of values are first spelled as single literals, which agree with them on every
+        value that its table had.
+
+    Returns
+    -------
+    Hypothesis, Cnf or Dnf
+        A hypothesis for a hypothesis, and a bare rule for a bare rule.
+
+    Raises
+    ------
+    InputError
+        If the rule has another form, or the result would have over a million clauses.
+
+    Examples
+    --------
+    >>> from consistency import check
+    >>> X = [[1, 1, 0], [0, 0, 1], [1, 0, 0], [0, 1, 0]]
+    >>> dnf = check(X, [1, 1, 0, 0], "2-term-dnf").hypothesis
+    >>> cnf = expand(dnf)
+    >>> type(cnf.rule).__name__, cnf.predict(X).tolist()
+    ('Cnf', [1, 1, 0, 0])
     """
     if isinstance(rule, Hypothesis) and isinstance(rule.rule, Dnf | Cnf):
         dnf = rule.rule if isinstance(rule.rule, Dnf) else ~rule.rule
@@ -131,7 +167,7 @@ def expand(rule: Hypothesis | Dnf | Cnf) -> Hypothesis | Dnf | Cnf:
         return ~expand(~rule)
     if not isinstance(rule, Dnf):
         raise InputError("Only a DNF or a CNF can be multiplied out.")
-    most = limits.CLAUSES // 50  # these are objects, where elimination keeps bits
+    most = limits.CLAUSES // _OBJECT_COST
     if math.prod(min(len(term), most + 1) for term in rule.terms) > most:
         raise InputError(f"Multiplied out, this rule has over {most:,} clauses. Use fewer or shorter terms.")
     clauses: dict[frozenset[object], Term] = {}
@@ -150,5 +186,6 @@ def _single_valued(term: Term, columns: Sequence[Column]) -> Term:
         j, column = literal.column, columns[literal.column]
         barred = [v for v in range(len(column.levels)) if (v in literal.levels) == literal.negated]
         literals += [Literal(j, "in", (level,), negated=True) for level in barred]
-        literals += [Literal(j, "missing", negated=True)] * (column.has_missing and not literal.negated)
+        if column.has_missing and not literal.negated:
+            literals.append(Literal(j, "missing", negated=True))
     return tuple(literals)

@@ -22,54 +22,41 @@ from consistency.questions.asking import Options, ask, label_and_class, question
 from consistency.questions.certifying import STOPS, reason_for
 from consistency.questions.check import decide
 
-_VERIFIED = ("proper", "fewest-errors")  # these ask a question, so their verdicts are verified already
+_VERIFIED = ("proper", "fewest-errors")  # These ask a question, so their verdicts are verified already.
+_USUAL_DELTA = 0.05
 _USUAL_CLASS = {"elimination": "conjunction", "halving": "conjunction", "perceptron": "halfspace"}
 
 
 @dataclass(frozen=True)
 class Experiment:
     learner: str
-    spec: Family
+    family: Family
     holdout: float
     delta: float | None
     passes: int
 
-    @classmethod
-    def checked(
-        cls, learner: str, concept_class: str | None, holdout: float, delta: float | None, passes: int
-    ) -> "Experiment":
-        if not isinstance(learner, str) or learner not in LEARNERS:
-            raise unknown_name("learner", learner, LEARNERS)
-        name = concept_class or _USUAL_CLASS.get(learner)
-        if name is None:
-            raise InputError(f"The {learner} learner needs a class, such as --class 3-term-dnf.")
-        spec = FAMILIES[name]
-        if learner in ("improper", "elimination"):
-            form_of(FAMILIES[spec.wider_class()] if learner == "improper" else spec)
-        if learner == "perceptron" and spec.intercept is None:
-            raise InputError(f"The Perceptron learns halfspace or homogeneous-halfspace, not {quoted(name)}.")
-        if not isinstance(holdout, numbers.Real) or not 0 <= holdout < 1:
-            raise InputError(f"holdout is a fraction of the rows, from 0 to below 1, not {holdout!r}.")
-        if delta is not None:
-            check_fraction("delta", delta)
-        check_count("passes", passes, 1, MOST)
-        return cls(learner, spec, holdout, delta, passes)
+    def __post_init__(self) -> None:
+        if not isinstance(self.holdout, numbers.Real) or not 0 <= self.holdout < 1:
+            raise InputError(f"holdout is a fraction of the rows, from 0 to below 1, not {self.holdout!r}.")
+        if self.delta is not None:
+            check_fraction("delta", self.delta)
+        check_count("passes", self.passes, 1, MOST)
 
     @property
     def blank(self) -> Learned:
-        output = self.spec.wider_class() if self.learner == "improper" else self.spec.name
-        return Learned(concept_class=self.spec.name, learner=self.learner, hypothesis_class=output)
+        output = self.family.wider_class() if self.learner == "improper" else self.family.name
+        return Learned(concept_class=self.family.name, learner=self.learner, hypothesis_class=output)
 
     def results(self, sample: Sample, budget: Budget) -> Iterator[Learned]:
         """Ever later states of the learner, each measured. The held-out rows never steer it."""
         rng = budget.rng()
         train, test = split(sample, self.holdout, rng)
-        task = Task(train, self.spec, rng.permutation(len(train)), self.passes, budget)
+        task = Task(train, self.family, rng.permutation(len(train)), self.passes, budget)
         latest = base = replace(self.blank, sample=sample, training_rows=len(train))
         try:
             for state in LEARNERS[self.learner](task):
                 found = self._measured(base, state, train, test)
-                latest = replace(found, verdict=Verdict.UNKNOWN)  # until it is confirmed
+                latest = replace(found, verdict=Verdict.UNKNOWN)  # This is reported if confirming fails.
                 yield (latest := self._confirmed(found, train, budget))
         except STOPS as stop:
             yield replace(latest, reason=reason_for(stop))
@@ -89,7 +76,7 @@ class Experiment:
         found = replace(base, **vars(state))
         if state.hypothesis is None:
             return found
-        rule, delta = state.hypothesis.rule, self.delta or 0.05
+        rule, delta = state.hypothesis.rule, self.delta or _USUAL_DELTA
         found = replace(found, training_errors=int(mistakes(rule, train, train.y).sum()))
         if len(test):
             errors = int((rule.accepts(test) != test.y).sum())
@@ -99,6 +86,21 @@ class Experiment:
             fit = Answer(concept_class=found.hypothesis_class, sample=train, hypothesis=state.hypothesis)
             found = replace(found, generalisation=generalisation(fit, self.delta))
         return found
+
+
+def _family_for(learner: str, concept_class: str | None) -> Family:
+    """The class that the learner is to learn, if it can."""
+    if not isinstance(learner, str) or learner not in LEARNERS:
+        raise unknown_name("learner", learner, LEARNERS)
+    name = concept_class or _USUAL_CLASS.get(learner)
+    if name is None:
+        raise InputError(f"The {learner} learner needs a class, such as --class 3-term-dnf.")
+    family = FAMILIES[name]
+    if learner in ("improper", "elimination"):
+        form_of(FAMILIES[family.wider_class()] if learner == "improper" else family)
+    if learner == "perceptron" and family.intercept is None:
+        raise InputError(f"The Perceptron learns halfspace or homogeneous-halfspace, not {quoted(name)}.")
+    return family
 
 
 @question_keywords
@@ -113,13 +115,39 @@ def learn(
     passes: int = PASSES,
     **options: Unpack[Options],
 ) -> Learned:
-    """Run one of the learners of `consistency learn`, with some rows held out.
+    """Train a learner on some rows of a table, and measure its rule on the others.
 
-    `delta` sets the interval's confidence, 0.95 without it, and adds a bound from the training rows alone.
+    Parameters
+    ----------
+    X, y
+        The table and its labels, as for `check`.
+    concept_class : str, optional
+        A spec. Elimination and Halving default to "conjunction", and the Perceptron to "halfspace".
+    learner : {"proper", "fewest-errors", "improper", "elimination", "halving", "perceptron"}
+        The first two are `check` and `repair`, the third is `eliminate`, and the rest are online.
+    holdout : float, default 0.2
+        The fraction of the rows to test on.
+    delta : float, optional
+        One minus the interval's confidence, which is 0.95 without it. It also adds a bound from the
+        training rows alone.
+    passes : int, default 100
+        The most passes that the Perceptron makes.
 
+    Returns
+    -------
+    Learned
+        The verdict on the training rows, the `hypothesis`, and its errors on the `held_out` rows.
+
+    Raises
+    ------
+    InputError
+        If the table or an option cannot be used as given, or the learner does not take the class.
+
+    Examples
+    --------
     >>> learn("example:monk-3", "3-term-dnf", learner="improper").held_out.rows
     86
     """
     y, concept_class = label_and_class(y, concept_class, options)
-    experiment = Experiment.checked(learner, concept_class, holdout, delta, passes)
+    experiment = Experiment(learner, _family_for(learner, concept_class), holdout, delta, passes)
     return ask(X, y, experiment.blank, experiment.results, options)

@@ -12,6 +12,7 @@ from consistency.learning import theorems
 from consistency.learning.capacity import capacity, shares_for
 from consistency.learning.theorems import Theorem, finite_or_none, rounded_up
 
+_WIDEST_TRUTH_TABLE = 64
 _FIXED = (
     "The class, the columns, their kinds and which can be missing were settled before the rows were seen. "
     "New rows are filtered as these were."
@@ -70,25 +71,21 @@ class Generalisation:
         total = rounded_up(self.risk) if math.isfinite(self.risk) else "more than floats hold"
         if self.training_error and math.isfinite(self.risk):
             total += f" (training error {self.training_error:.4g} plus ε = {rounded_up(self.epsilon)})"
-        headline = (
-            f"Generalisation: with probability at least 1 − {self.delta:g}, "
-            f"this rule's error on new rows is at most {total}."
-        )
+        confidence = f"with probability at least 1 − {self.delta:g}"
+        claim = f"{confidence}, this rule's error on new rows is at most {total}."
         if self.vacuous:
-            headline = (
-                f"Generalisation: the bound is vacuous. With n = {self.samples:,} it comes to {total}, and "
-                "no error is above 1. `consistency learn` measures the error on held-out rows."
+            claim = (
+                f"the bound is vacuous. With n = {self.samples:,} it comes to {total}, and no error is above "
+                "1. `consistency learn` measures the error on held-out rows."
             )
-        facts = [("Theorem", f"{self.theorem.name}: {self.theorem.formula}"), ("Class", self.capacity)]
+        facts = [("Theorem", self.theorem), ("Class", self.capacity)]
         if self.excess is not None and self.excess < 1:
-            gap = f" + {self.gap:,}/n, for the gap that is left" * bool(self.gap)
-            facts.append(
-                ("Excess", f"at most {rounded_up(self.excess)} above the best in the class (2ε{gap})")
-            )
+            why = f"2ε + {self.gap:,}/n, for the gap that is left" if self.gap else "2ε"
+            facts.append(("Excess", f"at most {rounded_up(self.excess)} above the best in the class ({why})"))
         if self.choices:
             spent = f"δ = {self.delta_spent:.3g}, since the data chose {' and '.join(self.choices)}"
             facts.append(("Spends", spent))
-        return theorems.statement(headline, facts, self.assumptions)
+        return theorems.statement(f"Generalisation: {claim}", facts, self.assumptions)
 
 
 def generalisation(answer: Result, delta: float = 0.05) -> Generalisation:
@@ -96,6 +93,29 @@ def generalisation(answer: Result, delta: float = 0.05) -> Generalisation:
 
     No bound here assumes that the true labels come from the class, since a table cannot show that. A box
     therefore gets the VC bound and not the tightest-box bound.
+
+    Parameters
+    ----------
+    answer : Answer, Survey, Minimum or Repair
+        An answer that has a rule, about rows that are independent draws.
+    delta : float, default 0.05
+        The chance that the bound fails.
+
+    Returns
+    -------
+    Generalisation
+        The bound in `risk`, with its theorem and assumptions.
+
+    Raises
+    ------
+    InputError
+        If the answer has no rule, or `delta` is not between 0 and 1.
+
+    Examples
+    --------
+    >>> from consistency import check
+    >>> round(generalisation(check("example:rectangle", "box")).risk, 2)
+    0.58
     """
     theorems.check_fraction("delta", delta)
     hypothesis = answer.hypothesis if isinstance(answer, Answer | Repair | Survey) else None
@@ -105,13 +125,15 @@ def generalisation(answer: Result, delta: float = 0.05) -> Generalisation:
     if isinstance(answer, Survey):
         name = next(result.concept_class for result in answer.results if result.hypothesis)
         shares = len(answer.results)
-        choices += [f"among {shares} classes"] * (shares > 1)
+        if shares > 1:
+            choices.append(f"among {shares} classes")
     elif isinstance(answer, Minimum):
         name, shares = f"{answer.upper}-{name}", shares_for(answer.upper or 0)
         choices.append(f"k = {answer.upper}")
     n = len(sample)
     size = capacity(FAMILIES[name], hypothesis.rule, sample.columns, 2 * n)
-    choices += ["the rule's length"] * (size.shares > 1)
+    if size.shares > 1:
+        choices.append("the rule's length")
     spent = delta / (shares * size.shares)
     assumptions = [theorems.INDEPENDENT, _FIXED]
     if _is_truth_table(sample):
@@ -119,7 +141,7 @@ def generalisation(answer: Result, delta: float = 0.05) -> Generalisation:
     errors = gap = 0
     theorem = theorems.FINITE if size.finite else theorems.VC
     if isinstance(answer, Repair):
-        # Even with no errors: picking the theorem after seeing them would spend δ twice.
+        # This holds with no errors too, since picking the theorem after seeing them would spend δ twice.
         theorem = theorems.FINITE_UNIFORM if size.finite else theorems.VC_UNIFORM
         errors, gap = answer.upper or 0, (answer.upper or 0) - answer.lower
         if FAMILIES[name].intercept is False:
@@ -144,7 +166,9 @@ def generalisation(answer: Result, delta: float = 0.05) -> Generalisation:
 
 
 def _is_truth_table(sample: Sample) -> bool:
-    if len(sample.columns) > 64 or any(c.kind is Kind.NUMERIC or c.has_missing for c in sample.columns):
+    if len(sample.columns) > _WIDEST_TRUTH_TABLE:
+        return False
+    if any(c.kind is Kind.NUMERIC or c.has_missing for c in sample.columns):
         return False
     complete = len(sample) == math.prod(len(column.levels) for column in sample.columns)
     return complete and len(sample.distinct_rows) == len(sample)

@@ -24,7 +24,7 @@ class HeldOut(NamedTuple):
 
 def split(sample: Sample, fraction: float, rng: np.random.Generator) -> tuple[Sample, Sample]:
     """Training columns know only the training rows' values. In held-out rows any other has the code −1."""
-    held = max(round(fraction * len(sample)), fraction > 0)
+    held = max(1, round(fraction * len(sample))) if fraction else 0
     if held >= len(sample):
         raise InputError(
             f"Holding out {held:,} of {len(sample):,} leaves no row to learn from. Lower --holdout."
@@ -44,7 +44,7 @@ def split(sample: Sample, fraction: float, rng: np.random.Generator) -> tuple[Sa
             columns[j] = replace(column, levels=tuple(column.levels[level] for level in seen.tolist()))
 
     def described(part: Sample) -> Sample:
-        gaps = map(bool, np.isnan(part.cells).sum(axis=0))
+        gaps = [bool(np.isnan(cells).any()) for cells in part.cells.T]
         own = (replace(column, has_missing=gap) for column, gap in zip(columns, gaps, strict=True))
         return replace(part, columns=tuple(own))
 

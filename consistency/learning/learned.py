@@ -1,7 +1,7 @@
 """What `learn` found, as text and as JSON."""
 
 import math
-import textwrap
+from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -12,7 +12,8 @@ from consistency.learning.clauses import Clauses
 from consistency.learning.elimination import Eliminated
 from consistency.learning.generalisation import Generalisation
 from consistency.learning.holdout import HeldOut
-from consistency.learning.theorems import rounded_up
+from consistency.learning.theorems import MOST, MOST_IN_FULL, filled, rounded_up
+from consistency.render.rows import paragraphs_text
 from consistency.render.text import rule_lines
 
 MOST_CLAUSES = 30
@@ -38,10 +39,14 @@ class Learned(Answer):
     generalisation: Generalisation | None = None
 
     def __str__(self) -> str:
-        return _text(self)
+        rule = _rule(self.hypothesis) if self.hypothesis else []
+        if self.training_errors:
+            rule.insert(0, "The learner's last rule, which does not fit:")
+        promise = [str(self.generalisation)] if self.generalisation else []
+        return paragraphs_text([[filled(_headline(self))], rule, [*_measurements(self)], promise])
 
     def _repr_html_(self) -> None:
-        return None  # a notebook then shows the text; the page for an answer would speak of every row
+        """None makes a notebook show the text. An answer's page would claim a verdict on every row."""
 
     def as_json(self) -> Json:
         document, held = super().as_json(), self.held_out
@@ -49,7 +54,7 @@ class Learned(Answer):
         names = ["learner", "hypothesis_class", "training_rows", "training_errors", "mistakes", "passes"]
         document |= {name: vars(self)[name] for name in (*names, "bound_formula", "bound_applies")}
         # A margin can be so thin that the bound has more digits than a JSON reader takes.
-        document["mistake_bound"] = self.mistake_bound if (self.mistake_bound or 0) < 10**300 else None
+        document["mistake_bound"] = self.mistake_bound if (self.mistake_bound or 0) < MOST else None
         document["holdout"] = held._asdict() | {"error": held.error} if held else None
         document["generalisation"] = self.generalisation.as_json() if self.generalisation else None
         return document
@@ -59,10 +64,11 @@ def _headline(found: Learned) -> str:
     rows = f"the {counted(found.training_rows or 0, 'training row')}"
     asked, given = found.concept_class, found.hypothesis_class
     if found.verdict is Verdict.CONSISTENT:
-        outside = f" That does not show that any {asked} does." * (asked != given)
+        outside = "" if asked == given else f" That does not show that any {asked} does."
         return f"CONSISTENT  This {given} fits {rows}.{outside}"
     if found.verdict is Verdict.INCONSISTENT:
-        return f"INCONSISTENT  No {given} fits {rows}{f', so no {asked} does' * (asked != given)}."
+        inside = "" if asked == given else f", so no {asked} does"
+        return f"INCONSISTENT  No {given} fits {rows}{inside}."
     return f"UNKNOWN  The learner has no verdict: {found.reason or 'it stopped early'}."
 
 
@@ -79,39 +85,23 @@ def _rule(hypothesis: Hypothesis) -> list[str]:
 
 
 def _mistakes(found: Learned) -> str:
-    text = f"{found.mistakes:,} in {found.passes:,} pass{'es' * (found.passes != 1)}"
-    if found.mistake_bound is None:
+    text = f"{found.mistakes:,} in {counted(found.passes or 0, 'pass')}"
+    if (bound := found.mistake_bound) is None:
         why = "no halfspace fits" if found.bound_applies is False else "no separator was found in time"
         return f"{text}; there is no bound, since {why}"
-    most = (
-        f"{found.mistake_bound:,}" if found.mistake_bound < 10**15 else f"{Decimal(found.mistake_bound):.3e}"
-    )
+    most = f"{bound:,}" if bound < MOST_IN_FULL else f"{Decimal(bound):.3e}"
     if found.bound_applies:
         return f"{text}, within the bound of {most}: {found.bound_formula}"
     return f"{text}; the bound of {most} does not apply, since no member fits"
 
 
-def _text(found: Learned) -> str:
-    facts = []
+def _measurements(found: Learned) -> Iterator[str]:
     if found.mistakes is not None:
-        facts.append(("Mistakes", _mistakes(found)))
+        yield f"Mistakes  {_mistakes(found)}"
     if found.training_errors is not None:
-        facts.append(("Training", f"{found.training_errors:,} of {found.training_rows:,} wrong"))
+        yield f"Training  {found.training_errors:,} of {found.training_rows:,} wrong"
     if held := found.held_out:
         low, high = math.floor(held.interval[0] * 1e4) / 1e4, rounded_up(held.interval[1])
-        facts += [
-            ("Held out", f"{held.errors:,} of {held.rows:,} wrong: error {held.error:.4g}"),
-            (
-                "Interval",
-                f"{low:g} to {high}, with confidence 1 − {held.delta:g} "
-                "(Clopper–Pearson), if the rows are independent draws",
-            ),
-        ]
-    caveat = ["The learner's last rule, which does not fit:"] * bool(found.training_errors)
-    paragraphs = [
-        textwrap.wrap(_headline(found), 110, break_on_hyphens=False),
-        caveat + _rule(found.hypothesis) if found.hypothesis else [],
-        [f"{name}  {text}" for name, text in facts],
-        [str(found.generalisation)] if found.generalisation else [],
-    ]
-    return "\n\n".join("\n".join(lines) for lines in paragraphs if lines)
+        confidence = f"with confidence 1 − {held.delta:g} (Clopper–Pearson)"
+        yield f"Held out  {held.errors:,} of {held.rows:,} wrong: error {held.error:.4g}"
+        yield f"Interval  {low:g} to {high}, {confidence}, if the rows are independent draws"

@@ -40,15 +40,36 @@ class Elimination:
 
     @classmethod
     def start(cls, concept_class: str, features: int) -> Self:
-        """The learner for a conjunction, disjunction, k-CNF or k-DNF over Boolean features."""
-        check_count("features", features, 1, limits.COLUMNS)
-        family = FAMILIES[concept_class]
-        form, d = form_of(family), int(features)
+        """The learner before any example, with every candidate clause.
+
+        Parameters
+        ----------
+        concept_class : str
+            A conjunction, disjunction, k-CNF or k-DNF.
+        features : int
+            The number of Boolean features.
+
+        Returns
+        -------
+        Elimination
+
+        Raises
+        ------
+        InputError
+            If the class is another, or has too many candidate clauses.
+
+        Examples
+        --------
+        >>> Elimination.start("conjunction", 2).update([1, 0], True).predict([1, 0])
+        True
+        """
+        d = check_count("features", features, 1, limits.COLUMNS)
+        form = form_of(family := FAMILIES[concept_class])
         if family.allowed is not Allowed.ALL:
-            return cls(d, np.arange(d)[None] + d * form.negated, form.negated, d)
+            return cls(d, np.arange(d)[None] + (d if form.negated else 0), form.negated, d)
         # A narrower clause is the AND of its widenings, so clauses of the full width are enough.
         m = min(form.width, d)
-        if m > 64 or math.comb(d, m) * 2**m > limits.CLAUSES:
+        if m > limits.CLAUSES.bit_length() or math.comb(d, m) * 2**m > limits.CLAUSES:
             raise InputError(
                 f"{concept_class} over {d:,} features has more than the limit of {limits.CLAUSES:,} "
                 "candidate clauses. Use a smaller k or fewer features."
@@ -83,7 +104,7 @@ class Elimination:
 
 
 def _subsets(count: int, size: int, dtype: Any) -> Array:
-    """One subset a column."""
+    """The subsets of range(count) of this size, one in each column."""
     flat = np.fromiter(itertools.chain.from_iterable(itertools.combinations(range(count), size)), dtype)
     return np.ascontiguousarray(flat.reshape(math.comb(count, size), size).T)
 
@@ -99,7 +120,29 @@ class Halving:
 
     @classmethod
     def start(cls, concept_class: str, features: int) -> Self:
-        """The learner for a small class over Boolean features, with each distinct function once."""
+        """The learner for a small class, with each distinct function once.
+
+        Parameters
+        ----------
+        concept_class : str
+            Any class but halfspaces.
+        features : int
+            The number of Boolean features, at most 20.
+
+        Returns
+        -------
+        Halving
+
+        Raises
+        ------
+        InputError
+            If the class cannot be listed, or has over 200,000 members.
+
+        Examples
+        --------
+        >>> Halving.start("monotone-conjunction", 5).mistake_bound
+        5
+        """
         table = cube(features)
         labellings = list(members(FAMILIES[concept_class], table, Budget()))
         powers = 1 << np.arange(features)
@@ -107,7 +150,27 @@ class Halving:
 
     @classmethod
     def over(cls, rules: Sequence[Callable[[Any], object]]) -> Self:
-        """The learner for any list of functions from an example to a label."""
+        """The learner for any finite class.
+
+        Parameters
+        ----------
+        rules : sequence of callables
+            The members, each a function from an example to a label.
+
+        Returns
+        -------
+        Halving
+
+        Raises
+        ------
+        InputError
+            If there is no rule.
+
+        Examples
+        --------
+        >>> Halving.over([lambda x: x > 1, lambda x: x > 2, lambda x: x > 3]).predict(2.5)
+        True
+        """
         if not rules:
             raise InputError("Halving needs at least one rule.")
         listed = tuple(rules)
@@ -116,7 +179,7 @@ class Halving:
     @classmethod
     def over_points(cls, labellings: Sequence[int], points: int, locate: Callable[[Any], int]) -> Self:
         """Each member is a bitset of the points that it accepts, and `locate` numbers an example's point."""
-        packed = b"".join(labelling.to_bytes(-(-points // 8), "little") for labelling in labellings)
+        packed = b"".join(labelling.to_bytes(math.ceil(points / 8), "little") for labelling in labellings)
         table = np.frombuffer(packed, np.uint8).reshape(len(labellings), -1)
 
         def votes(x: Any, alive: Indices) -> Bools:
@@ -155,19 +218,44 @@ class Perceptron:
     def start(
         cls, features: int, affine: bool = True, radius: float | None = None, margin: float | None = None
     ) -> Self:
-        """Given R and γ, both measured with the final 1, the class is the halfspaces of margin γ or more."""
+        """The learner with all weights zero.
+
+        Parameters
+        ----------
+        features : int
+            The number of numeric features.
+        affine : bool, default True
+            Whether to learn a bias too.
+        radius, margin : float, optional
+            R and γ, both measured with the final 1. With them the class is the halfspaces of margin γ or
+            more, and the mistake bound is Novikoff's (R/γ)².
+
+        Returns
+        -------
+        Perceptron
+
+        Raises
+        ------
+        InputError
+            If a number is out of range, or only one of `radius` and `margin` is given.
+
+        Examples
+        --------
+        >>> Perceptron.start(2, radius=3, margin=0.5).mistake_bound
+        36
+        """
         check_count("features", features, 1, limits.EXPANDED_CELLS)
         most = None
         if radius is not None or margin is not None:
             if radius is None or margin is None or not 0 < margin <= radius < math.inf:
                 raise InputError("Give both radius and margin, with 0 < margin ≤ radius, or neither.")
             most = math.floor((Fraction(decimal(radius)) / Fraction(decimal(margin))) ** 2)
-        return cls(np.zeros(features + affine, object), affine, most)
+        return cls(np.zeros(features + 1 if affine else features, object), affine, most)
 
     def _point(self, x: Any) -> Array:
-        values = vector(x, len(self.weights) - self.affine)
+        values = vector(x, len(self.weights) - 1 if self.affine else len(self.weights))
         exact = [value if type(value) is int else _exact(value) for value in values.tolist()]
-        return np.array(exact + [1] * self.affine, object)
+        return np.array([*exact, 1] if self.affine else exact, object)
 
     def _side(self, point: Array) -> bool | None:
         with localcontext(EXACT):

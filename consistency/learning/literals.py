@@ -23,7 +23,8 @@ def candidates(table: Cells, rows: Bools, allowed: Allowed, width: int, budget: 
     for c, chain in enumerate(chains.chains):
         budget.check()
         ranks = [1] if chain.binary else np.unique(chains.ranks[c, rows]).tolist() or [int(chains.tops[c])]
-        literals += [x for rank in ranks[: 1 if width == 1 else None] if (x := to_literal(chains, c, rank))]
+        needed = ranks[:1] if width == 1 else ranks  # A literal on its own must hold on every row.
+        literals += [literal for rank in needed if (literal := to_literal(chains, c, rank))]
     return literals
 
 
@@ -49,7 +50,7 @@ def implications(literals: Sequence[Literal]) -> Indices:
         if literal.test in ("in", "missing") and not literal.negated:
             values[literal.column].append(i)
     for i, literal in enumerate(literals):
-        if literal.test in ("in", "missing") and literal.negated:  # c = a implies c ≠ b
+        if literal.test in ("in", "missing") and literal.negated:  # The literal c = a implies c ≠ b.
             stronger[i] = [j for j in values[literal.column] if literals[j].levels != literal.levels]
     table = np.full((len(literals), max(map(len, stronger), default=0)), -1, np.intp)
     for row, others in zip(table, stronger, strict=True):
@@ -62,15 +63,16 @@ def without_tautologies(clauses: Array, literals: Sequence[Literal], columns: Se
     if not clauses.size:
         return clauses
     on = np.array([literal.column for literal in literals])[clauses]
-    empty = []
+    tautologies = []
     for at in np.flatnonzero((on == on[:, :1]).all(axis=1)).tolist():
         column, clause = columns[on[at, 0]], [literals[i] for i in clauses[at].tolist()]
         if column.kind is not Kind.NUMERIC:
             # The missing cell is the value (), as it is in a literal's `levels`.
             denied = {literal.levels for literal in clause if literal.negated}
             named = {literal.levels for literal in clause if not literal.negated}
-            if len(denied) > 1 or denied & named or len(named) == len(column.levels) + column.has_missing:
-                empty.append(at)
+            values = len(column.levels) + 1 if column.has_missing else len(column.levels)
+            if len(denied) > 1 or denied & named or len(named) == values:
+                tautologies.append(at)
         elif any(~literal in clause for literal in clause):
-            empty.append(at)
-    return np.delete(clauses, empty, axis=0)
+            tautologies.append(at)
+    return np.delete(clauses, tautologies, axis=0)

@@ -18,11 +18,11 @@ def cube(d: int) -> Cells:
     """All Boolean points; point i has bit j of i in column j."""
     check_count("To list a class, features", d, 1, MOST_FEATURES)
     columns = tuple(Column(f"c{j + 1}", Kind.YES_NO, ("0", "1")) for j in range(d))
-    return Cells(columns, (np.arange(2**d)[:, None] >> np.arange(d) & 1).astype(float), {})
+    return Cells(columns, ((np.arange(2**d)[:, None] >> np.arange(d)) & 1).astype(float), {})
 
 
-def members(spec: Family, table: Cells, budget: Budget) -> dict[int, Rule]:
+def members(family: Family, table: Cells, budget: Budget) -> dict[int, Rule]:
     """For each set of rows that some member accepts, as a bitset, one such member."""
-    listed = Members(spec.name, table, every_literal(table, spec.allowed, budget), budget)
-    flip = listed.everyone if spec.dual else 0
-    return {bits ^ flip: oriented(spec, rule) for bits, rule in spec.members(listed).items()}
+    listed = Members(family.name, table, every_literal(table, family.allowed, budget), budget)
+    flip = listed.everyone if family.dual else 0
+    return {bits ^ flip: oriented(family, rule) for bits, rule in family.members(listed).items()}

@@ -10,7 +10,7 @@ from consistency.core.arrays import Array, Bools
 from consistency.core.budget import Budget
 from consistency.core.errors import InputError
 
-Example = tuple[Any, Any]  # a vector, and a label that is true or false, or 1, 0 or −1
+Example = tuple[Any, Any]  # It is a vector, and a label that is true or false, or 1, 0 or −1.
 
 
 class OnlineLearner(Protocol):
@@ -64,7 +64,34 @@ class Run(NamedTuple, Generic[L]):
 
 
 def run_online(learner: L, examples: Iterable[Example], budget: Budget | None = None) -> Run[L]:
-    """Predict, see the label and update, for each example in turn."""
+    """Predict, see the label and update, for each example in turn.
+
+    Parameters
+    ----------
+    learner : OnlineLearner
+        It is left as it was.
+    examples : iterable of (x, y)
+        A label is true or false, or 1, 0 or −1.
+    budget : Budget, optional
+        A time limit, which is checked before each example.
+
+    Returns
+    -------
+    Run
+        The pair of the last `learner` and the number of `mistakes`.
+
+    Raises
+    ------
+    InputError
+        If a label is none of those, or the learner cannot take an example.
+
+    Examples
+    --------
+    >>> from consistency.learning import Perceptron
+    >>> learner, mistakes = run_online(Perceptron.start(1), [([2], 1), ([3], 1), ([-2], 0)])
+    >>> mistakes, learner.predict([5])
+    (1, True)
+    """
     mistakes = 0
     for x, label in examples:
         if budget:

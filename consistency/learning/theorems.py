@@ -5,16 +5,19 @@ import numbers
 import textwrap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 
 import numpy as np
 
 from consistency.core.errors import InputError
+from consistency.render.rows import WIDEST
 
 INDEPENDENT = (
     "The rows are independent draws from the distribution that new rows come from. "
     "A full truth table or a reduction's sample is not."
 )
-MOST = 10**300  # floats end soon after
+MOST = 10**300  # The largest count that is accepted, since floats end soon after it.
+MOST_IN_FULL = 10**15  # A count from here up is printed with an exponent.
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,9 @@ class Theorem:
     formula: str
     claim: str
     epsilon: Callable[[float, int, float], float]
+
+    def __str__(self) -> str:
+        return f"{self.name}: {self.formula}"
 
 
 def _finite_deviation(log_size: float, n: int, delta: float) -> float:
@@ -103,8 +109,27 @@ def least_samples(epsilon_at: Callable[[int], float], epsilon: float) -> int | N
 
 
 def error_interval(errors: int, rows: int, delta: float = 0.05) -> tuple[float, float]:
-    """The exact (Clopper–Pearson) interval for the risk of a rule that was fixed before these rows were seen.
+    """The exact (Clopper–Pearson) interval for the risk of a rule that was fixed before the rows were seen.
 
+    Parameters
+    ----------
+    errors, rows : int
+        The rule got `errors` of that many independent `rows` wrong.
+    delta : float, default 0.05
+        The chance that the interval misses the risk, half of it on each side.
+
+    Returns
+    -------
+    tuple of float
+        The lower and the upper end.
+
+    Raises
+    ------
+    InputError
+        If there are no rows, more errors than rows, or `delta` is not between 0 and 1.
+
+    Examples
+    --------
     >>> [round(end, 4) for end in error_interval(0, 100)]
     [0.0, 0.0362]
     """
@@ -115,7 +140,7 @@ def error_interval(errors: int, rows: int, delta: float = 0.05) -> tuple[float, 
 
 
 def _highest_rate(count: int, n: int, chance: float) -> float:
-    """The p at which a binomial is at most `count` with this chance."""
+    """The p at which a binomial is at most `count` with this chance, found by bisection."""
     if count == n:
         return 1.0
     i = np.arange(count + 1)
@@ -132,18 +157,27 @@ def check_fraction(name: str, value: object) -> None:
         raise InputError(f"{name} must lie strictly between 0 and 1, such as 0.05, not {value!r}.")
 
 
-def check_count(name: str, value: object, least: int, most: int) -> None:
+def check_count(name: str, value: object, least: int, most: int) -> int:
     if isinstance(value, bool) or not isinstance(value, numbers.Integral) or not least <= int(value) <= most:
         top = f"{most:,}" if most < 10**12 else f"{most:.0e}"
         raise InputError(f"{name} must be a whole number from {least} to {top}.")
+    return int(value)
 
 
 def rounded_up(value: float) -> str:
-    """Four digits, and never less than the bound that they stand for."""
+    """Four digits, and never less than the bound that they stand for.
+
+    Near the ends of the floats the last digit's unit cannot be computed, so there the rounding is ordinary.
+    The small subtraction keeps a float's own error from raising an exact value such as 0.1.
+    """
     if not 1e-290 < value < 1e290:
         return f"{value:.4g}"
     unit = 10.0 ** (math.floor(math.log10(value)) - 3)
     return f"{math.ceil(value / unit - 1e-9) * unit:.4g}"
+
+
+def log_size_text(log_size: float) -> str:
+    return f"ln|H| ≤ {rounded_up(log_size)}" if math.isfinite(log_size) else "ln|H| is too large to hold"
 
 
 def finite_or_none(value: float | None) -> float | None:
@@ -151,11 +185,12 @@ def finite_or_none(value: float | None) -> float | None:
     return value if value is not None and math.isfinite(value) else None
 
 
-def statement(headline: str, facts: Sequence[tuple[str, str]], assumptions: Sequence[str]) -> str:
-    lines = textwrap.wrap(headline, 110, break_on_hyphens=False)
-    for name, text in [*facts, *(("Assumes" * (i == 0), text) for i, text in enumerate(assumptions))]:
-        first = f"  {name:<9}"
-        lines += textwrap.wrap(
-            text, 110, initial_indent=first, subsequent_indent=" " * len(first), break_on_hyphens=False
-        )
-    return "\n".join(lines)
+def filled(text: str, label: str = "") -> str:
+    """A paragraph that hangs from its label."""
+    indent = " " * len(label)
+    return textwrap.fill(text, WIDEST, initial_indent=label, subsequent_indent=indent, break_on_hyphens=False)
+
+
+def statement(headline: str, facts: Sequence[tuple[str, object]], assumptions: Sequence[str]) -> str:
+    rows = [*facts, *zip_longest(["Assumes"], assumptions, fillvalue="")]
+    return "\n".join([filled(headline), *(filled(str(text), f"  {name:<9}") for name, text in rows)])

@@ -1,5 +1,6 @@
 """Each named learner on a table's training rows, as a stream of ever later states."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -46,8 +47,8 @@ class Trained:
 @dataclass(frozen=True)
 class Task:
     sample: Sample
-    spec: Family
-    order: Indices  # in which an online learner meets the rows
+    family: Family
+    order: Indices  # An online learner meets the rows in this order.
     passes: int
     budget: Budget
 
@@ -56,28 +57,28 @@ class Task:
 
 
 def _proper(task: Task) -> Iterator[Trained]:
-    answer = decide(task.sample, task.spec, task.budget)
+    answer = decide(task.sample, task.family, task.budget)
     yield Trained(answer.verdict, answer.hypothesis, answer.reason)
 
 
 def _fewest_errors(task: Task) -> Iterator[Trained]:
-    for best in repairs(task.sample, task.spec, task.budget):
+    for best in repairs(task.sample, task.family, task.budget):
         yield Trained(best.implied_verdict, best.hypothesis, best.reason)
 
 
 def _improper(task: Task) -> Iterator[Trained]:
-    found = eliminate_within(task.sample, FAMILIES[task.spec.wider_class()], task.budget)
+    found = eliminate_within(task.sample, FAMILIES[task.family.wider_class()], task.budget)
     yield Trained(Verdict.CONSISTENT if found.fits else Verdict.INCONSISTENT, found)
 
 
 def _elimination(task: Task) -> Iterator[Trained]:
-    sample, form = task.sample, form_of(task.spec)
+    sample, form = task.sample, form_of(task.family)
     formula = "one for each candidate"
     if all(column.kind is Kind.YES_NO and not column.has_missing for column in sample.columns):
-        learner, X = Elimination.start(task.spec.name, len(sample.columns)), sample.cells == 1
+        learner, X = Elimination.start(task.family.name, len(sample.columns)), sample.cells == 1
         formula = {learner.features: "d", learner.features + 1: "d + 1"}.get(learner.mistake_bound, formula)
     else:
-        literals = every_literal(sample, task.spec.allowed, task.budget)
+        literals = every_literal(sample, task.family.allowed, task.budget)
         check_expansion(sample, len(literals), 4)
         learner = Elimination.over_literals(len(literals), form.width, form.negated)
         X = np.empty((len(sample), len(literals)), bool)
@@ -85,24 +86,16 @@ def _elimination(task: Task) -> Iterator[Trained]:
             task.budget.check()
             X[:, j] = literal.holds(sample)
     # One pass leaves exactly the clauses that the batch learner keeps, and that one drops those subsumed.
-    hypothesis = eliminate_within(sample, task.spec, task.budget)
+    hypothesis = eliminate_within(sample, task.family, task.budget)
+    bound = learner.mistake_bound, formula, hypothesis.fits
     for state in cycles(learner, task.examples(X), task.passes, task.budget):
-        yield Trained(
-            state.verdict,
-            hypothesis,
-            state.reason,
-            state.mistakes,
-            state.passes,
-            learner.mistake_bound,
-            formula,
-            hypothesis.fits,
-        )
+        yield Trained(state.verdict, hypothesis, state.reason, state.mistakes, state.passes, *bound)
 
 
 def _halving(task: Task) -> Iterator[Trained]:
     """Members that label the training rows alike count as one, so a pass leaves one member or none."""
-    CLASSES[task.spec.name].check_columns(task.sample)
-    listed, n = members(task.spec, task.sample, task.budget), len(task.sample)
+    CLASSES[task.family.name].check_columns(task.sample)
+    listed, n = members(task.family, task.sample, task.budget), len(task.sample)
     start = Halving.over_points(list(listed), n, int)
     learner, mistakes = start, 0
     for example in task.examples(np.arange(n)):
@@ -110,33 +103,29 @@ def _halving(task: Task) -> Iterator[Trained]:
         mistakes += wrong
         if not len(learner.alive):
             break
-    rule = list(listed.values())[learner.alive[0]] if len(learner.alive) else None
-    if rule and task.spec.returns_tightest_box:  # the list spells a box as a term, with open sides
-        rule = tidy(task.spec, rule, task.sample, Budget())
-    yield Trained(
-        Verdict.CONSISTENT if rule else Verdict.INCONSISTENT,
-        Hypothesis.of(rule, task.sample) if rule else None,
-        None if rule else "every member was voted out",
-        mistakes,
-        1,
-        start.mistake_bound,
-        f"log2 of the {len(listed):,} ways in which the class labels the training rows",
-        rule is not None,
-    )
+    formula = f"log2 of the {len(listed):,} ways in which the class labels the training rows"
+    counts = mistakes, 1, start.mistake_bound, formula
+    if not len(learner.alive):
+        yield Trained(Verdict.INCONSISTENT, None, "every member was voted out", *counts, bound_applies=False)
+        return
+    rule = list(listed.values())[learner.alive[0]]
+    if task.family.returns_tightest_box:  # The list holds a box as a term, with open sides.
+        rule = tidy(task.family, rule, task.sample, Budget())
+    yield Trained(Verdict.CONSISTENT, Hypothesis.of(rule, task.sample), None, *counts, bound_applies=True)
 
 
 def _perceptron(task: Task) -> Iterator[Trained]:
     """The learner never sees the separator that `check` finds. It only supplies γ, or shows there is none."""
-    sample, affine = task.sample, bool(task.spec.intercept)
-    answer = decide(sample, task.spec, task.budget.within(task.budget.remaining / 2))
+    sample, affine = task.sample, bool(task.family.intercept)
+    answer = decide(sample, task.family, task.budget.within(task.budget.remaining / 2))
     design = Design(sample)
     # Scaling every row, its final 1 included, changes neither the mistakes nor R/γ.
     X = design.integers(np.arange(len(sample)))[:, : None if affine else -1]
     bounds = []
     if answer.hypothesis and isinstance(rule := answer.hypothesis.rule, Halfspace):
         (bias, places), given = split(rule.bias), dict(rule.weights)
-        separator = [given.get(feature, 0) * 10**places for feature in design.features] + [bias] * affine
-        bounds.append(_novikoff(X, sample, separator))
+        separator = [given.get(feature, 0) * 10**places for feature in design.features]
+        bounds.append(_novikoff(X, sample, [*separator, bias] if affine else separator))
     for state in cycles(Perceptron.start(X.shape[1], False), task.examples(X), task.passes, task.budget):
         weights = state.learner.weights.tolist()
         if state.fits:
@@ -144,7 +133,7 @@ def _perceptron(task: Task) -> Iterator[Trained]:
         refuted = answer.verdict is Verdict.INCONSISTENT
         yield Trained(
             Verdict.INCONSISTENT if refuted else state.verdict,
-            Hypothesis.of(_halfspace(design, [*weights, 0][: len(design.features) + 1]), sample),
+            Hypothesis.of(_halfspace(design, weights if affine else [*weights, 0]), sample),
             state.reason,
             state.mistakes,
             state.passes,
@@ -155,13 +144,14 @@ def _perceptron(task: Task) -> Iterator[Trained]:
 
 
 def _novikoff(X: Array, sample: Sample, separator: Sequence[int]) -> int:
+    """Novikoff's bound ⌊(R/γ)²⌋, for this separator's margin, in exact integers."""
     w = np.array(separator, object)
     least = min((X @ w) * np.where(sample.y, 1, -1).astype(object))
     return max((X * X).sum(axis=1)) * (w @ w) // least**2
 
 
 def _halfspace(design: Design, direction: Sequence[int]) -> Halfspace:
-    *weights, bias = np.array(direction, object) // (np.gcd.reduce(np.array([0, *direction], object)) or 1)
+    *weights, bias = np.array(direction, object) // (math.gcd(*direction) or 1)
     return Halfspace(tuple((f, w) for f, w in zip(design.features, weights, strict=True) if w), Decimal(bias))
 
 
