@@ -5,7 +5,7 @@ import numbers
 import time
 import warnings
 from collections import deque
-from dataclasses import dataclass, fields, replace
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -35,7 +35,7 @@ except ImportError as error:
 
 __all__ = ["BestFit", "ConsistentClassifier"]
 
-WORK_SHARE = 0.1  # of the time limit, so that a machine several times slower still finishes the same work
+WORK_SHARE = 0.1  # The work fills this share of the time limit, so that a slower machine also finishes it.
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -46,44 +46,48 @@ class BestFit(Repair):
     witness_rows: list[int] | None
 
 
+@dataclass(eq=False, repr=False)
 class ConsistentClassifier(ClassifierMixin, BaseEstimator):
     """Fit a member of a concept class to two labels: exactly if one fits, else with the fewest errors found.
 
     Parameters
     ----------
-    concept_class : a spec such as "halfspace" or "3-term-dnf".
-    time_limit : seconds, or 0 or None for no limit. It sets the amount of work, and the clock is a backstop.
-    on_inconsistent : "repair" keeps the rule with the fewest errors; "raise" raises `InputError`.
-    positive : the label that the rule describes. By default it is `classes_[-1]`.
-    categorical : columns whose numbers are codes, by name or by position from 1.
-    random_state : the same whole number gives the same rule.
+    concept_class : str, default "3-term-dnf"
+        A spec such as "halfspace".
+    time_limit : float or None, default 10
+        Seconds, or 0 or None for no limit. It sets the amount of work, and the clock is a backstop.
+    on_inconsistent : {"repair", "raise"}, default "repair"
+        If no member fits, keep the rule with the fewest errors, or raise `InputError`.
+    positive : label, optional
+        The label that the rule describes. By default it is `classes_[-1]`.
+    categorical : column or list of columns, optional
+        Columns whose numbers are codes, by name or by position from 1.
+    random_state : int, RandomState or None, default 0
+        The same whole number gives the same rule.
 
     Attributes
     ----------
-    answer_ : an `Answer` if the rule was found to fit every row at once, else a `BestFit`.
-    hypothesis_ : the rule; `str()` prints it.
+    answer_ : Answer or BestFit
+        An `Answer` if the rule was found to fit every row at once, else a `BestFit`.
+    hypothesis_ : Hypothesis
+        The rule, which `str()` prints.
+    classes_ : numpy.ndarray
+        The labels, sorted.
 
+    Examples
+    --------
     >>> model = ConsistentClassifier("conjunction").fit([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 0, 0, 1])
     >>> print(model.hypothesis_)
     c1 = 1 AND c2 = 1
     """
 
-    def __init__(
-        self,
-        concept_class: str = "3-term-dnf",
-        *,
-        time_limit: float | None = 10.0,
-        on_inconsistent: str = "repair",
-        positive: Any = None,
-        categorical: Any = None,
-        random_state: Any = 0,
-    ) -> None:
-        self.concept_class = concept_class
-        self.time_limit = time_limit
-        self.on_inconsistent = on_inconsistent
-        self.positive = positive
-        self.categorical = categorical
-        self.random_state = random_state
+    concept_class: str = "3-term-dnf"
+    _: KW_ONLY
+    time_limit: float | None = 10.0
+    on_inconsistent: str = "repair"
+    positive: Any = None
+    categorical: Any = None
+    random_state: Any = 0
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -95,34 +99,106 @@ class ConsistentClassifier(ClassifierMixin, BaseEstimator):
         return hasattr(self, "hypothesis_")
 
     def fit(self, X: Any, y: Any) -> Self:
-        """X is an array or a frame, and may hold text and missing cells."""
-        self.__dict__.pop("hypothesis_", None)  # a fit that fails must not leave the last rule in use
+        """Search for the rule.
+
+        Parameters
+        ----------
+        X : array, frame or sparse matrix
+            The rows, which may hold text and missing cells.
+        y : array-like
+            One of at most two labels for each row.
+
+        Returns
+        -------
+        ConsistentClassifier
+            This estimator.
+
+        Raises
+        ------
+        InputError
+            If the table or a parameter cannot be used, no rule was found in time, or none fits and
+            `on_inconsistent` is "raise".
+
+        Examples
+        --------
+        >>> ConsistentClassifier("halfspace").fit([[2], [3], [4]], [0, 1, 0]).answer_.upper
+        1
+        """
+        self.__dict__.pop("hypothesis_", None)  # A fit that fails must not leave the last rule in use.
         family = FAMILIES[self.concept_class]
         if self.on_inconsistent not in ("repair", "raise"):
             raise InputError(f'on_inconsistent is "repair" or "raise", not {quoted(self.on_inconsistent)}.')
         seed = self.random_state
         if not isinstance(seed, numbers.Integral):
             seed = check_random_state(seed).randint(2**31 - 1)
-        budget_for(self.time_limit, seed)
+        budget_for(self.time_limit, seed)  # This only checks the two values.
         sample = self._sample(X, y)
         start, limit = time.monotonic(), self.time_limit or math.inf
         budget = Budget(WORK_SHARE * limit, start + limit, repeatable=True, seed=int(seed))
-        answer, clocked = _search(sample, family, budget, exact=self.on_inconsistent == "raise")
+        answer, timed_out = _search(sample, family, budget, exact=self.on_inconsistent == "raise")
         if answer.hypothesis is None:
             raise InputError(f"No {family.name} was found: {answer.reason}. Try a longer time_limit.")
-        if clocked:
+        if timed_out:
             notice = "The clock ended the search, so another fit may give another rule. Raise time_limit."
             warnings.warn(notice, ConvergenceWarning, stacklevel=2)
         self.answer_, self.hypothesis_ = replace(answer, seconds=time.monotonic() - start), answer.hypothesis
         return self
 
     def predict(self, X: Any) -> Array:
-        """One of `classes_` for each row. A category that `fit` never saw draws a warning."""
+        """Label new rows.
+
+        Parameters
+        ----------
+        X : array, frame or sparse matrix
+            Rows with the columns that `fit` saw. A category that it never saw draws a warning.
+
+        Returns
+        -------
+        numpy.ndarray
+            One of `classes_` for each row.
+
+        Raises
+        ------
+        NotFittedError
+            If `fit` has not succeeded.
+        ValueError
+            If the columns are not those that `fit` saw.
+
+        Examples
+        --------
+        >>> model = ConsistentClassifier("halfspace").fit([[20], [60]], ["no", "yes"])
+        >>> model.predict([[70]]).tolist()
+        ['yes']
+        """
         codes = self._codes(X)
         return self.classes_[codes]
 
     def predict_proba(self, X: Any) -> Array:
-        """1 for the predicted class and 0 for the other, for tools that need scores. It is no estimate."""
+        """Give scores to the tools that need them. They are no estimate of a probability.
+
+        Parameters
+        ----------
+        X : array, frame or sparse matrix
+            Rows with the columns that `fit` saw. A category that it never saw draws a warning.
+
+        Returns
+        -------
+        numpy.ndarray
+            For each row, 1 for the predicted class and 0 for the other.
+
+        Raises
+        ------
+        NotFittedError
+            If `fit` has not succeeded.
+        ValueError
+            If the columns are not those that `fit` saw.
+
+        Examples
+        --------
+        >>> model = ConsistentClassifier("halfspace").fit([[20], [60]], ["no", "yes"])
+        >>> model.predict_proba([[70]]).tolist()
+        [[0.0, 1.0]]
+        """
         codes = self._codes(X)
         return np.eye(len(self.classes_))[codes]
 
@@ -162,31 +238,29 @@ class ConsistentClassifier(ClassifierMixin, BaseEstimator):
         self._positive_at = len(labels) - 1 if self.positive is None else labels.index(self.positive)
         positive = labels[self._positive_at]
         # A table takes "NA" for no label, and "a" and "A" for one. Here they are classes like any other.
-        if len({str(label).strip().casefold() for label in labels} - {"", *map(str.casefold, MARKS)}) < len(
-            labels
-        ):
+        as_read = {str(label).strip().casefold() for label in labels} - {"", *map(str.casefold, MARKS)}
+        if len(as_read) < len(labels):
             y, positive = codes == self._positive_at, True
         sample = as_sample(X, y, positive=[positive], categorical=self.categorical, header=False)
         warn(sample.origin.warnings, stacklevel=3)
         named = replace(sample.labels, name=name) if isinstance(name, str) and name else sample.labels
-        return replace(sample, cells=sample.cells.copy(), labels=named)  # the caller may go on to change X
+        return replace(sample, cells=sample.cells.copy(), labels=named)  # The caller may go on to change X.
 
 
 def _search(sample: Sample, family: Family, budget: Budget, exact: bool) -> tuple[Answer | BestFit, bool]:
-    """The answer, and whether the clock had a say in it. Repair keeps half of the work and of the time."""
+    """The answer, and whether the clock cut it short. Repair keeps half of the work and of the time."""
     half = replace(budget, end=budget.end / 2, backstop=(time.monotonic() + budget.backstop) / 2)
-    checked = decide(sample, family, budget if exact else half)
-    clocked = (budget if exact else half).wall_remaining <= 0
+    checking = budget if exact else half
+    checked, timed_out = decide(sample, family, checking), checking.wall_remaining <= 0
     if exact and checked.verdict is Verdict.INCONSISTENT:
         rows = listing(checked.witness_rows or ()).replace('"', "")
         raise InputError(f'No {family.name} fits: see rows {rows}. Try on_inconsistent="repair".')
     if exact or checked.verdict is Verdict.CONSISTENT:
-        return checked, clocked
+        return checked, timed_out
     best = deque(repairs(sample, family, replace(budget, end=budget.now() + budget.end / 2)), maxlen=1)[0]
     if best.hypothesis is None:
         # The work ended before the first rule, which is the same however long it takes.
         best = next((r for r in repairs(sample, family, replace(budget, end=math.inf)) if r.hypothesis), best)
     verdict = checked.verdict if best.implied_verdict is Verdict.UNKNOWN else best.implied_verdict
-    parts = {part.name: getattr(best, part.name) for part in fields(best)}
-    found = BestFit(**parts, verdict=verdict, witness_rows=checked.witness_rows)
-    return found, clocked or budget.wall_remaining <= 0
+    found = BestFit(**vars(best), verdict=verdict, witness_rows=checked.witness_rows)
+    return found, timed_out or budget.wall_remaining <= 0
