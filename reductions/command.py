@@ -1,5 +1,6 @@
 """`consistency reduce` and its three subcommands."""
 
+from functools import partial
 from typing import Any
 
 import click
@@ -42,10 +43,10 @@ def _coloring(graph: str, k: int, ignore_loops: bool, **values: Any) -> int:
 
     Exit with --solve: 0 colourable, 1 not colourable, 3 unknown.
     """
-    from reductions import coloring, running
+    from reductions import Coloring, coloring, running
 
-    read = running.on_graph(lambda found: coloring(found, k), ignore_loops)
-    return running.answer(graph, values, f"{k}-term-dnf", read, "coloring")
+    read = partial(running.graph_problem, reduce=partial(coloring, k=k), ignore_loops=ignore_loops)
+    return running.answer(Coloring, f"{k}-term-dnf", read, graph, values)
 
 
 @command.command("set-splitting", epilog=SETS)
@@ -58,9 +59,9 @@ def _set_splitting(sets: str, **values: Any) -> int:
 
     Exit with --solve: 0 every set can be split, 1 not, 3 unknown.
     """
-    from reductions import running
+    from reductions import SetSplitting, running
 
-    return running.answer(sets, values, "2-term-dnf", running.on_sets, "split")
+    return running.answer(SetSplitting, "2-term-dnf", running.sets_problem, sets, values)
 
 
 @command.command("vertex-cover", epilog=GRAPHS)
@@ -74,6 +75,7 @@ def _vertex_cover(graph: str, ignore_loops: bool, **values: Any) -> int:
 
     Exit with --solve: 0 the smallest cover is proved, 3 a gap remains.
     """
-    from reductions import running, vertex_cover
+    from reductions import VertexCover, running, vertex_cover
 
-    return running.answer(graph, values, "conjunction", running.on_graph(vertex_cover, ignore_loops), "cover")
+    read = partial(running.graph_problem, reduce=vertex_cover, ignore_loops=ignore_loops)
+    return running.answer(VertexCover, "conjunction", read, graph, values)

@@ -6,12 +6,12 @@ from collections.abc import Callable
 import networkx as nx
 
 from consistency.core.errors import InputError, unknown_name
-from reductions.hypergraph import check_size
+from reductions.hypergraph import Vertex, check_size
 
 
 def _petersen() -> nx.Graph:
     graph = nx.petersen_graph()
-    graph.graph["shells"] = [range(5, 10), range(5)]  # plots then show the familiar star in a pentagon
+    graph.graph["shells"] = [range(5, 10), range(5)]  # Plots then show the familiar star in a pentagon.
     return graph
 
 
@@ -56,7 +56,7 @@ def example_graph(name: str) -> nx.Graph:
     return make(n)
 
 
-def example_sets(name: str) -> list[list[int]]:
+def example_sets(name: str) -> list[list[Vertex]]:
     """The lines of the Fano plane, or for `apN` the three-term arithmetic progressions within 1, …, N."""
     if name.casefold() == "fano":
         return [[1 + (start + step) % 7 for step in (0, 1, 3)] for start in range(7)]

@@ -15,6 +15,7 @@ import networkx as nx
 from consistency.core.errors import InputError, printable, quoted
 from reductions.hypergraph import Vertex, check_size
 
+DIMACS_COMMENTS = ("c", "C", "#", "%")
 _COUNT = re.compile(r"[0-9]{1,18}")
 _WEIGHT = re.compile(r"[-+]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?")
 _HEADERS = re.compile(r"source target|from to|src dst|(node|vertex)_?1 \1_?2")
@@ -35,7 +36,9 @@ def _grow(graph: nx.Graph, entries: Iterable[tuple[Vertex, ...]]) -> int:
         if len(entry) == 1:
             graph.add_node(entry[0])
         else:
-            listed, distinct = listed + 1, distinct + (not graph.has_edge(*entry))
+            listed += 1
+            if not graph.has_edge(*entry):
+                distinct += 1
             graph.add_edge(*entry)
         check_size(len(graph), distinct)
     return listed
@@ -43,7 +46,7 @@ def _grow(graph: nx.Graph, entries: Iterable[tuple[Vertex, ...]]) -> int:
 
 def dimacs(text: str) -> nx.Graph:
     """`p edge VERTICES EDGES`, then `e U V` for each edge. Vertices are the numbers from 1."""
-    lines = lines_of(text, ("c", "C", "#", "%"))
+    lines = lines_of(text, DIMACS_COMMENTS)
     number, line = next(lines, (1, ""))
     header = re.fullmatch(r"p\s+(?:edges?|col)\s+([0-9]{1,18})\s+([0-9]{1,18})", line, re.IGNORECASE)
     if not header:

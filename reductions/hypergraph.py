@@ -11,6 +11,7 @@ from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral
+from typing import ClassVar, NamedTuple
 from unicodedata import normalize
 
 import networkx as nx
@@ -25,7 +26,8 @@ from consistency.core.rules import Dnf, Literal, Masks
 from consistency.core.sample import Cells, Column, Kind, Labels, Origin, Sample
 
 Vertex = Hashable
-Edge = tuple[int, ...]  # positions in `vertices`, ascending; a self-loop has one
+Edge = tuple[int, ...]  # These are ascending positions in `vertices`. A self-loop has one.
+_LONGEST_NAME = 40
 
 
 def check_size(vertices: int, edges: int) -> None:
@@ -41,6 +43,20 @@ def check_size(vertices: int, edges: int) -> None:
         )
 
 
+class Wording(NamedTuple):
+    """How the output speaks of a problem. A sentence may name a field of the reduction, as in {k}."""
+
+    key: str  # The solution has this name in JSON.
+    claim: str
+    decoding: str
+    yes: str = ""
+    no: str = ""
+    color: str = "colour"
+    vertex: str = "vertex"
+    vertices: str = "vertices"
+    edge: str = "edge"
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Reduction:
     """A problem and its sample. The rows are those of `vertices`, then those of `edges`, in order."""
@@ -48,6 +64,8 @@ class Reduction:
     vertices: tuple[Vertex, ...]
     edges: tuple[Edge, ...]
     concept_class: str
+    question: ClassVar = "check"  # This public function solves the sample.
+    wording: ClassVar[Wording]
 
     def __post_init__(self) -> None:
         if not self.vertices:
@@ -77,7 +95,20 @@ class Reduction:
         return Sample(columns, cells, {}, rows < len(self.vertices), rows, labels, origin)
 
     def csv(self) -> Iterator[bytes]:
-        """The sample as CSV, in pieces. No cell needs quoting, so whole blocks of digits go at once."""
+        """The sample as CSV. No cell needs quoting, so whole blocks of digits are written at once.
+
+        Returns
+        -------
+        iterator of bytes
+            The file in pieces, of which the first is the header.
+
+        Examples
+        --------
+        >>> from reductions import coloring
+        >>> reduction = coloring(nx.path_graph("abc"), k=2)
+        >>> b"".join(reduction.csv()).split()[:2]
+        [b'x_a,x_b,x_c,label', b'0,1,1,1']
+        """
         sample = self.sample
         yield ",".join(sample.origin.all_columns).encode() + b"\n"
         for block in blocks(*sample.cells.shape):
@@ -87,18 +118,82 @@ class Reduction:
             yield text.tobytes()
 
     def save(self, path: PathLike) -> None:
-        """Write a CSV file that reads back as `sample`, so that a certificate verifies against either."""
+        """Write a CSV file that reads back as `sample`, so that a certificate verifies against either.
+
+        Parameters
+        ----------
+        path : path
+            The file to write.
+
+        Returns
+        -------
+        None
+            The file is written whole or not at all.
+
+        Raises
+        ------
+        InputError
+            If the file cannot be written.
+
+        Examples
+        --------
+        >>> from reductions import coloring
+        >>> reduction = coloring(nx.path_graph("abc"), k=2)
+        >>> reduction.save("sample.csv")
+        """
         with atomic(path) as scratch, scratch.open("wb") as file:
             file.writelines(self.csv())
 
     def named(self, positions: Iterable[int]) -> list[Vertex]:
+        """Look up vertices by position.
+
+        Parameters
+        ----------
+        positions : iterable of int
+            Positions in `vertices`, such as an item of `edges`.
+
+        Returns
+        -------
+        list
+            The vertices, in the same order.
+
+        Examples
+        --------
+        >>> from reductions import coloring
+        >>> reduction = coloring(nx.path_graph("abc"), k=2)
+        >>> reduction.named(reduction.edges[1])
+        ['b', 'c']
+        """
         return [self.vertices[i] for i in positions]
 
     def part(self, rows: Iterable[int] | None) -> tuple[list[int], list[Edge]]:
-        """The vertices among these rows, and the edges among them that stay within those vertices.
+        """The vertices among some rows, and the edges among them that stay within those vertices.
 
         If no DNF of k terms fits the rows then this part has no k-colouring: the terms of one would reject
         the other edges too, since each has a vertex outside every colour.
+
+        Parameters
+        ----------
+        rows : iterable of int
+            Positions in the sample, such as an answer's `witness_rows`.
+
+        Returns
+        -------
+        vertices : list of int
+        edges : list of tuple of int
+            Both hold positions in `vertices`.
+
+        Raises
+        ------
+        InputError
+            If `rows` is None, or holds something that is no row of the sample.
+
+        Examples
+        --------
+        >>> from reductions import coloring
+        >>> reduction = coloring(nx.path_graph("abc"), k=2)
+        >>> reduction.part([0, 1, 3, 4])
+        ([0, 1], [(0, 1)])
         """
         if rows is None:
             raise InputError("There are no witness rows. Only an inconsistent answer has them.")
@@ -131,8 +226,31 @@ class Reduction:
         masks = Masks(Cells(self.sample.columns, self.sample.cells[: len(self.vertices)], {}))
         return [masks.all_of(term) for term in hypothesis.rule.terms]
 
-    def _colors(self, hypothesis: Hypothesis | None) -> list[int]:
-        """Give each vertex the first term that accepts its row."""
+    def colors(self, hypothesis: Hypothesis | None) -> list[int]:
+        """Give each vertex the first term that accepts its row. By the lemma, no edge then has one colour.
+
+        Parameters
+        ----------
+        hypothesis : Hypothesis
+            A DNF that fits the sample.
+
+        Returns
+        -------
+        list of int
+            For each of `vertices`, the position of its term.
+
+        Raises
+        ------
+        InputError
+            If the hypothesis is no DNF over the sample's columns, or gives no such colouring.
+
+        Examples
+        --------
+        >>> from reductions import coloring
+        >>> reduction = coloring(nx.path_graph("abc"), k=2)
+        >>> reduction.colors(reduction.encode({"a": "red", "b": "blue", "c": "red"}))
+        [0, 1, 0]
+        """
         colors = np.full(len(self.vertices), -1)
         for color, accepted in enumerate(self._accepted(hypothesis)):
             colors[accepted & (colors < 0)] = color
@@ -148,7 +266,31 @@ class GraphReduction(Reduction):
     """A reduction whose edges have at most two vertices."""
 
     def witness(self, rows: Iterable[int] | None) -> nx.Graph:
-        """The subgraph behind an answer's `witness_rows`. On its own it already has no solution."""
+        """The subgraph behind a "no". On its own it already has no solution.
+
+        Parameters
+        ----------
+        rows : iterable of int
+            An inconsistent answer's `witness_rows`.
+
+        Returns
+        -------
+        networkx.Graph
+            The subgraph, with the vertices' own names.
+
+        Raises
+        ------
+        InputError
+            If `rows` is None, or holds something that is no row of the sample.
+
+        Examples
+        --------
+        >>> from consistency import check
+        >>> from reductions import coloring
+        >>> reduction = coloring(nx.cycle_graph(5), k=2)
+        >>> print(reduction.witness(check(reduction.sample, "2-term-dnf").witness_rows))
+        Graph with 5 nodes and 5 edges
+        """
         vertices, edges = self.part(rows)
         graph = nx.empty_graph(self.named(vertices))
         graph.add_edges_from(self.named((edge[0], edge[-1])) for edge in edges)
@@ -173,7 +315,7 @@ def _column_names(vertices: Iterable[Vertex]) -> list[str]:
     names: dict[str, None] = {}
     uses: Counter[str] = Counter()
     for vertex in vertices:
-        plain = re.sub(r"[^\w.-]+", "_", normalize("NFC", str(vertex))[:40]).strip("_")
+        plain = re.sub(r"[^\w.-]+", "_", normalize("NFC", str(vertex))[:_LONGEST_NAME]).strip("_")
         name = stem = f"x_{plain}"
         while name in names:
             uses[stem] += 1

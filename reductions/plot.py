@@ -1,5 +1,6 @@
 """The problem beside its sample's matrix, with the answer in the same colours on both."""
 
+import math
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,16 +18,21 @@ from matplotlib.patches import Patch
 from consistency.answers import Answer, Repair, Result
 from consistency.core.errors import shortened
 from consistency.core.files import PathLike, atomic
+from consistency.render.plot import LEGEND_BELOW, MISSING_GLYPHS
 from reductions import story
 from reductions.covers import VertexCover
-from reductions.graph_coloring import Coloring
 from reductions.hypergraph import Reduction
 from reductions.splitting import SetSplitting
 
 # Okabe and Ito's palette, light enough for black text. More colours than it has come from viridis.
 _COLORS = ("#56B4E9", "#E69F00", "#009E73", "#CC79A7", "#F0E442", "#D55E00", "#0072B2")
 _PLAIN, _FAINT, _MARKED = "#A0A0A0", "#DDDDDD", "#E8772E"
-_MOST_CELLS = 50_000  # zeros that are drawn; more would not be told apart
+# More than these many zeros, edges, elements of a set and witness rows could not be told apart.
+_MOST_CELLS, _MOST_EDGES, _MOST_ELEMENTS, _MOST_WITNESS_ROWS = 50_000, 5000, 100, 1000
+# A graph of up to the first size reads best on a circle, and one above the second is too dense for springs.
+_TINY_GRAPH, _SMALL_GRAPH = 7, 40
+_MOST_NAMED = 50
+_MATRIX_PIXELS = 250
 _TEXT: dict[str, Any] = {"ha": "center", "va": "center", "parse_math": False}
 
 
@@ -36,7 +42,7 @@ class _Paint:
 
     colors: list[str] | None = None
     rows: frozenset[int] | None = None
-    legend: tuple[tuple[str, str], ...] = ()
+    legend: Sequence[tuple[str, str]] = ()
 
     def color(self, row: int, vertex: int) -> str:
         if self.rows is not None:
@@ -61,9 +67,9 @@ def save_plot(
     figure.suptitle(title, fontsize=12, fontweight="bold" if outcome else "normal")
     if paint.legend:
         handles = [Patch(color=color, label=label) for label, color in paint.legend]
-        figure.legend(handles=handles, loc="outside lower center", ncols=len(handles), frameon=False)
+        figure.legend(handles=handles, ncols=len(handles), **LEGEND_BELOW)
     with atomic(path) as scratch, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        warnings.filterwarnings("ignore", MISSING_GLYPHS)
         figure.savefig(scratch, dpi=100)
 
 
@@ -73,41 +79,34 @@ def _paint(reduction: Reduction, result: Result) -> _Paint:
         kept = {*edges, *((i,) for i in vertices)}
         rows = frozenset(row for row in result.witness_rows if reduction.zeros[row] in kept)
         legend = [(f"already fails: {story.size(reduction, len(vertices), len(edges))}", _MARKED)]
-        legend += [("not needed for the proof", _FAINT)] * (len(rows) < len(reduction.zeros))
-        return _Paint(rows=rows, legend=tuple(legend))
-    hypothesis = result.hypothesis if isinstance(result, Answer | Repair) else None
-    if hypothesis and isinstance(reduction, VertexCover):
-        cover = reduction.decode(hypothesis)
-        key = (("in the cover", _COLORS[1]), ("not in the cover", _PLAIN))
-        return _Paint(
-            [_COLORS[1] if vertex in cover else _PLAIN for vertex in reduction.vertices], legend=key
-        )
-    if hypothesis and isinstance(reduction, SetSplitting):
-        second = reduction.decode(hypothesis)[1]
-        groups = [int(vertex in second) for vertex in reduction.vertices]
-    elif hypothesis and isinstance(reduction, Coloring):
-        groups = list(reduction.decode(hypothesis).values())
-    else:
+        if len(rows) < len(reduction.zeros):
+            legend.append(("not needed for the proof", _FAINT))
+        return _Paint(rows=rows, legend=legend)
+    if not isinstance(result, Answer | Repair) or not result.hypothesis:
         return _Paint()
-    noun = "colour" if isinstance(reduction, Coloring) else "side"
+    if isinstance(reduction, VertexCover):
+        cover = reduction.decode(result.hypothesis)
+        legend = [("in the cover", _COLORS[1]), ("not in the cover", _PLAIN)]
+        return _Paint([_COLORS[1] if v in cover else _PLAIN for v in reduction.vertices], legend=legend)
+    groups = reduction.colors(result.hypothesis)
     if max(groups) >= len(_COLORS):
         return _Paint([to_hex(colormaps["viridis"](0.25 + 0.75 * i / max(groups))) for i in groups])
-    legend = [(f"{noun} {i} = term {i}", _COLORS[i]) for i in sorted(set(groups))]
-    return _Paint([_COLORS[i] for i in groups], legend=tuple(legend))
+    legend = [(f"{reduction.wording.color} {i} = term {i}", _COLORS[i]) for i in sorted(set(groups))]
+    return _Paint([_COLORS[i] for i in groups], legend=legend)
 
 
 def _draw_problem(axes: Axes, reduction: Reduction, paint: _Paint, shells: Sequence[range] | None) -> None:
     """Nodes are row numbers. A set is a node too, joined to its elements."""
     n, sets = len(reduction.vertices), isinstance(reduction, SetSplitting)
     # The witness of a large problem would be lost in it, so it is drawn alone.
-    alone = paint.rows is not None and n > 40
+    alone = paint.rows is not None and n > _SMALL_GRAPH
     rows = sorted(paint.rows or ()) if alone else range(len(reduction.zeros))
     vertices = [row for row in rows if row < n]
     links = [
         (row, pair)
-        for row in rows[len(vertices) :][: _MOST_CELLS // 10]
+        for row in rows[len(vertices) :][:_MOST_EDGES]
         for edge in [reduction.zeros[row]]
-        for pair in ([(row, i) for i in edge[:100]] if sets else [(edge[0], edge[-1])])
+        for pair in ([(row, i) for i in edge[:_MOST_ELEMENTS]] if sets else [(edge[0], edge[-1])])
     ]
     graph = nx.empty_graph(vertices)
     graph.add_edges_from(pair for _, pair in links)
@@ -128,12 +127,12 @@ def _draw_problem(axes: Axes, reduction: Reduction, paint: _Paint, shells: Seque
     if hubs := [node for node in graph if node >= n]:
         fill = [paint.color(row, 0) if paint.rows else "#333333" for row in hubs]
         dots(hubs, s=area / 8, c=fill, marker="s")
-    for i in vertices if len(vertices) <= 50 and area > 100 else ():
+    for i in vertices if len(vertices) <= _MOST_NAMED and area > 100 else ():
         axes.text(at[i][0], at[i][1], shortened(reduction.vertices[i], 12), fontsize=9, zorder=4, **_TEXT)
     what = "The sets (squares) and their elements" if sets else "The graph"
     what = "The part that fails" if alone else what
-    partial = len(rows) - len(vertices) > _MOST_CELLS // 10
-    axes.set_title(what + f" (first {_MOST_CELLS // 10:,} only)" * partial, fontsize=11)
+    cut = f" (first {_MOST_EDGES:,} only)" if len(rows) - len(vertices) > _MOST_EDGES else ""
+    axes.set_title(what + cut, fontsize=11)
     axes.set(aspect="equal", xlim=(-1.15, 1.15), ylim=(-1.15, 1.15))
     axes.set_axis_off()
 
@@ -142,11 +141,12 @@ def _layout(
     graph: nx.Graph, vertices: list[int], paint: _Paint, shells: Sequence[range] | None
 ) -> dict[int, Any]:
     hubs = sorted(set(graph).difference(vertices))
-    if not shells and (hubs or len(graph) > 7) and len(graph) <= 40 and nx.is_connected(graph):
+    middling = (hubs or len(graph) > _TINY_GRAPH) and len(graph) <= _SMALL_GRAPH
+    if middling and not shells and nx.is_connected(graph):
         at = nx.spring_layout(graph, seed=0, iterations=200, k=3 / len(graph) ** 0.5)
     else:
         # Springs make a knot of a large graph. With each colour on one arc, every edge is seen to leave it.
-        ring = sorted(vertices, key=lambda i: paint.color(i, i)) if len(graph) > 7 else vertices
+        ring = sorted(vertices, key=lambda i: paint.color(i, i)) if len(graph) > _TINY_GRAPH else vertices
         circles = [list(shell) for shell in shells or filter(None, [hubs, ring])]
         at = nx.shell_layout(graph, circles, rotate=0)
     return nx.rescale_layout_dict(at)
@@ -154,12 +154,13 @@ def _layout(
 
 def _draw_matrix(axes: Axes, reduction: Reduction, paint: _Paint) -> None:
     n, height, small = len(reduction.vertices), len(reduction.zeros), story.is_small(reduction)
-    step = -(-sum(map(len, reduction.zeros)) // _MOST_CELLS)
-    rows = sorted({*range(0, height, step), *sorted(paint.rows or ())[:1000]})
+    step = math.ceil(sum(map(len, reduction.zeros)) / _MOST_CELLS)
+    rows = sorted({*range(0, height, step), *sorted(paint.rows or ())[:_MOST_WITNESS_ROWS]})
     zeros = [(row, j) for row in rows for j in reduction.zeros[row]]
     zeros.sort(key=lambda cell: cell[0] in (paint.rows or ()))
     # A cell is never drawn smaller than about a pixel.
-    box = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) * (max(1, n / 250), max(1, height / 250)) / 2
+    sides = np.maximum(1, np.array([n, height]) / _MATRIX_PIXELS)
+    box = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) * sides / 2
     squares = np.array([(j, row) for row, j in zeros])[:, None] + box
     fill = [paint.color(row, j) for row, j in zeros]
     axes.add_collection(PolyCollection(list(squares), facecolors=fill, lw=0, rasterized=not small))
@@ -169,7 +170,7 @@ def _draw_matrix(axes: Axes, reduction: Reduction, paint: _Paint) -> None:
         for (row, j), cell in np.ndenumerate(reduction.sample.cells):
             axes.text(j, row, f"{cell:.0f}", fontsize=7, color="#999999" if cell else "black", **_TEXT)
         names = [shortened(column.name, 14) for column in reduction.sample.columns]
-        turn = 90 * (max(map(len, names)) > 4)
+        turn = 90 if max(map(len, names)) > 4 else 0
         axes.set_xticks(range(n), names, fontsize=8, rotation=turn, parse_math=False)
         labels = [shortened(story.row_name(reduction, row), 24) for row in range(height)]
         axes.set_yticks(range(height), labels, fontsize=7, parse_math=False)
@@ -177,6 +178,7 @@ def _draw_matrix(axes: Axes, reduction: Reduction, paint: _Paint) -> None:
     else:
         axes.set(xlabel=f"{n:,} columns", ylabel=f"{height:,} rows")
     axes.axhline(n - 0.5, color="black", lw=1)
-    for label, top, bottom in (("positive", 0, n), ("negative", n, height))[: 1 + bool(reduction.edges)]:
-        place: dict[str, Any] = {"transform": axes.get_yaxis_transform(), "rotation": 270}
-        axes.text(1.03, (top + bottom - 1) / 2, label, fontsize=9, **place, **_TEXT)
+    place: dict[str, Any] = {"transform": axes.get_yaxis_transform(), "rotation": 270}
+    for label, top, bottom in (("positive", 0, n), ("negative", n, height)):
+        if top < bottom:
+            axes.text(1.03, (top + bottom - 1) / 2, label, fontsize=9, **place, **_TEXT)

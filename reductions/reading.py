@@ -10,13 +10,13 @@ from collections.abc import Callable
 
 import networkx as nx
 
-from consistency.core.errors import InputError, printable, quoted
+from consistency.core.errors import InputError, counted, printable, quoted
 from consistency.core.files import PathLike, decoded
 from reductions import formats
 from reductions.examples import example_graph, example_sets
 from reductions.hypergraph import Vertex, check_size
 
-FILE_BYTES = 2**25  # after decompression; the densest graph within the cell limit takes a tenth of it
+FILE_BYTES = 2**25  # This is after decompression. The densest graph within the cell limit takes a tenth.
 Parser = Callable[[str], nx.Graph]
 
 _NAMES: dict[Parser, str] = {
@@ -34,11 +34,28 @@ _SUFFIXES: dict[str, Parser] = {
 
 
 def read_graph(path_or_example: PathLike, ignore_loops: bool = False) -> nx.Graph:
-    """Read DIMACS, an edge list, graph6 or GraphML from a file or "-", or make "example:NAME".
+    """Read DIMACS, an edge list, graph6 or GraphML, or make an example.
 
-    Isolated vertices stay, and an edge that is listed twice counts once. `graph.graph["notes"]` lists how
-    the file was read, and `graph.graph["warnings"]` what looks wrong in it.
+    Parameters
+    ----------
+    path_or_example : path or str
+        A file, which may be gzipped, "-" for standard input, or a name such as "example:petersen".
+    ignore_loops : bool, default False
+        Leave out edges from a vertex to itself.
 
+    Returns
+    -------
+    networkx.Graph
+        Isolated vertices stay, and an edge that is listed twice counts once. `graph.graph["notes"]` lists how
+        the file was read, and `graph.graph["warnings"]` what looks wrong in it.
+
+    Raises
+    ------
+    InputError
+        If the file cannot be read, is malformed or too large, or there is no such example.
+
+    Examples
+    --------
     >>> read_graph("example:petersen").number_of_edges()
     15
     """
@@ -52,7 +69,7 @@ def read_graph(path_or_example: PathLike, ignore_loops: bool = False) -> nx.Grap
         notes = [_NAMES[parse], *graph.graph.get("notes", ())]
     if ignore_loops and (loops := list(nx.selfloop_edges(graph))):
         graph.remove_edges_from(loops)
-        notes.append(f"{len(loops):,} self-loop{'s' * (len(loops) > 1)} left out")
+        notes.append(f"{counted(len(loops), 'self-loop')} left out")
     graph.graph.update(notes=notes, warnings=graph.graph.get("warnings", []))
     return graph
 
@@ -60,7 +77,7 @@ def read_graph(path_or_example: PathLike, ignore_loops: bool = False) -> nx.Grap
 def _parser_for(text: str) -> Parser:
     if re.match(r"\s*+<(?:[?!]|graphml)", text):
         return formats.graphml
-    _, first = next(formats.lines_of(text, ("c", "C", "#", "%")), (0, ""))
+    _, first = next(formats.lines_of(text, formats.DIMACS_COMMENTS), (0, ""))
     # Edges with no header go to DIMACS too, to be refused: `e 1 2` would pass for a weighted edge from "e".
     if re.match(r"(?i)p\s+\S+\s+\S+\s+\S|e\s+[0-9]+\s+[0-9]+$", first):
         return formats.dimacs
@@ -68,16 +85,33 @@ def _parser_for(text: str) -> Parser:
 
 
 def read_sets(path_or_example: PathLike) -> list[list[Vertex]]:
-    """Read one set a line, with spaces or commas between its elements, or make "example:NAME".
+    """Read one set a line, with spaces or commas between its elements, or make an example.
 
+    Parameters
+    ----------
+    path_or_example : path or str
+        A file, which may be gzipped, "-" for standard input, or a name such as "example:fano".
+
+    Returns
+    -------
+    list of list
+        The distinct sets, in order. The elements of a file are text.
+
+    Raises
+    ------
+    InputError
+        If the file cannot be read, is too large or has an empty set, or there is no such example.
+
+    Examples
+    --------
     >>> read_sets("example:fano")[0]
     [1, 2, 4]
     """
     name = _name(path_or_example)
     if name.startswith("example:"):
-        return [list(members) for members in example_sets(name.removeprefix("example:"))]
+        return example_sets(name.removeprefix("example:"))
     sets: dict[frozenset[Vertex], list[Vertex]] = {}
-    elements: dict[str, str] = {}  # one copy of each name
+    elements: dict[str, str] = {}  # This keeps one copy of each name.
     for number, line in formats.lines_of(_text(name), "#"):
         inner = line[1:-1] if line[0] + line[-1] in ("{}", "[]", "()") else line
         members: dict[Vertex, None] = {}

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from consistency.answers import Hypothesis
 from consistency.core.errors import InputError, listing
-from reductions.hypergraph import Edge, Reduction, Vertex, check_size
+from reductions.hypergraph import Edge, Reduction, Vertex, Wording, check_size
 
 T = TypeVar("T")
 
@@ -13,8 +13,43 @@ T = TypeVar("T")
 class SetSplitting(Reduction):
     """`vertices` are the elements, and `edges` the distinct sets."""
 
+    wording = Wording(
+        key="split",
+        claim="Some 2-term-dnf fits the sample if and only if the elements can be put on two sides so that "
+        "every set meets both.",
+        decoding="Each element takes the side of the first term that accepts its row:",
+        yes="Every set can be split.",
+        no="The sets cannot all be split.",
+        color="side",
+        vertex="element",
+        vertices="elements",
+        edge="set",
+    )
+
     def encode(self, solution: Iterable[Iterable[Vertex]]) -> Hypothesis:
-        """The DNF of two sides that split every set. A side's term is the AND of x_i over the other side."""
+        """The DNF of two sides that split every set. A side's term is the AND of x_i over the other side.
+
+        Parameters
+        ----------
+        solution : pair of iterables
+            The elements on each side.
+
+        Returns
+        -------
+        Hypothesis
+            A 2-term DNF that fits the sample.
+
+        Raises
+        ------
+        InputError
+            If the two sides are no partition of the elements, or a set lies on one side.
+
+        Examples
+        --------
+        >>> print(set_splitting([{1, 2}]).encode([{1}, {2}]))
+           x_2 = 1
+        OR x_1 = 1
+        """
         sides = [self._positions(side) for side in solution]
         if len(sides) != 2 or len(sides[0] ^ sides[1]) < len(self.vertices):
             raise InputError("A splitting has two sides. Put each element on exactly one of them.")
@@ -23,21 +58,83 @@ class SetSplitting(Reduction):
         return self._dnf(sides)
 
     def decode(self, hypothesis: Hypothesis | None) -> tuple[set[Vertex], set[Vertex]]:
-        """The two sides of a 2-term DNF that fits: the elements that its first term accepts, and the rest."""
-        colors = self._colors(hypothesis)
+        """The two sides of a 2-term DNF that fits: the elements that its first term accepts, and the rest.
+
+        Parameters
+        ----------
+        hypothesis : Hypothesis
+            A 2-term DNF that fits the sample.
+
+        Returns
+        -------
+        pair of sets
+            The elements on each side.
+
+        Raises
+        ------
+        InputError
+            If the hypothesis is no DNF over the sample's columns, or gives no such two sides.
+
+        Examples
+        --------
+        >>> reduction = set_splitting([{1, 2, 3}, {3, 4}])
+        >>> reduction.decode(reduction.encode([{1, 4}, {2, 3}]))
+        ({1, 4}, {2, 3})
+        """
+        colors = self.colors(hypothesis)
         if max(colors) > 1:
             raise InputError("This DNF uses more than two terms. Give the hypothesis found for 2-term-dnf.")
         first = {vertex for vertex, color in zip(self.vertices, colors, strict=True) if color == 0}
         return first, set(self.vertices) - first
 
     def witness(self, rows: Iterable[int] | None) -> list[set[Vertex]]:
-        """The sets behind an answer's `witness_rows`. On their own they already cannot be split."""
+        """The sets behind a "no". On their own they already cannot be split.
+
+        Parameters
+        ----------
+        rows : iterable of int
+            An inconsistent answer's `witness_rows`.
+
+        Returns
+        -------
+        list of set
+            Some of the problem's sets.
+
+        Raises
+        ------
+        InputError
+            If `rows` is None, or holds something that is no row of the sample.
+
+        Examples
+        --------
+        >>> from consistency import check
+        >>> reduction = set_splitting([{1, 2}, {2, 3}, {1, 3}, {3, 4}])
+        >>> reduction.witness(check(reduction.sample, "2-term-dnf").witness_rows)
+        [{1, 2}, {2, 3}, {1, 3}]
+        """
         return [set(self.named(edge)) for edge in self.part(rows)[1]]
 
 
 def set_splitting(sets: Iterable[Iterable[Vertex]]) -> SetSplitting:
-    """A 2-term DNF fits the sample if and only if the elements have two sides that each meet every set.
+    """Make a sample that a 2-term DNF fits if and only if two sides of the elements each meet every set.
 
+    Parameters
+    ----------
+    sets : iterable of iterables
+        The sets, of names or numbers. One that is listed twice counts once.
+
+    Returns
+    -------
+    SetSplitting
+        Its `sample` is for `check` with its `concept_class`, and `decode` maps the rule back.
+
+    Raises
+    ------
+    InputError
+        If there is no set, one is empty or no collection of names, or the sample would be too large.
+
+    Examples
+    --------
     >>> set_splitting([{1, 2, 3}, {3, 4}]).sample
     <Sample: 6 rows, 4 columns, 4 positive>
     """
@@ -49,9 +146,8 @@ def set_splitting(sets: Iterable[Iterable[Vertex]]) -> SetSplitting:
             try:
                 edge.add(position.setdefault(element, len(position)))
             except TypeError:
-                raise InputError(
-                    f"An element is a name or a number, not a {type(element).__name__}."
-                ) from None
+                kind = type(element).__name__
+                raise InputError(f"An element is a name or a number, not a {kind}.") from None
             check_size(len(position), len(edges))
         if not edge:
             # Its row would be all 1s, which a negated literal can reject: the reduction would not hold.
