@@ -60,7 +60,7 @@ def command(name: str, **values: Any) -> int:
         options = {option: values[option] for option in ("jobs", "scheduler", "again")}
         by_key = {record.key: record for record in runner.complete(runs, folder, progress=advance, **options)}
 
-    # Only now, since a run's peak memory cannot be seen to be lower than the runner's.
+    # These are imported late, since a run's peak memory is never measured as lower than the runner's.
     from .report import write_all
     from .summary import summarise, summary_text
 
@@ -68,7 +68,7 @@ def command(name: str, **values: Any) -> int:
     summary = summarise(suite, [record for record in records if (record.group, record.instance) in chosen])
     click.echo(summary_text(summary))
     click.echo(printable(f"Report: {write_all(suite, records, folder)}"))
-    return int(bool(summary.disagreements))
+    return 1 if summary.disagreements else 0
 
 
 def _suite(name: str, full: bool, data: Path | None, time_limit: float | None) -> "Suite":

@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from statistics import geometric_mean, median
+from statistics import median
 
 from .records import Record
 from .suite import Group, Method, Outcome
 
-SLOW = 1.0  # seconds; on quicker instances a ratio says little
+SLOW = 1.0  # On an instance that takes fewer seconds, a ratio says little.
+_LEAST_SECONDS = 1e-6  # No time counts as less, so that every ratio is finite.
 
 
 @dataclass(frozen=True)
@@ -18,7 +19,7 @@ class Ratio:
     instance: str
     theirs: float
     ours: float
-    settled: bool  # by the baseline, on every seed
+    settled: bool  # The baseline answered in full on every seed.
 
     @property
     def value(self) -> float:
@@ -35,7 +36,7 @@ def charged(record: Record, baseline: bool) -> float | None:
     if not record.ran:
         return None
     if record.status == "ok" and record.seconds is not None and (baseline or record.settled):
-        return max(min(record.seconds, record.time_limit) if baseline else record.seconds, 1e-6)
+        return max(min(record.seconds, record.time_limit) if baseline else record.seconds, _LEAST_SECONDS)
     return record.time_limit if record.status == "timeout" or not baseline else None
 
 
@@ -50,12 +51,14 @@ def baselines(group: Group) -> dict[str, list[str]]:
 
 def ratios(group: Group, records: Sequence[Record], names: Sequence[str]) -> list[Ratio]:
     """For each instance, the subject against the quickest of the named baselines."""
-    ours, found = subject(group), []
+    if not (ours := subject(group)):
+        return []
+    found = []
     by_run = {(r.instance, r.seed, r.method): r for r in records}
-    for instance in group.instances if ours else ():
+    for instance in group.instances:
         pairs = []
         for seed in group.seeds:
-            own = by_run.get((instance.name, seed, ours.name if ours else ""))
+            own = by_run.get((instance.name, seed, ours.name))
             rivals = [by_run[key] for name in names if (key := (instance.name, seed, name)) in by_run]
             times = [(time, rival.settled) for rival in rivals if (time := charged(rival, True))]
             if own and times and len(rivals) == len(names) and (time := charged(own, False)):
@@ -64,10 +67,6 @@ def ratios(group: Group, records: Sequence[Record], names: Sequence[str]) -> lis
             theirs, own_times, settled = zip(*pairs, strict=True)
             found.append(Ratio(instance.name, median(theirs), median(own_times), all(settled)))
     return found
-
-
-def mean_ratio(found: Sequence[Ratio]) -> float | None:
-    return geometric_mean(ratio.value for ratio in found) if found else None
 
 
 def clash(first: Record | Outcome, second: Record | Outcome) -> bool:

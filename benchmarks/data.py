@@ -1,6 +1,7 @@
 """Questions about the user's own files: those listed under DIR/answers, or else one for each file."""
 
 import hashlib
+import math
 import shlex
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -28,9 +29,8 @@ class Listed(NamedTuple):
     known: tuple[int, ...] = ()
 
     def table(self, concept_class: str, expected: Outcome | None = None) -> Instance:
-        return file_instance(
-            self.name, table_file, self.path, expected, concept_class=concept_class, **self.flags
-        )
+        parameters = {"concept_class": concept_class, **self.flags}
+        return file_instance(self.name, table_file, self.path, expected, **parameters)
 
     def bounds(self) -> Outcome | None:
         return Outcome(None, self.known[0], self.known[1]) if self.known else None
@@ -83,9 +83,9 @@ def _listed(folder: Path, path: Path, bounds: bool) -> Iterator[Listed]:
         yield Listed(name, folder / cells[0], flags, known)
 
 
-def part(listed: list[Listed], full: bool, most: int = 6) -> list[Listed]:
-    """All for the long form; else a few, evenly spread."""
-    return listed if full else listed[:: -(-len(listed) // most)]
+def selected(listed: list[Listed], full: bool, most: int = 6) -> list[Listed]:
+    """All the questions for a suite's long form. For its short form, a few that are evenly spread."""
+    return listed if full else listed[:: math.ceil(len(listed) / most)]
 
 
 def refuse(data: Path | None, suite: str) -> None:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from consistency.core.sample import Sample
 
 HELD_OUT = 10_000
+_THRESHOLD = 0.5  # A planted halfspace has this one, so that it does not pass through the origin.
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,15 @@ class Problem:
     concept_class: str
     seed: int
     held_out: tuple[Array, Bools] | None = None
-    graph: Any = None  # only for a referee; the learners get the sample
+    graph: Any = None  # Only a referee may use this. The learners get the sample.
+
+    @property
+    def family(self) -> str:
+        return self.concept_class.lstrip("0123456789-")
+
+    @property
+    def k(self) -> int:
+        return int(self.concept_class.partition("-")[0])
 
     def sample(self) -> "Sample":
         from consistency.tables import as_sample
@@ -46,7 +55,7 @@ def planted_halfspace(
     """Gaussian rows, labelled by a random halfspace."""
     rng = np.random.default_rng(seed)
     weights, X = rng.standard_normal(columns), rng.standard_normal((rows, columns))
-    return Problem(X, _flip(X @ weights > 0.5, flips, rng), concept_class, seed)
+    return Problem(X, _flip(X @ weights > _THRESHOLD, flips, rng), concept_class, seed)
 
 
 def halfspace_file(seed: int, rows: int, columns: int) -> Problem:
@@ -59,7 +68,7 @@ def halfspace_file(seed: int, rows: int, columns: int) -> Problem:
         for block in blocks(rows, columns):
             X = rng.standard_normal((len(range(rows)[block]), columns)).round(6)
             frame = pl.DataFrame(X, [f"x{j + 1}" for j in range(columns)], orient="row")
-            frame = frame.with_columns(label=(X @ weights > 0.5).astype(np.int8))
+            frame = frame.with_columns(label=(X @ weights > _THRESHOLD).astype(np.int8))
             frame.write_csv(file, include_header=not block.start, float_precision=6)
     return Problem(path, None, "halfspace", seed)
 
@@ -74,7 +83,7 @@ def logistic(seed: int, rows: int, columns: int, separation: str = "overlap") ->
     weights, X = rng.standard_normal(columns) / np.sqrt(columns), rng.standard_normal((rows, columns))
     y = X @ weights + rng.logistic(size=rows) > 0
     if separation == "quasi-complete":
-        X[:, -1] = y & (rng.random(rows) < 0.05)  # a rare trait that only positives have
+        X[:, -1] = y & (rng.random(rows) < 0.05)  # Only positives have this rare trait.
     return Problem(X, y, "halfspace", seed)
 
 
@@ -177,10 +186,6 @@ def table_file(seed: int, path: str, concept_class: str, **flags: Any) -> Proble
     return Problem(read_table(path, **flags), None, concept_class, seed)
 
 
-GENERATORS: dict[str, Any] = {
-    function.__name__.replace("_", "-"): function
-    for function in (
-        *(planted_halfspace, logistic, planted_dnf, planted_cnf, balanced_dnf),
-        *(random_graph, planted_graph, mycielski),
-    )
-}
+_TABLES = (planted_halfspace, logistic, planted_dnf, planted_cnf, balanced_dnf)
+_GRAPHS = (random_graph, planted_graph, mycielski)
+GENERATORS: dict[str, Any] = {make.__name__.replace("_", "-"): make for make in (*_TABLES, *_GRAPHS)}

@@ -18,7 +18,9 @@ from .machine import machine, versions
 from .records import Record
 from .suite import Run
 
-UNTIMED_LIMIT = 600.0  # for making the problem, and again for scoring
+UNTIMED_LIMIT = 600.0  # Making the problem may take this many seconds, and so may scoring.
+_POLL_SECONDS = 0.2
+_LOG_TAIL_BYTES = 300
 # The group's leader waits on a pipe from the runner, which closes however the runner ends. A thread in the
 # run's own process would not do: native code can keep the interpreter's lock for ever.
 _GUARD = 'read _; rm -rf -- "$0"; kill -s KILL 0'
@@ -47,7 +49,7 @@ def execute(run: Run, stop: threading.Event | None = None) -> Record:
 def _in_process_group(run: Run, scratch: Path, stop: threading.Event) -> dict[str, Any]:
     (scratch / "run").write_bytes(pickle.dumps(run))
     environment = {
-        "OPENBLAS_NUM_THREADS": "1",  # as in the `consistency` command, and for every method alike
+        "OPENBLAS_NUM_THREADS": "1",  # The `consistency` command sets this, so every method gets it.
         **os.environ,
         "PYTHONPATH": os.pathsep.join(sys.path),
         "TMPDIR": str(scratch),
@@ -72,7 +74,13 @@ def _in_process_group(run: Run, scratch: Path, stop: threading.Event) -> dict[st
         worker.returncode = code = os.waitstatus_to_exitcode(status)
     if result["status"] == "crashed":
         ending = f"signal {-code} ({signal.strsignal(-code)})" if code < 0 else f"exit status {code}"
-        last = (scratch / "log").read_bytes()[-300:].decode(errors="replace").strip().splitlines()[-1:]
+        last = (
+            (scratch / "log")
+            .read_bytes()[-_LOG_TAIL_BYTES:]
+            .decode(errors="replace")
+            .strip()
+            .splitlines()[-1:]
+        )
         result["detail"] = ": ".join([ending, *last])
     return result | {"peak_bytes": usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)}
 
@@ -90,7 +98,7 @@ def _listen(replies: Any, run: Run, stop: threading.Event) -> dict[str, Any]:
                 return {"status": "timeout", "seconds": time.monotonic() - since}
             if left <= 0 or stop.is_set():
                 return {"status": "error", "detail": f"it was stopped while {stage}"}
-            if not selector.select(min(left, 0.2)):
+            if not selector.select(min(left, _POLL_SECONDS)):
                 continue
             if not (chunk := os.read(replies.fileno(), 1 << 16)):
                 return {"status": "crashed"}

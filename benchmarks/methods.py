@@ -7,7 +7,7 @@ from . import product
 from .baselines import boolean, linear, peers
 from .suite import Method
 
-GRACE = 3.0
+GRACE = 3.0  # A method that stops itself at the limit has this many seconds to hand in its bounds.
 _SAT = ("pysat.solvers",)
 _SOLVERS = ("highspy", "flint", "pysolvers", "numpy.random")
 _any_terms = partial(boolean.bits, "term-dnf", sized=False)
@@ -29,14 +29,9 @@ PULP_LP = _baseline("pulp-lp", linear.pulp_lp, ("pulp",), linear.points)
 PLAIN_CNF = _baseline("plain-cnf", boolean.plain_cnf, _SAT, partial(boolean.bits, "term-dnf"))
 NUMPY_LOOP = _baseline("numpy-loop", boolean.column_loop, (), partial(boolean.bits, "cnf"))
 RISING_CNF = _baseline("plain-cnf", boolean.rising_cnf, _SAT, _any_terms)
+_MINDS = ("minds.data", "minds.satr", "minds.twostage")
 MINDS = tuple(
-    _baseline(
-        f"minds-{mode}",
-        partial(peers.minds, mode),
-        ("minds.data", "minds.satr", "minds.twostage"),
-        peers.minds_file,
-        family="minds",
-    )
+    _baseline(f"minds-{mode}", partial(peers.minds, mode), _MINDS, peers.minds_file, family="minds")
     for mode in ("2stage", "satr")
 )
 ESPRESSO = _baseline("espresso", peers.espresso, ("pyeda.boolalg.minimization",), _any_terms)

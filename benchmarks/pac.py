@@ -7,9 +7,9 @@ from . import pac_plots, pac_trials
 from .data import refuse
 from .pac_trials import DELTA, EPSILON, Trials, conversion_rows, promised_rows
 from .records import Record
-from .suite import Group, Instance, Method, Plot, Suite
+from .suite import Group, Instance, Method, Suite
 
-_SHARES = (0.1, 0.2, 0.3, 0.4, 0.55, 0.75, 1.0)  # of the n that the bound asks for
+_SHARES = (0.1, 0.2, 0.3, 0.4, 0.55, 0.75, 1.0)  # These are shares of the n that the bound asks for.
 _DELTAS = (0.99, 0.5, 0.2, DELTA, 0.01)
 _IMPORTS = ("consistency.learning", "consistency.questions.repair")
 
@@ -25,12 +25,8 @@ def suite(full: bool, data: Path | None) -> Suite:
     def towards_the_bound(group: str, trials: int) -> list[Instance]:
         return _sized([round(share * promised_rows(group)) for share in _SHARES], trials * times)
 
-    tests = [
-        Instance(
-            f"delta={delta}", Trials, {"rows": conversion_rows(delta), "delta": delta, "trials": 400 * times}
-        )
-        for delta in _DELTAS
-    ]
+    settings = {d: {"rows": conversion_rows(d), "delta": d, "trials": 400 * times} for d in _DELTAS}
+    tests = [Instance(f"delta={delta}", Trials, parameters) for delta, parameters in settings.items()]
     experiments = [
         ("conjunctions", towards_the_bound("conjunctions", 400), "elimination", pac_trials.conjunctions),
         ("rectangles", towards_the_bound("rectangles", 400), "tightest-box", pac_trials.rectangles),
@@ -43,28 +39,8 @@ def suite(full: bool, data: Path | None) -> Suite:
         Group(name, instances, [Method(method, run, _IMPORTS, own_question=True)], time_limit=60 * times)
         for name, instances, method, run in experiments
     ]
-    plots = [
-        Plot(
-            "pac-failures",
-            "How often the risk exceeded ε, with 95% intervals, and each theorem's bound on that chance.",
-            pac_plots.failures,
-            (10, 6.5),
-        ),
-        Plot(
-            "pac-noise",
-            "The fewest-errors learner's risk under label noise, in parts.",
-            pac_plots.noise,
-            (10, 4.2),
-        ),
-        Plot(
-            "pac-rectangle",
-            "The target, the tightest rectangle and the region between.",
-            pac_plots.rectangle,
-            (7.5, 5),
-        ),
-    ]
     description = f"Many trials of each PAC learner at ε = {EPSILON} and δ = {DELTA}. Every risk is exact."
-    return Suite("pac", description, groups, plots, _findings)
+    return Suite("pac", description, groups, pac_plots.PLOTS, _findings)
 
 
 def _findings(records: Sequence[Record]) -> list[str]:
@@ -73,13 +49,13 @@ def _findings(records: Sequence[Record]) -> list[str]:
         n = promised_rows(group)
         tallies = [
             f"{record.numbers['failures']:,} of {record.numbers['trials']:,} trials at n = {rows:,}"
-            + " (the bound's n)" * (rows == n)
+            + (" (the bound's n)" if rows == n else "")
             for record in pac_plots.measured(records, group)
             if (rows := record.parameters["rows"]) in (round(n / 10), n)
         ]
-        sentences += [f"{title}: the risk exceeded ε in {', and '.join(tallies)}."] * bool(tallies)
-    noisy = pac_plots.measured(records, "noise")
-    if noisy:
+        if tallies:
+            sentences.append(f"{title}: the risk exceeded ε in {', and '.join(tallies)}.")
+    if noisy := pac_plots.measured(records, "noise"):
         parts = ", ".join(f"{r.numbers['estimation']:.3f} at n = {r.parameters['rows']}" for r in noisy)
         sentences.append(
             f"With noise, approximation error is {noisy[0].numbers['approximation']:.3f} at every n. "

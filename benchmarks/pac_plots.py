@@ -8,8 +8,9 @@ import numpy as np
 from consistency.learning import error_interval
 
 from .pac_trials import DELTA, EPSILON, FEATURES, NOISE, TARGET, failure_bound, promised_rows
-from .plots import BLUE, GREY, ORANGE, SKY, YELLOW, finish
+from .plots import BLUE, GREY, ORANGE, SKY, YELLOW, finish, legend_below
 from .records import Record
+from .suite import Plot
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -45,8 +46,7 @@ def failures(figure: "Figure", records: Sequence[Record]) -> None:
         finish(axes, title=TITLES[group], xlabel=label, ylabel=f"chance of risk > {EPSILON}", xlim=(0, None))
     if groups:
         figure.suptitle("Failures die out sooner than the bounds promise", fontweight="bold")
-        handles = figure.axes[0].get_legend_handles_labels()[0]
-        figure.legend(handles=handles, loc="outside lower center", ncols=3, frameon=False)
+        legend_below(figure, figure.axes[0])
 
 
 def noise(figure: "Figure", records: Sequence[Record]) -> None:
@@ -71,10 +71,8 @@ def noise(figure: "Figure", records: Sequence[Record]) -> None:
         axes.set(xscale="log", xlabel="examples n")
         axes.set_xticks(rows, map(str, rows))
         axes.minorticks_off()
-    figure.suptitle(
-        f"More examples remove estimation error, and only that ({NOISE:.0%} of labels flipped)",
-        fontweight="bold",
-    )
+    title = f"More examples remove estimation error, and only that ({NOISE:.0%} of labels flipped)"
+    figure.suptitle(title, fontweight="bold")
 
 
 def rectangle(figure: "Figure", records: Sequence[Record]) -> None:
@@ -82,10 +80,7 @@ def rectangle(figure: "Figure", records: Sequence[Record]) -> None:
         return
     numbers, axes = own[0].numbers, figure.subplots()
     x, y, positive = np.array(numbers["x"]), np.array(numbers["y"]), np.array(numbers["label"], bool)
-    outer, inner = (
-        (sides[[0, 1, 1, 0, 0]], sides[[2, 2, 3, 3, 2]])
-        for sides in (TARGET.ravel(), np.array(numbers["box"]))
-    )
+    outer, inner = _outline(*TARGET.ravel()), _outline(*numbers["box"])
     axes.fill(*outer, color=YELLOW, alpha=0.45, label=f"its errors: area {numbers['risk']:.3f}")
     axes.fill(*inner, color="white")
     axes.plot(*outer, color="black", label="target")
@@ -93,13 +88,20 @@ def rectangle(figure: "Figure", records: Sequence[Record]) -> None:
     axes.plot(x[positive], y[positive], "o", color=BLUE, markersize=5, label="positive")
     axes.plot(x[~positive], y[~positive], "x", color=ORANGE, markersize=5, label="negative")
     axes.set(xlim=(0, 1), ylim=(0, 1), aspect="equal")
-    figure.suptitle(
-        f"The tightest rectangle errs only just inside the target (n = {len(x)})", fontweight="bold"
-    )
-    handles = axes.get_legend_handles_labels()[0]
-    axes.legend(
-        handles=[*handles[1:3], handles[0], *handles[3:]],
-        loc="center left",
-        bbox_to_anchor=(1, 0.5),
-        frameon=False,
-    )
+    title = f"The tightest rectangle errs only just inside the target (n = {len(x)})"
+    figure.suptitle(title, fontweight="bold")
+    errors, target, tightest, *points = axes.get_legend_handles_labels()[0]
+    handles = [target, tightest, errors, *points]
+    axes.legend(handles=handles, loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
+
+
+def _outline(left: float, right: float, low: float, high: float) -> tuple[list[float], list[float]]:
+    return [left, right, right, left, left], [low, low, high, high, low]
+
+
+_FAILURES = "How often the risk exceeded ε, with 95% intervals, and each theorem's bound on that chance."
+PLOTS = (
+    Plot("pac-failures", _FAILURES, failures, (10, 6.5)),
+    Plot("pac-noise", "The fewest-errors learner's risk under label noise, in parts.", noise, (10, 4.2)),
+    Plot("pac-rectangle", "The target, the tightest rectangle and the region between.", rectangle, (7.5, 5)),
+)

@@ -8,10 +8,10 @@ import numpy as np
 
 import consistency
 from consistency import learning
-from consistency.answers import Hypothesis
+from consistency.answers import Answer, Repair
 from consistency.core.arrays import Array, Bools
 from consistency.core.budget import Budget
-from consistency.core.rules import Box
+from consistency.core.rules import Box, Rule
 from consistency.families import FAMILIES
 from consistency.learning.members import cube, members
 
@@ -21,8 +21,9 @@ EPSILON, DELTA = 0.1, 0.05
 FEATURES = 10
 # The target is the first feature. Each other one, if kept, alone costs 0.9 × 0.12, which is just over ε.
 CHANCES = np.array([0.9] + [0.88] * (FEATURES - 1))
-TARGET = np.array([[0.15, 0.85], [0.2, 0.8]])  # the rectangle's side on each axis of the unit square
+TARGET = np.array([[0.15, 0.85], [0.2, 0.8]])  # A row is the rectangle's side on one axis.
 NOISE, NOISY_FEATURES, NOISY_CLASS = 0.1, 6, "monotone-conjunction"
+CLASSES = {"conjunctions": "monotone-conjunction", "rectangles": "box", "term-dnf": "3-term-dnf"}
 
 
 @dataclass(frozen=True)
@@ -39,10 +40,10 @@ def _tally(problem: Trials, risk: Callable[[np.random.Generator], float]) -> dic
     return {"trials": problem.trials, "failures": int((risks > EPSILON).sum()), "mean_risk": risks.mean()}
 
 
-def _ruled(hypothesis: Hypothesis | None) -> Hypothesis:
-    if hypothesis is None:
+def _rule_of(answer: Answer | Repair) -> Rule:
+    if answer.hypothesis is None:
         raise RuntimeError("no rule was found for a planted sample")
-    return hypothesis
+    return answer.hypothesis.rule
 
 
 def _mass(points: Array) -> Array:
@@ -81,7 +82,7 @@ def conversion(problem: Trials, limit: float) -> Outcome:
 def _tightest(rng: np.random.Generator, rows: int) -> tuple[Array, Bools, Array]:
     X = rng.random((rows, 2))
     y = np.asarray(((TARGET[:, 0] <= X) & (TARGET[:, 1] >= X)).all(axis=1))
-    rule = _ruled(consistency.check(X, y, "box").hypothesis).rule
+    rule = _rule_of(consistency.check(X, y, "box"))
     sides = rule.intervals if isinstance(rule, Box) else None
     return X, y, np.array(sides or np.zeros((2, 2)), float)
 
@@ -108,7 +109,7 @@ def term_dnfs(problem: Trials, limit: float) -> Outcome:
     def risk(rng: np.random.Generator) -> float:
         rows = rng.integers(len(points), size=problem.rows)
         answer = consistency.check(points.cells[rows], target[rows], "3-term-dnf")
-        return (_ruled(answer.hypothesis).rule.accepts(points) != target).mean()
+        return (_rule_of(answer).accepts(points) != target).mean()
 
     return Outcome(numbers=_tally(problem, risk))
 
@@ -127,20 +128,13 @@ def noisy_labels(problem: Trials, limit: float) -> Outcome:
         rows = rng.integers(len(points), size=problem.rows)
         y = bayes[rows] ^ (rng.random(problem.rows) < NOISE)
         found = consistency.repair(points.cells[rows], y, NOISY_CLASS)
-        estimation.append(risk(_ruled(found.hypothesis).rule.accepts(points)) - best)
-        gaps += not found.optimal
+        estimation.append(risk(_rule_of(found).accepts(points)) - best)
+        if not found.optimal:
+            gaps += 1
     most = learning.bound(NOISY_CLASS, NOISY_FEATURES, samples=problem.rows, delta=DELTA, agnostic=True)
-    return Outcome(
-        numbers={
-            "trials": problem.trials,
-            "bayes": risk(bayes),
-            "approximation": best - risk(bayes),
-            "estimation": np.mean(estimation),
-            "worst_estimation": max(estimation),
-            "bound": most.epsilon,
-            "gaps": gaps,
-        }
-    )
+    parts = {"bayes": risk(bayes), "approximation": best - risk(bayes), "estimation": np.mean(estimation)}
+    worst = {"worst_estimation": max(estimation), "bound": most.epsilon}
+    return Outcome(numbers={"trials": problem.trials, **parts, **worst, "gaps": gaps})
 
 
 def failure_bound(group: str, rows: float) -> float:
@@ -162,6 +156,3 @@ def promised_rows(group: str) -> int:
     if group == "conversion":
         return conversion_rows(DELTA)
     return learning.sample_size(CLASSES[group], 2 if group == "rectangles" else FEATURES, EPSILON, DELTA)
-
-
-CLASSES = {"conjunctions": "monotone-conjunction", "rectangles": "box", "term-dnf": "3-term-dnf"}

@@ -15,10 +15,13 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-BLUE, ORANGE, GREEN, PINK, SKY, YELLOW, GREY = COLORS = (  # Okabe and Ito's palette, and a grey
-    *("#0072B2", "#D55E00", "#009E73", "#CC79A7"),
-    *("#56B4E9", "#E69F00", "#555555"),
-)
+# These are Okabe and Ito's colours, and a grey.
+COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#56B4E9", "#E69F00", "#555555")
+BLUE, ORANGE, GREEN, PINK, SKY, YELLOW, GREY = COLORS
+LEARNER_STYLES: dict[str, dict[str, Any]] = {
+    "proper": {"color": BLUE, "marker": "o", "label": "proper: 3-term DNF"},
+    "improper": {"color": ORANGE, "marker": "s", "label": "improper: 3-CNF"},
+}
 _MOST_ROWS = 150
 
 
@@ -34,12 +37,17 @@ def finish(axes: "Axes", **settings: Any) -> None:
     for axis in (axes.xaxis, axes.yaxis):
         if axis.get_scale() == "log":
             axis.set_major_formatter(lambda value, _: f"{value:,.10g}")
-    # Whole decades, so that a small wobble does not look like a trend.
+    # The axis spans whole decades, so that a small wobble does not look like a trend.
     if axes.get_yscale() == "log":
         low, high = axes.get_ylim()
         axes.set_ylim(10 ** math.floor(math.log10(low)), max(high, 10 ** math.ceil(math.log10(high / 2))))
     axes.grid(alpha=0.25)
     axes.spines[["top", "right"]].set_visible(False)
+
+
+def legend_below(figure: "Figure", axes: "Axes") -> None:
+    """One legend for the whole figure, with the entries of these axes."""
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=3, frameon=False)
 
 
 def spread(
@@ -71,9 +79,8 @@ def _times(figure: "Figure", records: Sequence[Record]) -> None:
         axes.plot([], [], linestyle="", label=method, **style)
         for record in timed:
             if record.method == method and (row := rows.get((record.group, record.instance))) is not None:
-                axes.plot(
-                    [seconds(record) or 0], [row], fillstyle="full" if record.settled else "none", **style
-                )
+                fill = "full" if record.settled else "none"
+                axes.plot([seconds(record) or 0], [row], fillstyle=fill, **style)
     labels = [printable(f"{group}/{instance}")[-60:] for group, instance in names]
     axes.set_yticks(range(len(rows)), labels, parse_math=False, fontsize=9)
     finish(axes, xscale="log", ylim=(len(rows) - 0.5, -0.5))
@@ -102,9 +109,6 @@ def _cactus(figure: "Figure", records: Sequence[Record]) -> None:
 
 
 TIMES = Plot("times", "The time of each run.", _times)
-CACTUS = Plot(
-    "cactus",
-    "Questions settled within a given time, among the first group's that every method takes.",
-    _cactus,
-)
+_SETTLED = "Questions settled within a given time, among the first group's that every method takes."
+CACTUS = Plot("cactus", _SETTLED, _cactus)
 USUAL = (TIMES, CACTUS)

@@ -5,6 +5,7 @@ import json
 import pkgutil
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -38,14 +39,12 @@ def _scores(problem: Problem, hypothesis: Any) -> Numbers:
 
 def check(problem: Problem, limit: float) -> Outcome:
     answer = consistency.check(problem.X, problem.y, problem.concept_class, **_options(problem, limit))
-    return Outcome(
-        answer.verdict, detail=answer.reason or "", score=lambda: _scores(problem, answer.hypothesis)
-    )
+    score = partial(_scores, problem, answer.hypothesis)
+    return Outcome(answer.verdict, detail=answer.reason or "", score=score)
 
 
 def minimize(problem: Problem, limit: float) -> Outcome:
-    family = problem.concept_class.lstrip("0123456789-")
-    answer = consistency.minimize(problem.X, problem.y, family, **_options(problem, limit))
+    answer = consistency.minimize(problem.X, problem.y, problem.family, **_options(problem, limit))
     return Outcome(answer.verdict, answer.lower, answer.upper, detail=answer.reason or "")
 
 
@@ -61,15 +60,14 @@ def separation(problem: Problem, limit: float) -> Outcome:
 
 def improper(problem: Problem, limit: float) -> Outcome:
     """Learn a k-term DNF as a k-CNF. The verdict says whether that k-CNF fits the sample."""
-    k, _, family = problem.concept_class.partition("-")
-    if family != "term-dnf":
+    if not problem.concept_class.endswith("-term-dnf"):
         raise Inapplicable("the improper learner takes only k-term DNF")
     try:
-        hypothesis = consistency.learning.eliminate(problem.X, problem.y, f"{k}-cnf")
+        hypothesis = consistency.learning.eliminate(problem.X, problem.y, f"{problem.k}-cnf")
     except consistency.InputError as refusal:
         raise Inapplicable(str(refusal)) from None
     verdict = "consistent" if hypothesis.fits else "inconsistent"
-    return Outcome(verdict, score=lambda: _scores(problem, hypothesis))
+    return Outcome(verdict, score=partial(_scores, problem, hypothesis))
 
 
 def whole_command(problem: Problem, limit: float) -> Outcome:
@@ -78,6 +76,5 @@ def whole_command(problem: Problem, limit: float) -> Outcome:
     done = subprocess.run([sys.executable, "-m", "consistency", *words], capture_output=True, text=True)
     if done.returncode not in (0, 1, 3):
         raise RuntimeError(f"exit status {done.returncode}: {done.stderr.strip()[-300:]}")
-    return Outcome(
-        json.loads(done.stdout)["verdict"], numbers={"input_bytes": Path(problem.X).stat().st_size}
-    )
+    size = Path(problem.X).stat().st_size
+    return Outcome(json.loads(done.stdout)["verdict"], numbers={"input_bytes": size})

@@ -22,9 +22,8 @@ def shown(total: int) -> Iterator[Callable[[int, Record | None], None]]:
         def advance(done: int, record: Record | None) -> None:
             bar.update(task, completed=done)
             if record:
-                run = f"{record.group}/{record.instance}, seed {record.seed}, {record.method}"
                 time = "" if record.seconds is None else f" ({record.seconds:.3f} s)"
-                console.out(printable(f"[{done}/{total}] {run}: {answer_text(record)}{time}"))
+                console.out(printable(f"[{done}/{total}] {record.title}: {answer_text(record)}{time}"))
             elif done:
                 console.out(f"{done} of {total} runs are recorded already.")
 

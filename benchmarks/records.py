@@ -42,6 +42,10 @@ class Record:
     versions: Mapping[str, str] = field(default_factory=dict)
 
     @property
+    def title(self) -> str:
+        return f"{self.group}/{self.instance}, seed {self.seed}, {self.method}"
+
+    @property
     def ran(self) -> bool:
         return self.status not in ("skipped", "inapplicable")
 

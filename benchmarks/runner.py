@@ -23,14 +23,9 @@ def select(suite: Suite, only: Sequence[str] = (), methods: Sequence[str] = ()) 
     for name in methods:
         if name not in known:
             raise unknown_name("method in this suite named", name, known)
-    chosen = [
-        run
-        for run in runs
-        if (not methods or run.method.name in methods)
-        and (
-            not only or any(text.casefold() in f"{run.group}/{run.instance.name}".casefold() for text in only)
-        )
-    ]
+    chosen = [run for run in runs if not methods or run.method.name in methods]
+    if texts := [text.casefold() for text in only]:
+        chosen = [r for r in chosen if any(t in f"{r.group}/{r.instance.name}".casefold() for t in texts)]
     if not chosen:
         raise InputError(f"No run matches {listing([*only, *methods])}. --list shows what the suite has.")
     return chosen
@@ -49,7 +44,7 @@ def complete(
     path, wanted = folder / RECORDS, {run.key: run for run in runs}
     with records.locked(folder):
         kept = [r for r in records.load(path) if not (r.key in wanted and (again or r.status == "skipped"))]
-        records.rewrite(path, kept)  # which also removes a torn last line
+        records.rewrite(path, kept)  # This also removes a last line that was cut short.
         have = {record.key for record in kept}
         missing = [run for key, run in wanted.items() if key not in have]
         progress(before := len(wanted) - len(missing), None)
@@ -88,7 +83,7 @@ def _on_cluster(runs: Sequence[Run], scheduler: str) -> Generator[Record, None, 
     except (OSError, ValueError) as error:
         raise InputError(f"No Dask scheduler answers at {quoted(scheduler)} ({error}). Check it.") from None
     with client:
-        # As bytes, since Dask would take a dataclass apart in search of its own objects.
+        # The runs go as bytes, since Dask would take a dataclass apart in search of its own objects.
         futures = client.map(_execute_pickled, [pickle.dumps(run) for run in runs], pure=False)
         for future in as_completed(futures, loop=client.loop):
             try:

@@ -16,7 +16,7 @@ from .records import Record
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-Numbers = Mapping[str, Any]  # numbers, or lists of them; NumPy's types are welcome
+Numbers = Mapping[str, Any]  # The values are numbers or lists of them, of Python's types or NumPy's.
 
 
 class Inapplicable(Exception):
@@ -30,12 +30,15 @@ class Outcome:
     `score` is called once the clock has stopped, and gives more numbers, such as a held-out error.
     """
 
-    verdict: str | None = None  # "a or b" agrees with either
+    verdict: str | None = None  # The verdict "a or b" agrees with either.
     lower: int | None = None
     upper: int | None = None
     numbers: Numbers = field(default_factory=dict)
     detail: str = ""
     score: Callable[[], Numbers] | None = None
+
+
+FITS, DOES_NOT_FIT = Outcome("consistent"), Outcome("inconsistent")
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,7 @@ class Instance:
     make: Callable[..., Any]
     parameters: Mapping[str, Any] = field(default_factory=dict)
     expected: Outcome | None = None
-    digest: str = ""  # of the file that it reads, so that a changed file is run again
+    digest: str = ""  # This is of the file that it reads, so that a changed file is run again.
 
 
 @dataclass(frozen=True)
@@ -55,13 +58,13 @@ class Method:
 
     name: str
     run: Callable[[Any, float], Outcome]
-    imports: tuple[str, ...] = ()  # if one is not installed, the run is skipped
+    imports: tuple[str, ...] = ()  # If one is not installed, the run is skipped.
     prepare: Callable[[Any], Any] | None = None
-    baseline: bool = False  # the others' times are compared with its time
-    family: str = ""  # baselines that are modes of one tool, whose best is compared too
-    own_question: bool = False  # its answer and its time are compared with no other
-    referee: bool = False  # its answer is compared with the others, but not its time
-    grace: float = 0.0  # seconds past the limit, for a method that stops itself and hands in its bounds
+    baseline: bool = False  # The others' times are compared with its time.
+    family: str = ""  # Baselines that are modes of one tool share this, and their best is compared too.
+    own_question: bool = False  # Its answer and its time are compared with no other.
+    referee: bool = False  # Its answer is compared with the others, but not its time.
+    grace: float = 0.0  # A method that stops itself has this many seconds past the limit to answer.
 
 
 @dataclass(frozen=True)
@@ -85,7 +88,7 @@ class Plot:
     name: str
     caption: str
     draw: Callable[["Figure", Sequence[Record]], None]
-    size: tuple[float, float] = (9.0, 4.5)  # inches
+    size: tuple[float, float] = (9.0, 4.5)  # This is in inches.
 
 
 @dataclass(frozen=True)

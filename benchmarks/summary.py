@@ -3,16 +3,16 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from statistics import median
+from statistics import geometric_mean, median
 
 from consistency.core.errors import counted, printable
-from consistency.render.rows import aligned
+from consistency.render.rows import aligned, paragraphs_text
 
-from .comparison import SLOW, answer_text, baselines, disagreements, mean_ratio, ratios, subject
+from .comparison import SLOW, answer_text, baselines, disagreements, ratios, subject
 from .records import Record
 from .suite import Group, Suite
 
-Table = list[list[str]]  # the first row is the header
+Table = list[list[str]]  # The first row is the header.
 
 
 @dataclass(frozen=True)
@@ -40,9 +40,7 @@ def summarise(suite: Suite, records: Sequence[Record]) -> Summary:
             sections.append(Section(title, tables, list(_notes(group, own))))
             clashes += disagreements(group, own)
     failures = [
-        f"{r.method} skipped: {r.detail}"
-        if r.status == "skipped"
-        else f"{r.group}/{r.instance}, seed {r.seed}, {r.method}: {r.status}: {r.detail}"
+        f"{r.method} skipped: {r.detail}" if r.status == "skipped" else f"{r.title}: {r.status}: {r.detail}"
         for r in records
         if r.status in ("skipped", "crashed", "error")
     ]
@@ -63,7 +61,7 @@ def _times(group: Group, records: Sequence[Record]) -> Table:
             if not (runs := [r for r in records if (r.instance, r.method) == (instance.name, method.name)]):
                 continue
             tally = Counter(map(answer_text, runs))
-            answers = ", ".join(text + f" ×{n}" * (len(tally) > 1) for text, n in sorted(tally.items()))
+            answers = ", ".join(f"{a} ×{tally[a]}" if len(tally) > 1 else a for a in sorted(tally))
             times = [r.seconds for r in runs if r.seconds is not None]
             peak = max((r.peak_bytes or 0 for r in runs if r.ran), default=0)
             measured = [f"{median(times):.3f}" if times else "", f"{peak / 1e6:.0f}" if peak else ""]
@@ -83,7 +81,9 @@ def _means(group: Group, records: Sequence[Record]) -> Table:
     for label, names in baselines(group).items():
         if found := ratios(group, records, names):
             means = [
-                f"{times_text(mean_ratio(part))} on {len(part)}" if part else "none"
+                f"{times_text(geometric_mean(ratio.value for ratio in part))} on {len(part)}"
+                if part
+                else "none"
                 for part in ([ratio for ratio in found if ratio.theirs > SLOW], found)
             ]
             table.append([label, *means, times_text(min(ratio.value for ratio in found))])
@@ -116,10 +116,8 @@ def _notes(group: Group, records: Sequence[Record]) -> Iterator[str]:
         if listed and listed.lower is not None and listed.upper is not None:
             gap = float("inf") if record.upper is None else record.upper - (record.lower or 0)
             if change := gap - (listed.upper - listed.lower):
-                yield (
-                    f"{record.instance}: {answer_text(record)} is {'wider' if change > 0 else 'narrower'} "
-                    f"than the known {answer_text(listed)}."
-                )
+                comparison = f"{answer_text(record)} is {'wider' if change > 0 else 'narrower'}"
+                yield f"{record.instance}: {comparison} than the known {answer_text(listed)}."
 
 
 def summary_text(summary: Summary) -> str:
@@ -129,4 +127,4 @@ def summary_text(summary: Summary) -> str:
         blocks.append([f"  {note}" for note in section.notes])
     blocks += [summary.findings, summary.failures]
     blocks.append([f"DISAGREEMENT  {line}" for line in summary.disagreements] or ["No answers disagree."])
-    return "\n\n".join("\n".join(map(printable, block)) for block in blocks if block)
+    return paragraphs_text(list(map(printable, block)) for block in blocks)

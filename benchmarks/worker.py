@@ -42,7 +42,7 @@ def _stages(run: Run) -> Iterator[dict[str, Any]]:
 
 def main(path: str) -> None:
     replies = os.fdopen(os.dup(1), "w")
-    os.dup2(2, 1)  # whatever a solver prints must not enter the replies
+    os.dup2(2, 1)  # Whatever a solver prints must not enter the replies.
 
     def send(message: dict[str, Any]) -> None:
         print(json.dumps(message, default=lambda array: array.tolist()), file=replies, flush=True)

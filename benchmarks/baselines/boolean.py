@@ -12,6 +12,8 @@ from consistency.core.sample import Kind
 from ..generators import Problem
 from ..suite import Inapplicable, Outcome
 
+_BYTE_BITS = 8  # The loop over columns keeps a row's pattern in one byte.
+
 
 class Bits(NamedTuple):
     X: Bools
@@ -21,8 +23,8 @@ class Bits(NamedTuple):
 
 def bits(family: str, problem: Problem, sized: bool = True) -> Bits:
     """One bit for a column of two values, else one for each value. A missing cell is a value."""
-    sample, name = problem.sample(), problem.concept_class
-    if name.lstrip("0123456789-") != family:
+    sample = problem.sample()
+    if problem.family != family:
         raise Inapplicable(f"it takes only k-{family}")
     if any(column.kind is Kind.NUMERIC for column in sample.columns):
         raise Inapplicable("it takes no numeric column")
@@ -30,13 +32,13 @@ def bits(family: str, problem: Problem, sized: bool = True) -> Bits:
     for cells in np.nan_to_num(sample.cells, nan=-1).T:
         values = np.unique(cells)
         columns += [cells == value for value in (values if len(values) > 2 else values[-1:])]
-    return Bits(np.column_stack(columns), sample.y, int(name.partition("-")[0]) if sized else 0)
+    return Bits(np.column_stack(columns), sample.y, problem.k if sized else 0)
 
 
 def _plain_cnf(X: Bools, y: Bools, k: int) -> Iterator[list[int]]:
     """Kamath et al.'s encoding: a variable for each term and literal, and for each term and positive."""
     width = X.shape[1]
-    false_literals = np.arange(width) + width * X  # in each row; x_j is j, and its negation width + j
+    false_literals = np.arange(width) + width * X  # Literal x_j is j, and its negation is width + j.
     uses = 1 + 2 * width * np.arange(k)
     accepts = 1 + 2 * width * k
     for literals, positive in zip(false_literals, y.tolist(), strict=True):
@@ -75,8 +77,8 @@ def rising_cnf(problem: Bits, limit: float) -> Outcome:
 def column_loop(problem: Bits, limit: float) -> Outcome:
     """k-CNF: every negative must show, on some k columns, a pattern that no positive shows there."""
     X, y, k = problem
-    if not 0 < (k := min(k, X.shape[1])) <= 8:
-        raise Inapplicable("it takes clauses of 1 to 8 literals")
+    if not 0 < (k := min(k, X.shape[1])) <= _BYTE_BITS:
+        raise Inapplicable(f"it takes clauses of 1 to {_BYTE_BITS} literals")
     positives, negatives = (np.ascontiguousarray(X[side].T, np.uint8) for side in (y, ~y))
     places = (2 << np.arange(k - 1)).astype(np.uint8)
     for first in combinations(range(X.shape[1] - 1), k - 1):
@@ -96,12 +98,12 @@ def color_graph(problem: Problem, limit: float) -> Outcome:
 
     if problem.graph is None:
         raise Inapplicable("it takes only graphs")
-    k = int(problem.concept_class.partition("-")[0])
+    k = problem.k
     has = {vertex: range(1 + i * k, 1 + (i + 1) * k) for i, vertex in enumerate(problem.graph)}
     clauses = [list(colors) for colors in has.values()]
     clauses += [[-a, -b] for u, v in problem.graph.edges for a, b in zip(has[u], has[v], strict=True)]
     if k >= 2 and problem.graph.number_of_edges():
         u, v = max(problem.graph.edges, key=lambda edge: sum(len(problem.graph[end]) for end in edge))
-        clauses += [[has[u][0]], [has[v][1]]]  # colours can be renamed
+        clauses += [[has[u][0]], [has[v][1]]]  # This breaks the symmetry between the colours.
     with Glucose4(bootstrap_with=clauses) as solver:
         return Outcome("consistent" if solver.solve() else "inconsistent")

@@ -11,7 +11,8 @@ from consistency.core.linear import Design
 from ..generators import Problem
 from ..suite import Inapplicable, Outcome
 
-BIG_M = 1e4  # times the solver's integrality tolerance of 1e-6, it stays well below the margin of 1
+TOLERANCE = 1e-6  # The solver takes a number this near to an integer for that integer.
+BIG_M = 1e4  # Times the tolerance, this stays well below the margin of 1.
 
 
 class Points(NamedTuple):
@@ -51,7 +52,7 @@ def pulp_lp(problem: Points, limit: float) -> Outcome:
     for row in rows.tolist():
         model += pulp.lpSum(weight * cell for weight, cell in zip(weights, row, strict=True)) >= 1
     result = model.solve(pulp.HiGHS(msg=False))
-    status = getattr(result, "status", result)  # PuLP 4 wraps the code that PuLP 3 returns
+    status = getattr(result, "status", result)  # PuLP 4 wraps the code that PuLP 3 returns.
     return Outcome({1: "consistent", -1: "inconsistent"}.get(status, "unknown"))
 
 
@@ -72,7 +73,7 @@ def big_m(problem: Points, limit: float) -> Outcome:
     )
     if result.x is None:
         return Outcome("unknown", detail=result.message)
-    lower = math.ceil(max(result.mip_dual_bound, 0) - 1e-6)
+    lower = math.ceil(max(result.mip_dual_bound, 0) - TOLERANCE)
     return Outcome(None, lower, int((rows @ result.x[:width] <= 0).sum()), detail=result.message)
 
 

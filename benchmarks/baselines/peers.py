@@ -57,9 +57,8 @@ def firthmodels(problem: Points, limit: float) -> Outcome:
 
 def pandas_script(problem: Problem, limit: float) -> Outcome:
     """Like the whole command, this pays for the interpreter's start and its imports."""
-    subprocess.run(
-        [sys.executable, "-c", "import pandas, sys; pandas.read_csv(sys.argv[1])", problem.X], check=True
-    )
+    script = "import pandas, sys; pandas.read_csv(sys.argv[1])"
+    subprocess.run([sys.executable, "-c", script, problem.X], check=True)
     return Outcome()
 
 

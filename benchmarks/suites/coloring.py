@@ -1,26 +1,26 @@
 """Graphs' samples at the chromatic number and one below it, beside the plain CNF on the same sample."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
 from .. import methods, plots
-from ..data import GRAPHS, file_instance, part, questions
+from ..data import GRAPHS, file_instance, questions, selected
 from ..generators import graph_file, mycielski, planted_graph
-from ..suite import Group, Instance, Outcome, Suite
+from ..suite import DOES_NOT_FIT, FITS, Group, Instance, Outcome, Suite
 
 
-def _sides(chromatic: int) -> Sequence[tuple[int, Outcome | None]]:
-    return [(chromatic, Outcome("consistent")), (chromatic - 1, Outcome("inconsistent"))][
-        : 1 + (chromatic > 1)
-    ]
+def _sides(chromatic: int) -> Iterator[tuple[int, Outcome | None]]:
+    """The numbers of colours on each side of the chromatic number, with the known answers."""
+    yield chromatic, FITS
+    if chromatic > 1:
+        yield chromatic - 1, DOES_NOT_FIT
 
 
 def _generated(full: bool) -> Iterator[Instance]:
-    for chromatic in range(4, 7 + full):
+    for chromatic in (4, 5, 6, 7) if full else (4, 5, 6):
         for k, known in _sides(chromatic):
-            yield Instance(
-                f"mycielski-{chromatic} k={k}", mycielski, {"chromatic": chromatic, "colors": k}, known
-            )
+            parameters: dict[str, float] = {"chromatic": chromatic, "colors": k}
+            yield Instance(f"mycielski-{chromatic} k={k}", mycielski, parameters, known)
     shapes = [(150, 4.6, 3), (100, 13, 5), (80, 20, 10), (400, 4.6, 3), (450, 25, 5)]
     for vertices, degree, chromatic in shapes if full else shapes[:3]:
         for k, known in _sides(chromatic):
@@ -29,7 +29,7 @@ def _generated(full: bool) -> Iterator[Instance]:
 
 
 def _listed(full: bool, data: Path) -> Iterator[Instance]:
-    for listed in part(questions(data, "chromatic.tsv", GRAPHS, bounds=False), full):
+    for listed in selected(questions(data, "chromatic.tsv", GRAPHS, bounds=False), full):
         for k, known in _sides(listed.known[0]) if listed.known else [(3, None)]:
             yield file_instance(f"{listed.name} k={k}", graph_file, listed.path, known, colors=k)
 

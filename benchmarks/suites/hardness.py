@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from .. import methods
 from ..data import refuse
 from ..generators import random_graph
-from ..plots import BLUE, GREY, ORANGE, finish, seconds, spread
+from ..plots import GREY, LEARNER_STYLES, ORANGE, finish, seconds, spread
 from ..records import Record
 from ..suite import Group, Instance, Plot, Suite
 
@@ -16,18 +16,16 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-THRESHOLD = 4.69  # the average degree at which large random graphs are thought to stop being 3-colourable
+THRESHOLD = 4.69  # Large random graphs are thought to stop being 3-colourable at this average degree.
 _STYLES: dict[str, dict[str, Any]] = {
     "graph-sat": {"color": GREY, "linewidth": 8, "alpha": 0.3, "label": "truth: the graph is 3-colourable"},
-    "proper": {"color": BLUE, "marker": "o", "label": "proper: 3-term DNF"},
-    "improper": {"color": ORANGE, "marker": "s", "label": "improper: 3-CNF"},
+    **LEARNER_STYLES,
 }
 
 
 def _graph(vertices: int, degree: float) -> Instance:
-    return Instance(
-        f"{vertices} vertices, degree {degree:g}", random_graph, {"vertices": vertices, "degree": degree}
-    )
+    parameters = {"vertices": vertices, "degree": degree}
+    return Instance(f"{vertices} vertices, degree {degree:g}", random_graph, parameters)
 
 
 def suite(full: bool, data: Path | None) -> Suite:
@@ -64,7 +62,7 @@ def _findings(records: Sequence[Record]) -> list[str]:
 
 
 def _verdicts(axes: "Axes", records: Sequence[Record]) -> None:
-    for method in ("graph-sat", "proper", "improper"):
+    for method in _STYLES:
         own = [record for record in records if record.method == method and record.settled]
         if degrees := sorted({record.parameters["degree"] for record in own}):
             shares = [
@@ -104,6 +102,4 @@ def _draw(figure: "Figure", records: Sequence[Record]) -> None:
         note = f"3-CNF is over its size\nlimit at {min(refused)} vertices"
         right.text(0.98, 0.03, note, color=ORANGE, ha="right", transform=right.transAxes, fontsize=9)
     lines = {line.get_label(): line for axes in figure.axes for line in axes.get_lines()}
-    figure.legend(
-        handles=list(lines.values()), loc="outside lower center", ncols=6, frameon=False, fontsize=9
-    )
+    figure.legend(handles=[*lines.values()], loc="outside lower center", ncols=6, frameon=False, fontsize=9)

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import consistency
 
 from .. import methods
 from ..data import refuse
 from ..generators import HELD_OUT, balanced_dnf
-from ..plots import BLUE, GREY, ORANGE, finish, seconds, spread
+from ..plots import GREY, LEARNER_STYLES, finish, legend_below, seconds, spread
 from ..records import Record
 from ..suite import Group, Instance, Plot, Suite
 
@@ -17,12 +17,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 EPSILON, DELTA = 0.1, 0.05
-ROWS, COLUMNS = 150, 20  # the one that stays fixed while the other varies
+ROWS, COLUMNS = 150, 20  # Each stays at this value while the other varies.
 _CLASSES = {"proper": "3-term-dnf", "improper": "3-cnf"}
-_STYLES: dict[str, dict[str, Any]] = {
-    "proper": {"color": BLUE, "marker": "o", "label": "proper: 3-term DNF"},
-    "improper": {"color": ORANGE, "marker": "s", "label": "improper: 3-CNF"},
-}
 
 
 def _planted(rows: int, columns: int) -> Instance:
@@ -31,11 +27,8 @@ def _planted(rows: int, columns: int) -> Instance:
 
 def suite(full: bool, data: Path | None) -> Suite:
     refuse(data, "proper-vs-improper")
-    rows = (
-        (20, 35, 60, 100, 175, 300, 500, 1000, 3000, 10_000, 70_000)
-        if full
-        else (20, 60, 150, 400, 2000, 70_000)
-    )
+    many = (20, 35, 60, 100, 175, 300, 500, 1000, 3000, 10_000, 70_000)
+    rows = many if full else (20, 60, 150, 400, 2000, 70_000)
     columns = (10, 15, 20, 30, 40, 60, 80, 120) if full else (10, 20, 40, 80)
     learners, seeds, limit = [methods.PROPER, methods.IMPROPER], range(20 if full else 5), 60 if full else 10
     groups = [
@@ -44,9 +37,8 @@ def suite(full: bool, data: Path | None) -> Suite:
     ]
     description = f"A planted 3-term DNF with balanced labels. The error is on {HELD_OUT:,} held-out rows."
     caption = "Held-out error and time of both learners. Lines are medians, and bands span the seeds."
-    return Suite(
-        "proper-vs-improper", description, groups, [Plot("proper-vs-improper", caption, _draw, (12, 6))]
-    )
+    plot = Plot("proper-vs-improper", caption, _draw, (12, 6))
+    return Suite("proper-vs-improper", description, groups, [plot])
 
 
 def _pac_size(method: str, columns: int) -> int:
@@ -59,7 +51,7 @@ def _draw(figure: "Figure", records: Sequence[Record]) -> None:
     panels = figure.subplot_mosaic([["rows", "columns", "bound"], ["rows time", "columns time", "bound"]])
     panels["columns time"].sharey(panels["rows time"])
     widths = sorted({COLUMNS, *(record.parameters["columns"] for record in records)})
-    for method, style in _STYLES.items():
+    for method, style in LEARNER_STYLES.items():
         for x in ("rows", "columns"):
             own = [record for record in records if (record.method, record.group) == (method, x)]
             spread(panels[x], own, x, lambda record: record.numbers.get("error"), **style)
@@ -80,9 +72,4 @@ def _draw(figure: "Figure", records: Sequence[Record]) -> None:
     finish(panels["bound"], yscale="log", xlabel="features d", ylabel="examples that the PAC bound asks for")
     panels["bound"].set_title(f"PAC sample size (ε = {EPSILON}, δ = {DELTA})")
     figure.suptitle("Improper learning pays in examples", fontweight="bold")
-    figure.legend(
-        handles=panels["rows"].get_legend_handles_labels()[0],
-        loc="outside lower center",
-        ncols=3,
-        frameon=False,
-    )
+    legend_below(figure, panels["rows"])

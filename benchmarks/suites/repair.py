@@ -3,34 +3,27 @@
 from pathlib import Path
 
 from .. import methods, plots
-from ..data import Listed, part, questions
-from ..generators import logistic, planted_halfspace
+from ..data import Listed, questions, selected
+from ..generators import logistic
 from ..suite import Group, Instance, Suite
+from .halfspace import planted
 
-# Too big to close, so they have no known answer to be listed with. Both have their label last.
+# No method proves their optimum, so no listing has an answer for them. Both have their label last.
 NOISY = ("adult.data", "spambase.arff")
 
 
 def _generated(full: bool) -> tuple[list[Instance], list[Instance]]:
-    shapes = [
-        (100, 3, 3),
-        (200, 5, 6),
-        (500, 4, 12),
-        (300, 10, 10),
-        (1000, 5, 25),
-        (400, 20, 20),
-        (200, 4, 40),
-    ]
-    small = [
-        Instance(f"{n}x{d} {flips} flipped", planted_halfspace, {"rows": n, "columns": d, "flips": flips})
-        for n, d, flips in (shapes if full else shapes[:5])
-    ]
-    big = [(5000, 50), (30_000, 100)][: 1 + full]
+    shapes = [(100, 3, 3), (200, 5, 6), (500, 4, 12), (300, 10, 10), (1000, 5, 25)]
+    big = [(5000, 50)]
+    if full:
+        shapes += [(400, 20, 20), (200, 4, 40)]
+        big.append((30_000, 100))
+    small = [planted(*shape) for shape in shapes]
     return small, [Instance(f"logistic {n}x{d}", logistic, {"rows": n, "columns": d}) for n, d in big]
 
 
 def _listed(full: bool, data: Path) -> tuple[list[Instance], list[Instance]]:
-    listing = part(questions(data, "halfspace-repair.tsv", bounds=True), full)
+    listing = selected(questions(data, "halfspace-repair.tsv", bounds=True), full)
     paths = [path for name in NOISY for path in sorted(data.rglob(name))[:1]]
     return (
         [listed.table("halfspace", listed.bounds()) for listed in listing if listed.path not in paths],

@@ -3,15 +3,13 @@
 from pathlib import Path
 
 from .. import methods, plots
-from ..data import part, questions
+from ..data import questions, selected
 from ..generators import planted_cnf, planted_dnf
-from ..suite import Group, Instance, Outcome, Suite
-
-FITS = Outcome("consistent")
+from ..suite import FITS, Group, Instance, Suite
 
 
 def _planted(terms: int, rows: int, columns: int, flips: int = 0) -> Instance:
-    name = f"{terms}-term {rows}x{columns}" + f" {flips} flipped" * bool(flips)
+    name = f"{terms}-term {rows}x{columns}" + (f" {flips} flipped" if flips else "")
     parameters = {"rows": rows, "columns": columns, "terms": terms, "width": 5, "flips": flips}
     return Instance(name, planted_dnf, parameters, None if flips else FITS)
 
@@ -31,7 +29,7 @@ def suite(full: bool, data: Path | None) -> Suite:
     if data:
         tables = [
             listed.table(f"{listed.known[0]}-term-dnf", FITS) if listed.known else listed.table("3-term-dnf")
-            for listed in part(questions(data, "kamath.tsv", bounds=False), full)
+            for listed in selected(questions(data, "kamath.tsv", bounds=False), full)
         ]
         groups.append(Group("tables", tables, rivals, time_limit=25 if full else 10))
     description = "Does a DNF of k terms fit, and does a 3-CNF? Our times include the verification."
