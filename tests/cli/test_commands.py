@@ -12,11 +12,6 @@ from consistency.cli.main import run
 CASES = Path(__file__).parent / "cases"
 
 
-@pytest.fixture(autouse=True)
-def in_scratch_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
 @pytest.fixture
 def cli(capsys):
     def call(line):

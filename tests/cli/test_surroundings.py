@@ -15,11 +15,6 @@ COMMAND = [sys.executable, "-m", "consistency"]
 ODD_CYCLE = graph_sample(9, [(i, (i + 1) % 9) for i in range(9)])
 
 
-@pytest.fixture(autouse=True)
-def in_scratch_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
 @pytest.mark.parametrize("encoding", ["ascii", "cp1252"])
 def test_output_for_programs_is_utf8(tmp_path, encoding):
     (tmp_path / "t.csv").write_text("größe,y\n青,是\n赤,不\n", encoding="utf-8")

@@ -10,12 +10,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from integrations.every_literal import literals_of, values_of
 
 import consistency
 from consistency import Certificate, Hypothesis
 from consistency.cli.main import run
 from consistency.core.linear import all_features
-from consistency.core.rules import Box, Cnf, DecisionList, Dnf, Halfspace, Interval, Literal, Parity
+from consistency.core.rules import Box, Cnf, DecisionList, Dnf, Halfspace, Interval, Parity
 from consistency.core.sample import Kind
 from consistency.tables import as_sample
 
@@ -138,20 +139,6 @@ def agree(rule, sample, frame, database):
         assert series.index.equals(frame.index)
     condition = hypothesis.to_sql(database.dialect)
     assert database.selected(condition) == expected, condition
-
-
-def values_of(sample, j):
-    return sorted({sample.value(row, j) for row in range(len(sample))} - {None})
-
-
-def literals_of(sample):
-    for j, column in enumerate(sample.columns):
-        tests = [Literal(j, "missing"), *(Literal(j, "in", (v,)) for v in range(len(column.levels)))]
-        if len(column.levels) > 2:
-            tests.append(Literal(j, "in", (0, 2)))
-        if column.kind is Kind.NUMERIC:
-            tests += [Literal(j, sign, (), value) for value in values_of(sample, j) for sign in ("<=", ">=")]
-        yield from tests + [~test for test in tests]
 
 
 @pytest.mark.parametrize("dtype", COLUMNS)

@@ -8,6 +8,7 @@ from decimal import Decimal
 import numpy as np
 import pandas as pd
 import pytest
+from integrations.every_literal import literals_of
 
 import consistency
 from consistency.answers import Hypothesis
@@ -69,17 +70,6 @@ def agree(rule, sample, *frames):
     assert selected_by_sql(frames[0], hypothesis.to_sql()) == expected, hypothesis.to_sql()
     for frame in frames:
         assert selected_by_pandas(frame, hypothesis.to_pandas()) == expected, hypothesis.to_pandas()
-
-
-def literals_of(sample):
-    for j, column in enumerate(sample.columns):
-        tests = [Literal(j, "missing"), *(Literal(j, "in", (v,)) for v in range(len(column.levels)))]
-        if len(column.levels) > 2:
-            tests.append(Literal(j, "in", (0, 2)))
-        if column.kind is Kind.NUMERIC:
-            values = sorted({sample.value(row, j) for row in range(len(sample))} - {None})
-            tests += [Literal(j, sign, (), value) for value in values for sign in ("<=", ">=")]
-        yield from tests + [~test for test in tests]
 
 
 def test_every_literal(table):
