@@ -22,6 +22,7 @@ def loaded(problem: Problem) -> Problem:
     for package in ("consistency.questions", "consistency.families"):
         for module in pkgutil.walk_packages(importlib.import_module(package).__path__, f"{package}."):
             importlib.import_module(module.name)
+    consistency.as_sample([[0], [1]], [0, 1])  # this loads the readers of data in memory
     return problem
 
 

@@ -1,17 +1,14 @@
 """From a path or a built-in name to a graph or a list of sets."""
 
-import gzip
-import io
 import os
 import re
-import sys
-import zlib
 from collections.abc import Callable
 
 import networkx as nx
 
-from consistency.core.errors import InputError, counted, printable, quoted
-from consistency.core.files import PathLike, decoded
+from consistency.core.budget import Budget
+from consistency.core.errors import InputError, counted, printable
+from consistency.core.files import PathLike, decoded, read
 from reductions import formats
 from reductions.examples import example_graph, example_sets
 from reductions.hypergraph import Vertex, check_size
@@ -131,23 +128,7 @@ def _name(source: PathLike) -> str:
 
 
 def _text(name: str) -> str:
-    try:
-        if name == "-":
-            if sys.stdin is None:
-                raise OSError(0, "Standard input is closed")
-            data = sys.stdin.buffer.read(FILE_BYTES + 1)
-        else:
-            with open(name, "rb") as file:
-                data = file.read(FILE_BYTES + 1)
-        if data.startswith(b"\x1f\x8b") and len(data) <= FILE_BYTES:
-            data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(FILE_BYTES + 1)
-    except (gzip.BadGzipFile, EOFError, zlib.error):
-        raise InputError(f"{printable(name)} is a damaged or incomplete gzip file. Fetch it again.") from None
-    except (OSError, ValueError) as error:
-        fault = getattr(error, "strerror", "it is not a path")
-        raise InputError(f"Cannot read {quoted(name, 300)}: {fault}. Give a file, or example:NAME.") from None
-    if len(data) > FILE_BYTES:
-        raise InputError(f"The file holds more than {FILE_BYTES:,} bytes, the limit. Give a smaller part.")
+    data = read(name, FILE_BYTES, Budget())
     text = decoded(data)
     if "\0" in text or (data and not text):
         raise InputError(f"{printable(name)} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")

@@ -37,10 +37,8 @@ def test_commands(page, tmp_path, monkeypatch, capsys):
         code = run(arguments)
         out, err = capsys.readouterr()
         assert code in ((0,) if arguments[0] == "verify" else (0, 1)), (line, out, err)
-        if shown.strip():
-            assert any(
-                doctest.OutputChecker().check_output(shown, text, FLAGS) for text in (out, err + out)
-            ), out
+        assert shown.strip(".\n"), f"{line} shows no output"
+        assert any(doctest.OutputChecker().check_output(shown, text, FLAGS) for text in (out, err + out)), out
 
 
 @pytest.mark.parametrize(

@@ -16,9 +16,8 @@ from consistency.core.sample import Sample
 from consistency.verifier.classes import CLASSES, ConceptClass
 
 T = TypeVar("T")
-Memory = dict[
-    Hashable, tuple[Sequence[object], Any]
-]  # for each slot, the inputs last accepted and the result
+# For each slot, the inputs last accepted and the result.
+Memory = dict[Hashable, tuple[Sequence[object], Any]]
 
 
 @dataclass(frozen=True)

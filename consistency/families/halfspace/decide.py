@@ -11,6 +11,7 @@ import numpy as np
 
 from consistency.core.arrays import Floats, Indices
 from consistency.core.budget import Budget
+from consistency.core.errors import SolverFailure
 from consistency.core.evidence import Refutation
 from consistency.families.halfspace.cone import System
 from consistency.families.halfspace.margin import Margin
@@ -83,5 +84,5 @@ def _pivot(system: System, start: Indices, budget: Budget) -> Vector | Circuit:
         return direction
     circuit = exact_circuit(system, np.array(rows), budget)
     if circuit is None:
-        raise RuntimeError("the exact simplex ended on rows that hold no circuit")
+        raise SolverFailure("the exact simplex ended on rows that hold no circuit")
     return circuit

@@ -30,13 +30,14 @@ from consistency.core.rules import (
     used_columns,
 )
 from consistency.core.sample import MARKS, Column, Kind
+from consistency.core.spelling import typed_value
 from consistency.render.rule_text import indicated
 
 Value = str | Decimal | bool
 NARROW_FLOATS = ("float16", "float32")
 FLOAT_DIGITS = 15  # A 64-bit float is sure to keep this many.
 _GROUP = 50  # Longer chains of operands are nested, since SQLite and Python limit an expression's depth.
-_NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,3})?")
+
 _OPPOSITE = {">=": "<", "<=": ">"}
 
 
@@ -137,7 +138,7 @@ class Code(ABC):
     def marked(self, column: Column, negated: bool) -> list[str]:
         """Tests for the missing marks that a loader would leave in place: words in text, -999 in numbers."""
         if is_number(column) and not is_text(column):
-            numbers = [value for value in map(_typed, self.marks) if isinstance(value, Decimal)]
+            numbers = [value for value in map(typed_value, self.marks) if isinstance(value, Decimal)]
             return [self.among(column, numbers, negated)] if numbers and not column.unit else []
         words = {mark.lower() for mark in ("", *self.marks)} - {level.lower() for level in column.levels}
         words |= {f"{word}.0" for word in words if word.lstrip("-").isdigit()}
@@ -236,20 +237,13 @@ def _clear_of_rounding(literal: Literal, stored_type: str) -> Decimal:
     return roundest(*sorted([Fraction(widened), Fraction(widened) + step / 2]))
 
 
-def _typed(text: str) -> Value:
-    """What a loader would make of a cell."""
-    if text.casefold() in ("true", "false"):
-        return text.casefold() == "true"
-    return Decimal(text) if _NUMBER.fullmatch(text) else text
-
-
 def _are_codes(texts: Sequence[str]) -> bool:
     return all(re.fullmatch(r"-?[1-9][0-9]{0,3}", text) for text in texts)
 
 
 def _values(column: Column, texts: Sequence[str]) -> list[Value]:
     """The texts, then as numbers or truth values, unless another level would be the same one."""
-    typed = [value for value in map(_typed, texts) if not isinstance(value, str)]
-    others = {_typed(text) for text in column.levels if text not in texts} if typed else set()
+    typed = [value for value in map(typed_value, texts) if not isinstance(value, str)]
+    others = {typed_value(text) for text in column.levels if text not in texts} if typed else set()
     decomposed = [normalize("NFD", text) for text in texts] if column.stored.padded else []
     return [*dict.fromkeys([*texts, *decomposed]), *(value for value in typed if value not in others)]
