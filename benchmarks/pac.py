@@ -6,12 +6,13 @@ from pathlib import Path
 from . import pac_plots, pac_trials
 from .data import refuse
 from .pac_trials import DELTA, EPSILON, Trials, conversion_rows, promised_rows
+from .product import loaded
 from .records import Record
 from .suite import Group, Instance, Method, Suite
 
 _SHARES = (0.1, 0.2, 0.3, 0.4, 0.55, 0.75, 1.0)  # These are shares of the n that the bound asks for.
 _DELTAS = (0.99, 0.5, 0.2, DELTA, 0.01)
-_IMPORTS = ("consistency.learning", "consistency.questions.repair")
+_IMPORTS = ("consistency.learning",)
 
 
 def _sized(rows: Sequence[int], trials: int) -> list[Instance]:
@@ -36,7 +37,9 @@ def suite(full: bool, data: Path | None) -> Suite:
         ("picture", _sized([80], 1), "tightest-box", pac_trials.one_rectangle),
     ]
     groups = [
-        Group(name, instances, [Method(method, run, _IMPORTS, own_question=True)], time_limit=60 * times)
+        Group(
+            name, instances, [Method(method, run, _IMPORTS, loaded, own_question=True)], time_limit=60 * times
+        )
         for name, instances, method, run in experiments
     ]
     description = f"Many trials of each PAC learner at ε = {EPSILON} and δ = {DELTA}. Every risk is exact."

@@ -7,7 +7,7 @@ import subprocess
 import sys
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -16,8 +16,10 @@ import consistency
 from .generators import Problem
 from .suite import Inapplicable, Numbers, Outcome
 
+T = TypeVar("T")
 
-def loaded(problem: Problem) -> Problem:
+
+def loaded(problem: T) -> T:
     """The package imports its parts on first use, which would be on the clock."""
     for package in ("consistency.questions", "consistency.families"):
         for module in pkgutil.walk_packages(importlib.import_module(package).__path__, f"{package}."):

@@ -22,6 +22,8 @@ from consistency.core.sample import STORED_TYPES, Column, Kind, Labels, Sample, 
 FORMAT = "consistency-certificate"
 VERSION = 2
 PROOF_ENCODING = "lrat-int32-zlib-base64/1"
+_PLAIN = Stored()
+_KINDS = {kind.value: kind for kind in Kind}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -102,14 +104,17 @@ def describe(sample: Sample) -> Json:
 
 
 def _dump_stored(stored: Stored) -> Json:
+    if stored == _PLAIN:
+        return {}
     if type(stored.name) not in (type(None), str, int):
         stored = stored._replace(name=str(stored.name))
-    facts = {key: value for key, value in stored._asdict().items() if value != Stored._field_defaults[key]}
-    return {"stored": facts} if facts else {}
+    return {"stored": {key: fact for key, fact in stored._asdict().items() if fact != getattr(_PLAIN, key)}}
 
 
 def _load_stored(entry: Json, name: str) -> Stored:
-    facts = typed(entry.get("stored", {}), dict, '"stored"')
+    if "stored" not in entry:
+        return _PLAIN
+    facts = member(entry, "stored", dict)
     own, kind = facts.get("name"), facts.get("type", "")
     # Any other name would point exported code at another column.
     same = own is None or (type(own) in (str, int) and normalize("NFC", str(own).strip()) in (name, ""))
@@ -135,14 +140,14 @@ def stated_columns(data: Json) -> tuple[Column, ...]:
     columns = []
     for entry in member(data, "columns", list):
         kind, levels = member(entry, "kind", str), texts(entry, "levels")
-        require(kind in tuple(Kind), "a column has an unknown kind")
+        require(kind in _KINDS, "a column has an unknown kind")
         require(kind != Kind.YES_NO or len(levels) == 2, "a yes/no column needs two spellings")
         name, missing, unit = (
             member(entry, "name", str),
             member(entry, "missing", bool),
             member(entry, "unit", str),
         )
-        columns.append(Column(name, Kind(kind), levels, missing, unit, _load_stored(entry, name)))
+        columns.append(Column(name, _KINDS[kind], levels, missing, unit, _load_stored(entry, name)))
     return tuple(columns)
 
 

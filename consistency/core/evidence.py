@@ -51,6 +51,8 @@ def typed(value: object, kind: type[T], what: str) -> T:
 
 
 def member(source: object, key: str, kind: type[T]) -> T:
+    if type(source) is dict and type(value := source.get(key)) is kind:
+        return value
     return typed(typed(source, dict, f'the holder of "{key}"').get(key), kind, f'"{key}"')
 
 

@@ -4,7 +4,7 @@ from consistency.core.certificate import Certificate, plain, stated_columns, sta
 from consistency.core.errors import InvalidCertificate, quoted, require
 from consistency.core.evidence import Json, member
 from consistency.core.sample import Kind, Sample
-from consistency.core.spelling import TRUTH, typed_value
+from consistency.core.spelling import TRUTH, YES_NO, typed_value
 
 _OTHER = "the certificate is for other data"
 
@@ -34,7 +34,7 @@ def _check_columns(data: Json, sample: Sample) -> None:
     for stated, actual in zip(columns, sample.columns, strict=True):
         same = stated.kind is actual.kind and stated.has_missing == actual.has_missing
         if stated.kind is Kind.YES_NO:
-            same &= list(map(_meaning, stated.levels)) == [0, 1]
+            same &= stated.levels in YES_NO or list(map(_meaning, stated.levels)) == [0, 1]
         else:
             same &= stated.levels == actual.levels
         if not same or (has_names and (stated.name, stated.unit) != (actual.name, actual.unit)):
@@ -59,4 +59,4 @@ def _check_labels(data: Json, sample: Sample) -> None:
 def _meaning(value: object) -> object:
     """A label or a yes/no word, apart from how a file or a frame spells it."""
     text = str(plain(value)).strip().casefold()
-    return TRUTH.get(text, typed_value(text))
+    return TRUTH[text] if text in TRUTH else typed_value(text)
