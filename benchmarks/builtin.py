@@ -18,6 +18,7 @@ MODULES = {
     "coloring": "suites.coloring",
     "min-terms": "suites.min_terms",
     "repair": "suites.repair",
+    "rule-repair": "suites.rule_repair",
 }
 
 

@@ -3,6 +3,7 @@
 import hashlib
 import math
 import shlex
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -27,6 +28,7 @@ class Listed(NamedTuple):
     path: Path
     flags: dict[str, Any]
     known: tuple[int, ...] = ()
+    concept_class: str = ""
 
     def table(self, concept_class: str, expected: Outcome | None = None) -> Instance:
         parameters = {"concept_class": concept_class, **self.flags}
@@ -47,11 +49,28 @@ def file_instance(
     return Instance(name, make, {"path": str(path.resolve()), **parameters}, expected, digest)
 
 
-def questions(folder: Path, listing: str, suffixes: Sequence[str] = TABLES, *, bounds: bool) -> list[Listed]:
-    """A listing has a header, and then lines of `file flags lower upper` if `bounds`, else of `file k`."""
+class Form(NamedTuple):
+    """What a listing's line has after the file's name. `read` gives flags, known numbers and a class."""
+
+    words: str
+    read: Callable[[list[str]], tuple[str, tuple[int, ...], str]]
+
+
+SIZE = Form("a whole number", lambda cells: ("", (int(cells[0]),), ""))
+BOUNDS = Form(
+    "table flags, and two whole numbers", lambda cells: (cells[0], (int(cells[1]), int(cells[2])), "")
+)
+ERRORS = Form(
+    "table flags, a class, a whole number, and yes or no",
+    lambda cells: (cells[0], (int(cells[2]) if cells[3].strip() == "yes" else 0, int(cells[2])), cells[1]),
+)
+
+
+def questions(folder: Path, listing: str, form: Form, suffixes: Sequence[str] = TABLES) -> list[Listed]:
+    """A listing has a header, and then a line for each question."""
     path = folder / "answers" / listing
     if path.is_file():
-        found = list(_listed(folder, path, bounds))
+        found = list(_listed(folder, path, form))
     else:
         paths = [p for p in sorted(folder.rglob("*")) if p.suffix.lower() in suffixes and p.is_file()]
         found = [Listed(str(p.relative_to(folder)), p, {}) for p in paths if p.parent != path.parent]
@@ -62,25 +81,33 @@ def questions(folder: Path, listing: str, suffixes: Sequence[str] = TABLES, *, b
     return found
 
 
-def _listed(folder: Path, path: Path, bounds: bool) -> Iterator[Listed]:
+def _listed(folder: Path, path: Path, form: Form) -> Iterator[Listed]:
     lines = path.read_text(encoding="utf-8", errors="replace").splitlines()
-    rows = [(number, line.split("\t")) for number, line in enumerate(lines[1:], 2) if line.strip()]
-    names = [Path(cells[0]).name for _, cells in rows]
-    seen = set()
-    for (number, cells), name in zip(rows, names, strict=True):
+    rows = []
+    for number, line in enumerate(lines[1:], 2):
+        if not line.strip():
+            continue
+        file, *cells = line.split("\t")
         try:
-            words = shlex.split(cells[1]) if bounds else []
-            known = (int(cells[2]), int(cells[3])) if bounds else (int(cells[1]),)
-            flags = table_values(_FLAGS.make_context("flags", list(words)).params)
+            text, known, concept_class = form.read(cells)
+            flags = table_values(_FLAGS.make_context("flags", shlex.split(text)).params)
         except (ValueError, IndexError, click.ClickException):
-            form = "a file, table flags, and two whole numbers" if bounds else "a file and a whole number"
-            raise InputError(f"{path}, line {number}: write {form}, separated by tabs.") from None
-        if names.count(name) > 1:
-            name = " ".join([cells[0], *words])
-        if name in seen:
+            raise InputError(
+                f"{path}, line {number}: write a file, {form.words}, separated by tabs."
+            ) from None
+        short, whole = (
+            f"{Path(file).name} {concept_class}",
+            " ".join([file, *shlex.split(text), concept_class]),
+        )
+        rows.append(
+            (number, whole.strip(), Listed(short.strip(), folder / file, flags, known, concept_class))
+        )
+    names, seen = Counter(listed.name for _, _, listed in rows), set()
+    for number, whole, listed in rows:
+        if (name := whole if names[listed.name] > 1 else listed.name) in seen:
             raise InputError(f"{path}, line {number}: {quoted(name)} is listed twice. Delete one line.")
         seen.add(name)
-        yield Listed(name, folder / cells[0], flags, known)
+        yield listed._replace(name=name)
 
 
 def selected(listed: list[Listed], full: bool, most: int = 6) -> list[Listed]:

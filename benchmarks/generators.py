@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from consistency.core.sample import Sample
 
 HELD_OUT = 10_000
+_MISSING_SHARE = 0.05
 _THRESHOLD = 0.5  # A planted halfspace has this one, so that it does not pass through the origin.
 
 
@@ -87,6 +88,11 @@ def logistic(seed: int, rows: int, columns: int, separation: str = "overlap") ->
     return Problem(X, y, "halfspace", seed)
 
 
+def logistic_rule(seed: int, rows: int, columns: int, concept_class: str) -> Problem:
+    """The same labels for a class of rules, none of which comes near them."""
+    return replace(logistic(seed, rows, columns), concept_class=concept_class)
+
+
 def _accepted(X: Array, variables: Array, values: Array) -> Bools:
     return np.asarray((X[:, variables] == values).all(axis=2).any(axis=1))
 
@@ -135,6 +141,27 @@ def balanced_dnf(seed: int, rows: int, columns: int, terms: int = 3, width: int 
 
     held_out = draw(HELD_OUT)
     return Problem(*draw(rows), f"{terms}-term-dnf", seed, held_out)
+
+
+def planted_policy(seed: int, rows: int, columns: int = 8, levels: int = 6, flips: int = 0) -> Problem:
+    """A decision log: three terms of thresholds, an interval and sets, on columns of numbers and of words.
+
+    Half of the columns hold numbers, of which one has missing cells. The words follow Zipf's law.
+    """
+    if columns < 8 or levels < 4:
+        raise InputError("planted-policy needs at least 8 columns and 4 levels.")
+    rng = np.random.default_rng(seed)
+    numbers = rng.random((columns - columns // 2, rows)).round(3)
+    chances = 1 / np.arange(1, levels + 1)
+    words = rng.choice(levels, (columns // 2, rows), p=chances / chances.sum())
+    numbers[0, rng.random(rows) < _MISSING_SHARE] = np.nan
+    among = [np.isin(cells, rng.choice(levels, levels // 2, replace=False)) for cells in words[:3]]
+    y = among[0] & (numbers[1] >= 0.3) & (numbers[1] <= 0.6)
+    y |= among[1] & ~(numbers[0] <= 0.7) & (numbers[2] <= 0.6)
+    y |= among[2] & (numbers[3] >= 0.8)
+    table = {f"x{j + 1}": cells for j, cells in enumerate(numbers)}
+    table |= {f"w{j + 1}": np.char.add("v", cells.astype(str)) for j, cells in enumerate(words)}
+    return Problem(table, _flip(y, flips, rng), "3-term-dnf", seed)
 
 
 def _coloring(graph: Any, colors: int, seed: int) -> Problem:
@@ -186,6 +213,6 @@ def table_file(seed: int, path: str, concept_class: str, **flags: Any) -> Proble
     return Problem(read_table(path, **flags), None, concept_class, seed)
 
 
-_TABLES = (planted_halfspace, logistic, planted_dnf, planted_cnf, balanced_dnf)
+_TABLES = (planted_halfspace, logistic, planted_dnf, planted_cnf, balanced_dnf, planted_policy)
 _GRAPHS = (random_graph, planted_graph, mycielski)
 GENERATORS: dict[str, Any] = {make.__name__.replace("_", "-"): make for make in (*_TABLES, *_GRAPHS)}

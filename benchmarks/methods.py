@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from . import product
-from .baselines import boolean, linear, peers
+from .baselines import boolean, linear, peers, rules
 from .suite import Method
 
 GRACE = 3.0  # A method that stops itself at the limit has this many seconds to hand in its bounds.
@@ -12,10 +12,11 @@ _SAT = ("pysat.solvers",)
 _SOLVERS = ("highspy", "flint", "pysolvers", "numpy.random")
 _any_terms = partial(boolean.bits, "term-dnf", sized=False)
 
-CHECK, MINIMIZE, REPAIR, SEPARATION = (
+CHECK, MINIMIZE, SEPARATION = (
     Method("consistency", run, _SOLVERS, product.loaded, grace=GRACE)
-    for run in (product.check, product.minimize, product.repair, product.separation)
+    for run in (product.check, product.minimize, product.separation)
 )
+REPAIR = Method("consistency", product.repair, _SOLVERS, product.with_kernels, grace=GRACE)
 PROPER = replace(CHECK, name="proper")
 IMPROPER = Method(
     "improper", product.improper, ("consistency.learning.elimination",), product.loaded, own_question=True
@@ -37,6 +38,8 @@ MINDS = tuple(
 ESPRESSO = _baseline("espresso", peers.espresso, ("pyeda.boolalg.minimization",), _any_terms)
 BIG_M = _baseline("big-m", linear.big_m, ("scipy.optimize",), linear.points, grace=GRACE)
 LOGISTIC = _baseline("logistic", linear.logistic_regression, ("sklearn.linear_model",), linear.points)
+CP_SAT = _baseline("cp-sat", rules.cp_sat, ("ortools.sat.python.cp_model",), rules.literals, grace=GRACE)
+RC2 = _baseline("rc2", rules.rc2, ("pysat.examples.rc2",), rules.wcnf)
 FIRTHMODELS = _baseline("firthmodels", peers.firthmodels, ("firthmodels",), linear.points)
 PANDAS_READ = _baseline("pandas-read", peers.pandas_read, ("pandas",))
 PANDAS_SCRIPT = _baseline("pandas-script", peers.pandas_script, ("pandas",))
@@ -44,6 +47,6 @@ PANDAS_SCRIPT = _baseline("pandas-script", peers.pandas_script, ("pandas",))
 QUESTIONS = {
     "check": (CHECK, IMPROPER, SCIPY_LP, PULP_LP, PLAIN_CNF, NUMPY_LOOP, GRAPH_SAT),
     "minimize": (MINIMIZE, RISING_CNF, *MINDS, ESPRESSO),
-    "repair": (REPAIR, BIG_M, LOGISTIC),
+    "repair": (REPAIR, BIG_M, LOGISTIC, CP_SAT, RC2),
     "separation": (SEPARATION, FIRTHMODELS),
 }

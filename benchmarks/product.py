@@ -23,9 +23,23 @@ def loaded(problem: T) -> T:
     """The package imports its parts on first use, which would be on the clock."""
     for package in ("consistency.questions", "consistency.families"):
         for module in pkgutil.walk_packages(importlib.import_module(package).__path__, f"{package}."):
-            importlib.import_module(module.name)
+            if not module.name.endswith(".kernel"):
+                importlib.import_module(module.name)
     consistency.as_sample([[0], [1]], [0, 1])  # this loads the readers of data in memory
     return problem
+
+
+def with_kernels(problem: Problem) -> Problem:
+    """The same, and the compiled kernels if the class is one of rules."""
+    from consistency.core.budget import Budget
+    from consistency.core.kernels import Loader
+    from consistency.families import FAMILIES
+
+    if FAMILIES[problem.concept_class].intercept is None:
+        for module in pkgutil.walk_packages(consistency.__path__, "consistency."):
+            if module.name.endswith(".kernel"):
+                Loader.of(module.name).module(Budget())
+    return loaded(problem)
 
 
 def _options(problem: Problem, limit: float) -> dict[str, Any]:
@@ -53,7 +67,8 @@ def minimize(problem: Problem, limit: float) -> Outcome:
 
 def repair(problem: Problem, limit: float) -> Outcome:
     answer = consistency.repair(problem.X, problem.y, problem.concept_class, **_options(problem, limit))
-    return Outcome(None, answer.lower, answer.upper, detail=answer.reason or "")
+    upper = None if answer.upper is None else int(answer.upper)  # a suite's rows have no weights
+    return Outcome(None, int(answer.lower), upper, detail=answer.reason or "")
 
 
 def separation(problem: Problem, limit: float) -> Outcome:

@@ -5,6 +5,7 @@ import numbers
 import time
 import warnings
 from collections import deque
+from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, Self
 
@@ -62,6 +63,8 @@ class ConsistentClassifier(ClassifierMixin, BaseEstimator):
         The label that the rule describes. By default it is `classes_[-1]`.
     categorical : column or list of columns, optional
         Columns whose numbers are codes, by name or by position from 1.
+    class_weight : dict or "balanced", optional
+        For some labels, what an error on one of their rows costs. It multiplies `sample_weight`.
     random_state : int, RandomState or None, default 0
         The same whole number gives the same rule.
 
@@ -87,18 +90,22 @@ class ConsistentClassifier(ClassifierMixin, BaseEstimator):
     on_inconsistent: str = "repair"
     positive: Any = None
     categorical: Any = None
+    class_weight: Any = None
     random_state: Any = 0
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = False
+        # The checks expect a heavy class to take over the plane. A rule with the fewest errors still gives
+        # the light class every region in which the heavy one has no row.
+        tags.classifier_tags.poor_score = True
         tags.input_tags.allow_nan = tags.input_tags.sparse = True
         return tags
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "hypothesis_")
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Search for the rule.
 
         Parameters
@@ -107,6 +114,8 @@ class ConsistentClassifier(ClassifierMixin, BaseEstimator):
             The rows, which may hold text and missing cells.
         y : array-like
             One of at most two labels for each row.
+        sample_weight : array-like, optional
+            What an error on each row costs. A whole number acts as so many copies of the row, and 0 as none.
 
         Returns
         -------
@@ -132,7 +141,7 @@ class ConsistentClassifier(ClassifierMixin, BaseEstimator):
         if not isinstance(seed, numbers.Integral):
             seed = check_random_state(seed).randint(2**31 - 1)
         budget_for(self.time_limit, seed)  # This only checks the two values.
-        sample = self._sample(X, y)
+        sample = self._sample(X, y, sample_weight)
         start, limit = time.monotonic(), self.time_limit or math.inf
         budget = Budget(WORK_SHARE * limit, start + limit, repeatable=True, seed=int(seed))
         answer, timed_out = _search(sample, family, budget, exact=self.on_inconsistent == "raise")
@@ -220,7 +229,7 @@ class ConsistentClassifier(ClassifierMixin, BaseEstimator):
             raise TypeError("Each cell of the X argument must be a string, a number, a date or missing.")
         return X
 
-    def _sample(self, X: Any, y: Any) -> Sample:
+    def _sample(self, X: Any, y: Any, weight: Any) -> Sample:
         name = getattr(y, "name", None)
         y = validate_data(self, y=y)
         X = self._table(X, reset=True)
@@ -239,16 +248,38 @@ class ConsistentClassifier(ClassifierMixin, BaseEstimator):
         positive = labels[self._positive_at]
         # A table takes "NA" for no label, and "a" and "A" for one. Here they are classes like any other.
         as_read = {str(label).strip().casefold() for label in labels} - {"", *map(str.casefold, MARKS)}
+        factors = self._factors(labels)
         if len(as_read) < len(labels):
             y, positive = codes == self._positive_at, True
-        sample = as_sample(X, y, positive=[positive], categorical=self.categorical, header=False)
+            labels = [code == self._positive_at for code in range(len(labels))]
+        sample = as_sample(
+            X,
+            y,
+            positive=[positive],
+            categorical=self.categorical,
+            header=False,
+            weight=np.full(len(y), weight) if isinstance(weight, numbers.Real) else weight,
+            class_weight={labels[code]: f for code, f in factors.items()}
+            if factors
+            else self.class_weight or None,
+        )
         warn(sample.origin.warnings, stacklevel=3)
         named = replace(sample.labels, name=name) if isinstance(name, str) and name else sample.labels
         return replace(sample, cells=sample.cells.copy(), labels=named)  # The caller may go on to change X.
 
+    def _factors(self, labels: list[Any]) -> dict[int, Any]:
+        """A mapping of class weights, by the labels' places in `classes_`."""
+        if not isinstance(self.class_weight, Mapping):
+            return {}
+        factors = {code: self.class_weight.get(label, 1) for code, label in enumerate(labels)}
+        # A fold of a cross-validation may lack a label, but then every label that it has is named.
+        if (unknown := self.class_weight.keys() - labels) and labels - self.class_weight.keys():
+            raise InputError(f"class_weight names {listing(unknown)}; choose from {listing(labels)}.")
+        return factors
+
 
 def _search(sample: Sample, family: Family, budget: Budget, exact: bool) -> tuple[Answer | BestFit, bool]:
-    """The answer, and whether the clock cut it short. Repair keeps half of the work and of the time."""
+    """The answer, and whether the clock cut it short. Repair gets half or more of the work and the time."""
     half = replace(budget, end=budget.end / 2, backstop=(time.monotonic() + budget.backstop) / 2)
     checking = budget if exact else half
     checked, timed_out = decide(sample, family, checking), checking.wall_remaining <= 0
@@ -257,7 +288,9 @@ def _search(sample: Sample, family: Family, budget: Budget, exact: bool) -> tupl
         raise InputError(f'No {family.name} fits: see rows {rows}. Try on_inconsistent="repair".')
     if exact or checked.verdict is Verdict.CONSISTENT:
         return checked, timed_out
-    best = deque(repairs(sample, family, replace(budget, end=budget.now() + budget.end / 2)), maxlen=1)[0]
+    best = deque(
+        repairs(sample, family, replace(budget, end=max(budget.end, budget.now() + half.end))), maxlen=1
+    )[0]
     if best.hypothesis is None:
         # The work ended before the first rule, which is the same however long it takes.
         best = next((r for r in repairs(sample, family, replace(budget, end=math.inf)) if r.hypothesis), best)

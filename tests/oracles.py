@@ -11,7 +11,8 @@ import numpy as np
 
 from consistency.verifier.classes import CLASSES
 
-SPECS = [*CLASSES.plain, *(f"{k}-{family}" for family in CLASSES.families for k in (0, 1, 2, 3))]
+FAMILIES = sorted({family.replace("-w-", f"-{w}-") for family in CLASSES.families for w in (1, 2)})
+SPECS = [*CLASSES.plain, *(f"{k}-{family}" for family in FAMILIES for k in (0, 1, 2, 3))]
 DOMAINS = {"bit": [0, 1], "number": [-1, 0, 0.5, 2, 3], "pair": [2, 7], "word": ["ant", "bee", "cat", "doe"]}
 
 
@@ -95,6 +96,7 @@ def labellings(table, spec):
         steps = [(term, label) for term in closure(atoms, and_, everything, k) for label in (0, everything)]
         return closure(steps, lambda rest, step: step[0] & step[1] | rest & ~step[0], 0)
     inner, outer = (k, 99) if family in ("dnf", "cnf") else (99, k)
+    inner = int(family.split("-")[1]) if family.count("-") == 2 else inner
     if family.endswith("dnf"):
         return closure(closure(atoms, and_, everything, inner), or_, 0, outer)
     return closure(closure(atoms, or_, 0, inner), and_, everything, outer)
@@ -131,13 +133,15 @@ def fits(table, spec, rows=None):
     return any(not (bits ^ table.target) & chosen for bits in labellings(table, spec))
 
 
-def fewest_errors(table, spec):
-    size = len(table.rows)
+def fewest_errors(table, spec, weights=None):
+    rows = range(len(table.rows))
+    weights = weights or [1] * len(rows)
     if not spec.endswith("halfspace"):
-        return min((bits ^ table.target).bit_count() for bits in labellings(table, spec))
-    return next(
-        e for e in range(size + 1) if any(fits(table, spec, r) for r in combinations(range(size), size - e))
-    )
+        wrong = (bits ^ table.target for bits in labellings(table, spec))
+        return min(sum(weights[row] for row in rows if bits >> row & 1) for bits in wrong)
+    subsets = (kept for size in range(len(rows) + 1) for kept in combinations(rows, size))
+    by_weight = sorted((sum(weights) - sum(weights[row] for row in kept), kept) for kept in subsets)
+    return next(errors for errors, kept in by_weight if fits(table, spec, kept))
 
 
 def read_aloud(text, row):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from .. import methods, plots
-from ..data import GRAPHS, file_instance, questions, selected
+from ..data import GRAPHS, SIZE, file_instance, questions, selected
 from ..generators import graph_file, mycielski, planted_graph
 from ..suite import DOES_NOT_FIT, FITS, Group, Instance, Outcome, Suite
 
@@ -29,7 +29,7 @@ def _generated(full: bool) -> Iterator[Instance]:
 
 
 def _listed(full: bool, data: Path) -> Iterator[Instance]:
-    for listed in selected(questions(data, "chromatic.tsv", GRAPHS, bounds=False), full):
+    for listed in selected(questions(data, "chromatic.tsv", SIZE, GRAPHS), full):
         for k, known in _sides(listed.known[0]) if listed.known else [(3, None)]:
             yield file_instance(f"{listed.name} k={k}", graph_file, listed.path, known, colors=k)
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from statistics import median
 
 from .. import methods, plots
-from ..data import questions, selected
+from ..data import BOUNDS, questions, selected
 from ..generators import halfspace_file, logistic, planted_halfspace
 from ..records import Record
 from ..suite import DOES_NOT_FIT, FITS, Group, Instance, Outcome, Suite
@@ -33,7 +33,7 @@ def suite(full: bool, data: Path | None) -> Suite:
     if data:
         tables = [
             listed.table("halfspace", _verdict(listed.known))
-            for listed in selected(questions(data, "halfspace-repair.tsv", bounds=True), full)
+            for listed in selected(questions(data, "halfspace-repair.tsv", BOUNDS), full)
         ]
         groups.append(Group("tables", tables, rivals, time_limit=limit))
     description = "Is the table linearly separable? Our times include the exact verification."

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from .. import methods, plots
-from ..data import questions, selected
+from ..data import BOUNDS, questions, selected
 from ..generators import planted_dnf, table_file
 from ..suite import Group, Instance, Suite
 
@@ -21,7 +21,7 @@ def _generated(full: bool) -> list[Instance]:
 
 
 def suite(full: bool, data: Path | None) -> Suite:
-    listing = selected(questions(data, "min-terms.tsv", bounds=True), full) if data else []
+    listing = selected(questions(data, "min-terms.tsv", BOUNDS), full) if data else []
     instances = [listed.table("term-dnf", listed.bounds()) for listed in listing] or _generated(full)
     group = Group("tables", instances, methods.QUESTIONS["minimize"], time_limit=30 if full else 8)
     description = (

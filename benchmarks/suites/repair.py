@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from .. import methods, plots
-from ..data import Listed, questions, selected
+from ..data import BOUNDS, Listed, questions, selected
 from ..generators import logistic
 from ..suite import Group, Instance, Suite
 from .halfspace import planted
@@ -23,7 +23,7 @@ def _generated(full: bool) -> tuple[list[Instance], list[Instance]]:
 
 
 def _listed(full: bool, data: Path) -> tuple[list[Instance], list[Instance]]:
-    listing = selected(questions(data, "halfspace-repair.tsv", bounds=True), full)
+    listing = selected(questions(data, "halfspace-repair.tsv", BOUNDS), full)
     paths = [path for name in NOISY for path in sorted(data.rglob(name))[:1]]
     return (
         [listed.table("halfspace", listed.bounds()) for listed in listing if listed.path not in paths],

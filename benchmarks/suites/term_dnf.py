@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from .. import methods, plots
-from ..data import questions, selected
+from ..data import SIZE, questions, selected
 from ..generators import planted_cnf, planted_dnf
 from ..suite import FITS, Group, Instance, Suite
 
@@ -29,7 +29,7 @@ def suite(full: bool, data: Path | None) -> Suite:
     if data:
         tables = [
             listed.table(f"{listed.known[0]}-term-dnf", FITS) if listed.known else listed.table("3-term-dnf")
-            for listed in selected(questions(data, "kamath.tsv", bounds=False), full)
+            for listed in selected(questions(data, "kamath.tsv", SIZE), full)
         ]
         groups.append(Group("tables", tables, rivals, time_limit=25 if full else 10))
     description = "Does a DNF of k terms fit, and does a 3-CNF? Our times include the verification."

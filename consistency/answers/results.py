@@ -8,6 +8,7 @@ from consistency.answers.hypothesis import Hypothesis
 from consistency.core.certificate import Certificate, plain
 from consistency.core.evidence import Json
 from consistency.core.sample import Sample
+from consistency.core.weights import Amount, amount_text, as_number
 from consistency.render.findings import Findings
 from consistency.render.reasons import Reason
 from consistency.render.rows import summary
@@ -113,10 +114,16 @@ class Answer(Result):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Minimum(Answer):
-    """Bounds on the smallest k that fits. Both are None if no k does."""
+    """Bounds on the smallest k that fits. Both are None if no k does.
+
+    With `max_errors`, a rule fits if its errors weigh no more than that, and the hypothesis errs on
+    `drop_rows`.
+    """
 
     lower: int | None = 0
     upper: int | None = None
+    max_errors: Amount | None = None
+    drop_rows: list[int] | None = field(default=None, repr=False)
 
     @property
     def optimal(self) -> bool:
@@ -127,21 +134,35 @@ class Minimum(Answer):
         return NO if self.lower is None else YES if self.optimal else OPEN
 
     def headline(self) -> tuple[str, str]:
+        name, within = f"k-{self.concept_class}", ""
+        if self.max_errors is not None:
+            weighted = self.sample is not None and self.sample.weights is not None
+            most, noun = amount_text(self.max_errors), "error" if self.max_errors == 1 else "errors"
+            within = f" with errors that weigh at most {most}" if weighted else f" with at most {most} {noun}"
         if self.lower is None:
-            return "INCONSISTENT", f"No k-{self.concept_class} fits, whatever k is. Verified exactly."
-        subject = f"The smallest k-{self.concept_class} has k"
+            return "INCONSISTENT", f"No {name} fits{within}, whatever k is. Verified exactly."
+        subject = f"The smallest {name}{within} has k"
         return _bounds_headline(f"{subject} =" if self.optimal else subject, self)
 
+    def findings(self) -> Findings:
+        return replace(super().findings(), drop_rows=self.drop_rows or ())
+
     def as_json(self) -> Json:
-        return super().as_json() | {"lower": self.lower, "upper": self.upper, "optimal": self.optimal}
+        found = super().as_json() | {"lower": self.lower, "upper": self.upper, "optimal": self.optimal}
+        if self.max_errors is not None:
+            found |= {"max_errors": as_number(self.max_errors), "drop_rows": self.drop_rows}
+        return found
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Repair(Result):
-    """Bounds on the fewest rows to drop. The hypothesis fits all but `drop_rows`."""
+    """Bounds on the fewest rows to drop, or on their least weight. The hypothesis fits all but `drop_rows`.
 
-    lower: int = 0
-    upper: int | None = None
+    A weight that is not whole is a `Fraction`.
+    """
+
+    lower: Amount = 0
+    upper: Amount | None = None
     hypothesis: Hypothesis | None = None
     drop_rows: list[int] | None = field(default=None, repr=False)
 
@@ -162,19 +183,22 @@ class Repair(Result):
 
     def headline(self) -> tuple[str, str]:
         article = "an" if self.concept_class.startswith(("8", "11-", "18-")) else "a"
-        return _bounds_headline(f"The fewest rows to drop for {article} {self.concept_class}:", self)
+        what = "least weight" if self.sample is not None and self.sample.weights else "fewest rows"
+        return _bounds_headline(f"The {what} to drop for {article} {self.concept_class}:", self)
 
     def findings(self) -> Findings:
         return replace(super().findings(), rule=self.hypothesis, drop_rows=self.drop_rows or ())
 
     def as_json(self) -> Json:
-        bounds = {"lower": self.lower, "upper": self.upper, "optimal": self.optimal}
+        upper = None if self.upper is None else as_number(self.upper)
+        bounds = {"lower": as_number(self.lower), "upper": upper, "optimal": self.optimal}
         rule = self.hypothesis and self.hypothesis.as_json()
         return super().as_json() | {"hypothesis": rule, **bounds, "drop_rows": self.drop_rows}
 
 
 def _bounds_headline(subject: str, best: Minimum | Repair) -> tuple[str, str]:
+    lower = amount_text(best.lower or 0)
     if best.optimal:
-        return "OPTIMAL", f"{subject} {best.lower:,}. Verified exactly."
-    span = f"at least {best.lower:,}" if best.upper is None else f"from {best.lower:,} to {best.upper:,}"
+        return "OPTIMAL", f"{subject} {lower}. Verified exactly."
+    span = f"at least {lower}" if best.upper is None else f"from {lower} to {amount_text(best.upper)}"
     return "GAP", f"{subject} {span}. That much is verified; {best.reason or 'the search stopped'}."

@@ -12,10 +12,13 @@ from consistency.cli.options import ClassCommand, rule_flags, solving_flags, tab
 @click.option(
     "--class", "name", required=True, metavar="FAMILY", help="A class without its k, as in term-dnf."
 )
+@click.option(
+    "--max-errors", metavar="N|P%", help="Let the rule be wrong on so many rows, or so much weight."
+)
 @solving_flags
 @rule_flags
 @table_flags
-def command(data: str, name: str, **values: Any) -> int:
+def command(data: str, name: str, max_errors: str | None, **values: Any) -> int:
     """Find the smallest k that fits.
 
     At the time limit or on Ctrl-C it gives the best rule so far and a proved lower bound.
@@ -23,4 +26,6 @@ def command(data: str, name: str, **values: Any) -> int:
     """
     from consistency.cli.solving import answer_table
 
-    return answer_table(partial(consistency.minimize, concept_class=name), data, values)
+    return answer_table(
+        partial(consistency.minimize, concept_class=name, max_errors=max_errors), data, values
+    )

@@ -19,8 +19,11 @@ _TABLE = {
     "label": ("COLUMN", "The label column: a name, a position, first or last."),
     "positive": ("LABEL", "A positive label; repeatable."),
     "negative": ("LABEL", "Keep only the labels named; repeatable."),
+    "columns": ("COLUMNS", "The only features to keep, with commas between."),
     "ignore": ("COLUMNS", "Columns to leave out, with commas between."),
     "categorical": ("COLUMNS", "Columns whose numbers are codes."),
+    "weight": ("COLUMN", "What an error on each row costs: a count, or a price."),
+    "class_weight": ("LABEL=W|balanced", "A factor on a label's weights; repeatable."),
     "missing": ("keep|drop|error", "What to do with rows that have a missing cell."),
     "na": ("MARKS", "Marks for a missing cell, in place of the usual ones."),
     "header": (None, "Whether the first row names the columns."),
@@ -32,7 +35,7 @@ _TABLE = {
     "sheet": ("NAME", "The sheet of a workbook."),
     "format": ("NAME", "csv, xlsx, parquet, arff, libsvm or pla."),
 }
-_REPEATABLE = ("positive", "negative", "ignore", "categorical", "na", "skip")
+_REPEATABLE = ("positive", "negative", "columns", "ignore", "categorical", "class_weight", "na", "skip")
 json_flag = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 seed_flag = click.option("--seed", type=int, default=0, help="Seed for the random choices.")
 time_limit_flag = click.option(
@@ -82,7 +85,10 @@ class ClassCommand(click.Command):
         from consistency.verifier.classes import CLASSES
 
         examples = [f"example:{name}" for name in EXAMPLES]
-        for title, names in ("Classes (any k, as in 3-term-dnf)", CLASSES.makers), ("Examples", examples):
+        for title, names in (
+            ("Classes (any k and w, as in 3-term-dnf)", CLASSES.makers),
+            ("Examples", examples),
+        ):
             lines = textwrap.wrap("  ".join(names), formatter.width - 2, break_on_hyphens=False)
             with formatter.section(title):
                 formatter.write_text("\n".join(["\b", *lines]))

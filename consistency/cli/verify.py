@@ -1,5 +1,6 @@
 import json
 import time
+from fractions import Fraction
 from typing import Any, cast
 
 import click
@@ -32,6 +33,7 @@ def command(
     The certificate records how to read the table; table flags demand a particular reading.
     Exit: 0 valid, 1 invalid or not a certificate.
     """
+    from consistency.core.weights import as_number
     from consistency.render.rows import choices_text, chosen, summary
 
     start = time.monotonic()
@@ -51,6 +53,11 @@ def command(
     if values["as_json"]:
         facts = {"valid": True, "claim": str(claim), "rows": len(sample), "positives": sample.positives}
         facts |= {"reading": chosen(claim.reading), "seconds": round(time.monotonic() - start, 4)}
+        # A certificate holds a fraction as text.
+        fractions = (
+            key for key in ("lower", "upper", "max_errors") if isinstance(certificate.claim.get(key), str)
+        )
+        facts |= {key: as_number(Fraction(certificate.claim[key])) for key in fractions}
         click.echo(json.dumps(certificate.claim | facts))
     else:
         choices = ", ".join(choices_text(claim.reading, " "))

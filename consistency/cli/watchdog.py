@@ -9,7 +9,8 @@ from dataclasses import replace
 
 from consistency.answers import Minimum, Repair, Result
 from consistency.answers.results import OPEN
-from consistency.core.budget import Budget
+from consistency.core.budget import SEARCH_THREAD, Budget
+from consistency.core.weights import amount_text
 from consistency.questions.certifying import R
 
 _GRACE_SECONDS = 0.7  # The search has this long to notice the limit and hand in its last result.
@@ -47,7 +48,7 @@ def watch(
             done.set()
 
     start, interrupted = time.monotonic(), False
-    thread = threading.Thread(target=run, name="consistency-search", daemon=True)
+    thread = threading.Thread(target=run, name=SEARCH_THREAD, daemon=True)
     try:
         thread.start()
         with ExitStack() as stack:
@@ -75,5 +76,6 @@ def watch(
 def _bounds(answer: Result | None) -> str:
     if not isinstance(answer, Minimum | Repair) or answer.sample is None:
         return ""
-    what = "k" if isinstance(answer, Minimum) else "rows to drop"
-    return f"{answer.lower} ≤ {what} ≤ {'?' if answer.upper is None else answer.upper}"
+    what = "k" if isinstance(answer, Minimum) else "errors"
+    lower, upper = ("?" if bound is None else amount_text(bound) for bound in (answer.lower, answer.upper))
+    return f"{lower} ≤ {what} ≤ {upper}"

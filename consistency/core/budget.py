@@ -2,6 +2,7 @@
 
 import math
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -10,11 +11,22 @@ import numpy as np
 
 from consistency.core.errors import OutOfTime
 
+SEARCH_THREAD = "consistency-search"  # the name of each thread that may be inside native code
+
+
+class Pending(ABC):
+    """Work that goes on in another thread or process."""
+
+    @abstractmethod
+    def ready(self, wait: float = 0.0) -> bool:
+        """Whether it has ended, after waiting at most so many seconds for that."""
+
 
 @dataclass
 class _Work:
     seconds: float = 0.0
     stopped: bool = False
+    pause: Callable[[], object] | None = None
 
 
 def _silent(_: object) -> None:
@@ -52,6 +64,8 @@ class Budget:
 
     def check(self, work: float = 1e-4) -> None:
         self.work.seconds += work
+        if self.work.pause:
+            self.work.pause()
         if self.work.stopped or self.now() >= self.end or time.monotonic() >= self.backstop:
             raise OutOfTime("the time limit was reached")
 
@@ -67,6 +81,10 @@ class Budget:
         """This budget and a moment more, to check a result that arrived at the last instant."""
         end = math.inf if self.repeatable else self.end + seconds
         return replace(self, end=end, backstop=self.backstop + seconds)
+
+    def apart(self, pause: Callable[[], object]) -> "Budget":
+        """The same limits for another thread, which `stop` ends on its own. Each check calls `pause`."""
+        return replace(self, work=_Work(pause=pause))
 
     def quiet(self) -> "Budget":
         return replace(self, progress=_silent)

@@ -83,6 +83,7 @@ def describe(sample: Sample) -> Json:
         "digest": sample.digest,
         "rows": len(sample),
         "positives": sample.positives,
+        "weighted": sample.weights is not None,
         "label": labels.name,
         "positive": [plain(value) for value in labels.positive],
         "negative": [plain(value) for value in labels.negative],

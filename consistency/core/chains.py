@@ -89,7 +89,7 @@ class Chains:
             if chain.column != column:
                 budget.check(len(table) * 5e-8)
                 column = chain.column
-                rising, self._holders[column] = _rank_column(table, column)
+                rising, self._holders[column] = rank_column(table, column)
             self.tops[c] = top = len(self._holders[column]) + 1
             self.ranks[c] = np.where(
                 rising == 0, top * chain.negated, rising if chain.rising else top - rising
@@ -120,7 +120,7 @@ class Chains:
         return self.table.value(holders[rank - 1 if chain.rising else len(holders) - rank], chain.column)
 
 
-def _rank_column(table: Cells, j: int) -> tuple[Indices, Indices]:
+def rank_column(table: Cells, j: int) -> tuple[Indices, Indices]:
     """Each row's rank from 1, with 0 for missing, and a row that holds each rank."""
     cells = table.cells[:, j]
     present = np.flatnonzero(~np.isnan(cells))

@@ -4,7 +4,6 @@ import hashlib
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
-from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -25,14 +24,14 @@ def digest(
     exact: Exact,
     row_ids: Indices,
     labels: Array,
-    weights: Sequence[Fraction] | None = None,
+    weights: Sequence[str] = (),
 ) -> str:
-    """Version 2. `labels` has each row's label as a code from 0, and a row without a weight has weight 1.
+    """Version 2. `labels` has each row's label as a code from 0, and `weights` are fractions in lowest terms.
 
     A block's bytes depend on its cells alone, and number at most 64 for each one that is not zero. So a
     sparse matrix can give the same digest as its dense form, in time that follows its non-zeros.
     """
-    unusual = [[row, str(weight)] for row, weight in enumerate(weights or ()) if weight != 1]
+    unusual = [[row, weight] for row, weight in enumerate(weights) if weight != "1"]
     state = hashlib.sha256(json.dumps([2, len(cells), kinds, _long_numbers(exact), unusual]).encode())
     state.update(_integers(row_ids) + _integers(labels))
     for block in blocks(len(cells), cells.shape[1], _BLOCK_CELLS):

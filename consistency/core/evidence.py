@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from decimal import Decimal
+from fractions import Fraction
 from typing import Any, TypeVar
 
 import numpy as np
@@ -10,12 +11,14 @@ import numpy as np
 from consistency.core import limits
 from consistency.core.arrays import Array, Indices
 from consistency.core.errors import InvalidCertificate, require
+from consistency.core.weights import Amount, whole_if_possible
 
 Json = dict[str, Any]
 T = TypeVar("T")
 CONTRADICTION = "contradiction"  # the kind of refutation that serves every class
 DUAL_SCALE = 1 << 20  # the duals of a repair's bound are whole multiples of 1 / DUAL_SCALE
 _DECIMAL = re.compile(r"-?[0-9]+(\.[0-9]+)?(e[+-]?[0-9]{1,5})?")
+_FRACTION = re.compile(r"([0-9]{1,4000})/([1-9][0-9]{0,3999})")
 _HEX = re.compile(r"-?0x[0-9a-f]+")
 
 
@@ -85,3 +88,11 @@ def exact_number(value: object, what: str) -> Decimal:
         f"{what} is no decimal, or too long",
     )
     return Decimal(text)
+
+
+def amount(value: object, what: str) -> Amount:
+    """A weight from 0 up travels as a whole number, or as text such as "7/2"."""
+    if isinstance(value, str) and (parts := _FRACTION.fullmatch(value)):
+        return whole_if_possible(Fraction(int(parts[1]), int(parts[2])))
+    require(typed(value, int, what) >= 0, f"{what} is negative")
+    return typed(value, int, what)

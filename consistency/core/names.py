@@ -21,32 +21,43 @@ class Registry(Generic[T]):
 
     def __getitem__(self, spec: str) -> T:
         """The class that a spec such as "3-term-dnf" names."""
-        name = _NUMBER.sub(lambda found: f"{int(found[1])}-", _spelled(spec))
+        name = _spelled(spec)
         numbers = [int(digits) for digits in _NUMBER.findall(name)]
         pattern = _NUMBER.sub("w-", _NUMBER.sub("k-", name, count=1))
-        if (bare := name.removeprefix("k-")) in self.families:
+        if self.is_family(bare := name.removeprefix("k-")) or bare in self.families:
             raise InputError(
-                f"The class {quoted(spec)} needs its k, as in 3-{bare}. `minimize` finds the smallest."
+                f"The class {quoted(spec)} needs its k, as in 3-{_example(bare)}. "
+                "`minimize` finds the smallest."
             )
-        if pattern not in self.makers:
-            sized = (f"{numbers[0] if numbers else 3}-{family}" for family in self.families)
+        if pattern not in self.makers or "-w-" in name:
+            sized = (f"{numbers[0] if numbers else 3}-{_example(family)}" for family in self.families)
             raise unknown_name("class", spec, [*self.plain, *sized, *ALIASES])
         return self.makers[pattern](name, *numbers)
 
+    def is_family(self, name: str) -> bool:
+        """Whether this is a spec without its k, such as "term-dnf" or "term-2-dnf"."""
+        return "-w-" not in name and _NUMBER.sub("w-", name) in self.families
+
     def family(self, spec: str) -> str:
         """The family that a spec without its k names."""
-        name, families = _spelled(spec).removeprefix("k-"), listing(self.families)
-        if name in self.families:
+        name, examples = _spelled(spec).removeprefix("k-"), list(map(_example, self.families))
+        if self.is_family(name):
             return name
         if name in self.plain:
-            raise InputError(f"{quoted(name)} has no k to minimize: use `check`, or one of {families}.")
-        if _NUMBER.sub("", name, count=1) in self.families:
-            raise InputError(f"`minimize` finds a k, so it takes a family without one: {families}.")
-        raise unknown_name("family", spec, self.families)
+            raise InputError(
+                f"{quoted(name)} has no k to minimize: use `check`, or one of {listing(examples)}."
+            )
+        if self.is_family(_NUMBER.sub("", name, count=1)):
+            raise InputError(f"`minimize` finds a k, so it takes a family without one: {listing(examples)}.")
+        raise unknown_name("family", spec, examples)
+
+
+def _example(family: str) -> str:
+    return family.replace("-w-", "-2-")
 
 
 def _spelled(spec: object) -> str:
     if not isinstance(spec, str):
         raise InputError(f'A class is named by text, such as "3-term-dnf", not by a {type(spec).__name__}.')
     name = re.sub(r"[\s_]+", "-", spec.strip().lower())
-    return ALIASES.get(name, name)
+    return ALIASES.get(name) or _NUMBER.sub(lambda found: f"{int(found[1])}-", name)

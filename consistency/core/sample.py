@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from enum import StrEnum
+from fractions import Fraction
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
@@ -12,6 +13,7 @@ import numpy as np
 from consistency.core.arrays import Array, Bools, Floats, Indices, blocks, canonical
 from consistency.core.digest import digest, digest_1
 from consistency.core.numbers import date_text, decimal, number_text, time_text
+from consistency.core.weights import Amount, Weights, whole_if_possible
 
 MARKS = ("?", "NA", "N/A", "NaN", "null")  # what marks a missing cell, unless --na says otherwise
 # In new rows, the cell of a yes/no column that is neither. No table holds an infinity of its own.
@@ -143,6 +145,7 @@ class Sample(Cells):
     row_ids: Indices
     labels: Labels = field(default_factory=Labels)
     origin: Origin = field(default_factory=Origin)
+    weights: Weights | None = None  # None if no weights were given
 
     def __repr__(self) -> str:
         return f"<Sample: {len(self)} rows, {len(self.columns)} columns, {self.positives} positive>"
@@ -151,11 +154,25 @@ class Sample(Cells):
     def positives(self) -> int:
         return int(np.count_nonzero(self.y))
 
+    @property
+    def costs(self) -> Array:
+        """What an error on each row costs, as a whole number of `unit`s."""
+        return np.ones(len(self), np.int64) if self.weights is None else self.weights.costs
+
+    @property
+    def unit(self) -> Fraction:
+        return Fraction(1) if self.weights is None else self.weights.unit
+
+    def amount(self, cost: int) -> Amount:
+        """The weight of so many units."""
+        return whole_if_possible(int(cost) * self.unit)
+
     def take(self, rows: Sequence[int] | Array) -> "Sample":
         """Some rows, with the columns' kinds and levels still those of the whole table."""
         at = np.asarray(rows, dtype=np.intp)
         cells, exact = self.cells[at], self.exact_of(at)
-        return Sample(self.columns, cells, exact, self.y[at], self.row_ids[at], self.labels, self.origin)
+        y, row_ids, weights = self.y[at], self.row_ids[at], self.weights and self.weights.take(at)
+        return Sample(self.columns, cells, exact, y, row_ids, self.labels, self.origin, weights)
 
     def flipped(self) -> "Sample":
         return replace(self, y=~self.y)
@@ -177,7 +194,8 @@ class Sample(Cells):
 
     @cached_property
     def _digest_2(self) -> str:
-        return digest(self._kinds(), self.cells, self.exact, self.row_ids, self.y)
+        weights = self.weights.texts() if self.weights else ()
+        return digest(self._kinds(), self.cells, self.exact, self.row_ids, self.y, weights)
 
     @cached_property
     def digest_1(self) -> str:

@@ -11,6 +11,7 @@ from consistency.families.halfspace import HalfspaceFamily
 from consistency.families.narrow_dnf import NarrowDnfFamily
 from consistency.families.parity import ParityFamily
 from consistency.families.protocol import Family
+from consistency.families.small_dnf import SmallDnfFamily
 from consistency.families.term_dnf import TermDnfFamily
 
 __all__ = ["FAMILIES", "USUAL", "Family"]
@@ -27,6 +28,8 @@ FAMILIES = Registry[Family](
         "parity": ParityFamily,
         "k-term-dnf": TermDnfFamily,
         "k-clause-cnf": partial(TermDnfFamily, dual=True),
+        "k-term-w-dnf": SmallDnfFamily,
+        "k-clause-w-cnf": partial(SmallDnfFamily, dual=True),
         "k-dnf": NarrowDnfFamily,
         "k-cnf": partial(NarrowDnfFamily, dual=True),
         "k-decision-list": DecisionListFamily,

@@ -49,6 +49,8 @@ class Experiment:
 
     def results(self, sample: Sample, budget: Budget) -> Iterator[Learned]:
         """Ever later states of the learner, each measured. The held-out rows never steer it."""
+        if sample.weights:
+            raise InputError("`learn` takes no weights, since it draws rows that count alike. Use `repair`.")
         rng = budget.rng()
         train, test = split(sample, self.holdout, rng)
         task = Task(train, self.family, rng.permutation(len(train)), self.passes, budget)

@@ -121,6 +121,8 @@ def generalisation(answer: Result, delta: float = 0.05) -> Generalisation:
     hypothesis = answer.hypothesis if isinstance(answer, Answer | Repair | Survey) else None
     if hypothesis is None or (sample := answer.sample) is None:
         raise InputError("This answer has no rule, so there is no error to bound.")
+    if sample.weights:
+        raise InputError("The bound takes no weights, since it is for rows that count alike.")
     name, shares, choices = answer.concept_class, 1, []
     if isinstance(answer, Survey):
         name = next(result.concept_class for result in answer.results if result.hypothesis)
@@ -140,10 +142,11 @@ def generalisation(answer: Result, delta: float = 0.05) -> Generalisation:
         assumptions[0] += " This table holds each combination of values once, so it looks like one."
     errors = gap = 0
     theorem = theorems.FINITE if size.finite else theorems.VC
-    if isinstance(answer, Repair):
+    if isinstance(answer, Repair) or (isinstance(answer, Minimum) and answer.max_errors is not None):
         # This holds with no errors too, since picking the theorem after seeing them would spend δ twice.
         theorem = theorems.FINITE_UNIFORM if size.finite else theorems.VC_UNIFORM
-        errors, gap = answer.upper or 0, (answer.upper or 0) - answer.lower
+        errors = len(answer.drop_rows or ())
+        gap = errors - int(answer.lower) if isinstance(answer, Repair) else 0
         if FAMILIES[name].intercept is False:
             assumptions.append("A row that lies on a halfspace counts as its error.")
     epsilon = theorem.epsilon(size.log_count, n, spent) if spent else math.inf

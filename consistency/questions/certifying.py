@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field, replace
+from fractions import Fraction
 from typing import TypeVar
 
 from consistency.answers import Hypothesis, Result, Verdict
@@ -22,13 +23,17 @@ from consistency.verifier import Memory, check_certificate
 
 R = TypeVar("R", bound=Result)
 STOPS = (Undecided, MemoryError, RecursionError, InvalidCertificate)
+_AS_TEXT = (Verdict, Fraction)
 _GRACE_SECONDS = 0.3  # past the time limit, for evidence that arrived at the last instant
 _HASHED_APART_CELLS = 1 << 18
 
 
 @dataclass(frozen=True)
 class Proposal:
-    """Changes to the last verified certificate. The keys of `claim` are the answer's attributes too."""
+    """Changes to the last verified certificate, where None takes a part of the evidence away.
+
+    The keys of `claim` are the answer's attributes too.
+    """
 
     claim: Json
     evidence: Json = field(default_factory=dict)
@@ -74,10 +79,13 @@ def reason_for(stop: BaseException) -> str:
 
 def _changed(best: Result, question: str, sample: Sample, proposal: Proposal) -> Certificate:
     old = best.certificate or Certificate({}, describe(sample), {})
-    changes = {key: str(value) if type(value) is Verdict else value for key, value in proposal.claim.items()}
+    changes = {key: str(value) if type(value) in _AS_TEXT else value for key, value in proposal.claim.items()}
     claim = old.claim | changes | {"question": question, "class": best.concept_class}
     rule = {"rule": dump_rule(proposal.rule)} if proposal.rule else {}
-    return Certificate(claim, old.data, old.evidence | proposal.evidence | rule)
+    evidence = {
+        key: part for key, part in (old.evidence | proposal.evidence | rule).items() if part is not None
+    }
+    return Certificate(claim, old.data, evidence)
 
 
 def _shown(proposal: Proposal, family: Family, sample: Sample) -> Json:
@@ -85,7 +93,7 @@ def _shown(proposal: Proposal, family: Family, sample: Sample) -> Json:
     facts: Json = {"hypothesis": Hypothesis.of(proposal.rule, sample)} if proposal.rule else {}
     if proposal.rule and "drop_rows" in proposal.evidence:
         facts["drop_rows"] = list(proposal.evidence["drop_rows"])
-    if proposal.claim.get("verdict") is Verdict.INCONSISTENT:
+    if proposal.claim.get("verdict") is Verdict.INCONSISTENT and "refutation" in proposal.evidence:
         witness = Witness(sample, refutation := proposal.evidence["refutation"], family.dual)
         clash = Reason(f"{witness.all} have the same cells but different labels.")
         why = clash if refutation["kind"] == CONTRADICTION else family.explain(witness)

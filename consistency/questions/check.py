@@ -104,15 +104,15 @@ def families_named(names: Sequence[str] | None) -> list[Family]:
 
 def decide(sample: Sample, family: Family, budget: Budget) -> Answer:
     def search(_: Answer) -> Proposals:
-        start = budget.now()
-        found = solving.solve(family, sample, budget)
+        start, rows = budget.now(), solving.searched(sample, budget)
+        found = solving.solve(family, rows, budget)
         if isinstance(found, Refutation):
             seconds = _SHRINK_SECONDS_IF_READABLE if len(found.rows) <= _READABLE_ROWS else _SHRINK_SECONDS
             share = budget.within(seconds + _SHRINK_SHARE * (budget.now() - start))
-            found = solving.shrink(family, sample, found, share)
-            yield Proposal({"verdict": Verdict.INCONSISTENT}, {"refutation": found.dumped(sample.row_ids)})
+            found = solving.shrink(family, rows, found, share)
+            yield Proposal({"verdict": Verdict.INCONSISTENT}, {"refutation": found.dumped(rows.row_ids)})
         else:
-            yield Proposal({"verdict": Verdict.CONSISTENT}, rule=solving.tidy(family, found, sample, budget))
+            yield Proposal({"verdict": Verdict.CONSISTENT}, rule=solving.tidy(family, found, rows, budget))
 
     CLASSES[family.name].check_columns(sample)
     return deque(certified("check", Answer(concept_class=family.name), family, sample, budget, search))[-1]

@@ -1,19 +1,27 @@
 """What is the smallest k that fits?"""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
+from decimal import Decimal
+from fractions import Fraction
 from typing import Any, Unpack
 
 from consistency.answers import Minimum, Verdict
 from consistency.core.budget import Budget
-from consistency.core.errors import InputError
-from consistency.core.rules import Rule
+from consistency.core.errors import InputError, quoted
+from consistency.core.evidence import Json
+from consistency.core.limits import ANY_SIZE
+from consistency.core.rules import Rule, mistakes
 from consistency.core.sample import Sample
+from consistency.core.spelling import plain_value
+from consistency.core.weights import Amount, whole_if_possible
 from consistency.families import FAMILIES
 from consistency.families.protocol import TooSmall
 from consistency.families.shared import solving
+from consistency.families.shared.repair.smallest import TooManyErrors, smallest_within
 from consistency.questions.asking import Options, ask, label_and_class, question_keywords
 from consistency.questions.certifying import Proposal, Proposals, certified
+from consistency.questions.repair import bound_evidence
 from consistency.verifier.classes import CLASSES
 
 _TIDIED_AT_THE_END = 150  # a larger rule could not be tidied in the moment after the time limit
@@ -26,6 +34,7 @@ def minimize(
     concept_class: str | None = None,
     *,
     family: str | None = None,
+    max_errors: float | Fraction | Decimal | str | None = None,
     **options: Unpack[Options],
 ) -> Minimum:
     """Find the smallest k that fits, or proved bounds on it when time runs out.
@@ -36,11 +45,14 @@ def minimize(
         The table and its labels, as for `check`.
     concept_class, family : str
         Two names for the same thing: a spec without its k, such as "term-dnf" or "cnf".
+    max_errors : number or str, optional
+        Let the rule be wrong on so many rows, or so much weight. Text such as "2%" is a share of the total.
 
     Returns
     -------
     Minimum
-        `lower` and `upper` bound k, and `hypothesis` is a rule of size `upper`.
+        `lower` and `upper` bound k, and `hypothesis` is a rule of size `upper`. With `max_errors`, it fits
+        all but `drop_rows`.
 
     Raises
     ------
@@ -51,12 +63,30 @@ def minimize(
     --------
     >>> minimize([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0], "term-dnf").upper
     2
+    >>> minimize([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0], "term-dnf", max_errors="25%").upper
+    1
     """
     y, spec = label_and_class(y, concept_class or family, options)
     if spec is None or (concept_class and family):
         raise InputError('`minimize` needs one family, such as "term-dnf".')
     name = FAMILIES.family(spec)
-    return ask(X, y, Minimum(concept_class=name), lambda s, b: minima(s, name, b), options)
+    if max_errors is None:
+        return ask(X, y, Minimum(concept_class=name), lambda s, b: minima(s, name, b), options)
+    allowed = _allowance(max_errors)
+    return ask(X, y, Minimum(concept_class=name), lambda s, b: minima_within(s, name, allowed(s), b), options)
+
+
+def _allowance(max_errors: object) -> Callable[[Sample], Amount]:
+    """The weight of errors that `max_errors` allows on a table."""
+    text = str(max_errors).strip()
+    number = max_errors if isinstance(max_errors, Fraction) else plain_value(text.removesuffix("%").strip())
+    if number is None or number < 0 or (text.endswith("%") and number > 100):
+        raise InputError(
+            f"--max-errors takes a number from 0 up, or a share such as 2%, not {quoted(max_errors)}."
+        )
+    if text.endswith("%"):
+        return lambda sample: whole_if_possible(Fraction(number) / 100 * sample.amount(sample.costs.sum()))
+    return lambda _: whole_if_possible(Fraction(number))
 
 
 def minima(sample: Sample, name: str, budget: Budget) -> Iterator[Minimum]:
@@ -69,15 +99,12 @@ def minima(sample: Sample, name: str, budget: Budget) -> Iterator[Minimum]:
     def search(_: Minimum) -> Proposals:
         yield Proposal({"verdict": Verdict.UNKNOWN, "lower": 0, "upper": None})
         if clash := solving.contradiction(sample):
-            claim = {"verdict": Verdict.INCONSISTENT, "lower": None}
-            yield Proposal(claim, {"refutation": clash.dumped(sample.row_ids)})
+            yield Proposal(_beyond(ANY_SIZE), {"refutation": clash.dumped(sample.row_ids)})
             return
         with closing(solving.smallest(family, sample, budget)) as findings:
             for found in findings:
                 if isinstance(found, TooSmall):
-                    yield Proposal(
-                        {"lower": found.k + 1}, {"refutation": found.refutation.dumped(sample.row_ids)}
-                    )
+                    yield Proposal(_beyond(found.k), {"refutation": found.refutation.dumped(sample.row_ids)})
                 else:
                     large = family.size_of(found) > _TIDIED_AT_THE_END
                     yield proposed(solving.tidy(family, found, sample, budget) if large else found)
@@ -88,3 +115,36 @@ def minima(sample: Sample, name: str, budget: Budget) -> Iterator[Minimum]:
 
     CLASSES[family.name].check_columns(sample)
     return certified("minimize", Minimum(concept_class=name), family, sample, budget, search, tidy)
+
+
+def minima_within(sample: Sample, name: str, allowed: Amount, budget: Budget) -> Iterator[Minimum]:
+    """The same for rules whose errors may weigh so much."""
+    family = FAMILIES[f"0-{name}"]
+
+    def proposed(rule: Rule) -> Proposal:
+        rows = sample.row_ids[mistakes(rule, sample, sample.y)].tolist()
+        return Proposal(
+            {"verdict": Verdict.CONSISTENT, "upper": family.size_of(rule)}, {"drop_rows": rows}, rule
+        )
+
+    def search(_: Minimum) -> Proposals:
+        yield Proposal({"verdict": Verdict.UNKNOWN, "lower": 0, "upper": None, "max_errors": allowed})
+        sizes = smallest_within(lambda k: FAMILIES[f"{k}-{name}"], sample, allowed // sample.unit, budget)
+        with closing(sizes) as findings:
+            for found in findings:
+                if isinstance(found, TooManyErrors):
+                    yield Proposal(_beyond(found.k), bound_evidence(found.lower))
+                else:
+                    yield proposed(found)
+
+    def tidy(best: Minimum) -> Proposals:
+        if best.hypothesis:
+            yield proposed(solving.tidy_where_right(family, best.hypothesis.rule, sample, budget.extended()))
+
+    CLASSES[family.name].check_columns(sample)
+    return certified("minimize", Minimum(concept_class=name), family, sample, budget, search, tidy)
+
+
+def _beyond(k: int) -> Json:
+    """The claim that size k is too small."""
+    return {"verdict": Verdict.INCONSISTENT, "lower": None} if k == ANY_SIZE else {"lower": k + 1}

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,9 @@ from consistency.core.certificate import Certificate
 from consistency.core.errors import InputError, counted, printable
 from consistency.core.evidence import Json
 from consistency.core.files import PathLike
+from consistency.core.limits import ANY_SIZE
 from consistency.core.sample import Sample
+from consistency.core.weights import Amount
 from consistency.render.dimacs import lrat_lines, write_dimacs, write_lines
 from consistency.verifier.claims.repair import certain_errors
 from consistency.verifier.classes import CLASSES, ConceptClass
@@ -55,10 +58,18 @@ def write_proofs(
 def _refutations(certificate: Certificate, sample: Sample) -> tuple[ConceptClass, dict[str, Json]]:
     """The refutations that the claim rests on. Any others in the file were never verified."""
     claim, evidence = certificate.claim, certificate.evidence
+    bound: Amount | None  # on the cost of the errors, if the claim has one
     if claim["question"] == "minimize":
-        spec = CLASSES[f"{(claim['lower'] or 1) - 1}-{CLASSES.family(claim['class'])}"]
-        return spec, {} if claim["lower"] == 0 else {"refutation": evidence["refutation"]}
-    spec = CLASSES[claim["class"]]
-    if claim["question"] == "repair" and claim["lower"] > certain_errors(spec, sample)[0]:
-        return spec, {f"conflict-{i}": conflict for i, conflict in enumerate(evidence["conflicts"])}
-    return spec, {"refutation": evidence["refutation"]} if claim.get("verdict") == "inconsistent" else {}
+        k = ANY_SIZE if claim["lower"] is None else claim["lower"] - 1
+        spec, refuted = CLASSES[f"{max(0, k)}-{CLASSES.family(claim['class'])}"], k >= 0
+        bound = (
+            Fraction(claim["max_errors"]) // sample.unit + 1 if refuted and "max_errors" in claim else None
+        )
+    else:
+        spec, refuted = CLASSES[claim["class"]], claim.get("verdict") == "inconsistent"
+        bound = Fraction(claim["lower"]) / sample.unit if claim["question"] == "repair" else None
+    if bound is None:
+        return spec, {"refutation": evidence["refutation"]} if refuted else {}
+    if bound <= certain_errors(spec, sample)[0] or evidence.get("search") is not None:
+        return spec, {}
+    return spec, {f"conflict-{i}": conflict for i, conflict in enumerate(evidence["conflicts"])}

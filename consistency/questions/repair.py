@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from contextlib import closing
 from typing import Any, Unpack
 
-import numpy as np
-
 from consistency.answers import Repair
 from consistency.core.budget import Budget
 from consistency.core.errors import InputError
+from consistency.core.evidence import Json
 from consistency.core.rules import Rule, mistakes
 from consistency.core.sample import Sample
 from consistency.families import FAMILIES, Family
+from consistency.families.protocol.progress import Lower
 from consistency.families.shared import solving
-from consistency.families.shared.repair.bounds import Lower, bounds
+from consistency.families.shared.repair.bounds import bounds
 from consistency.questions.asking import Options, ask, label_and_class, question_keywords
 from consistency.questions.certifying import Proposal, Proposals, certified
 from consistency.verifier.classes import CLASSES
@@ -35,7 +35,8 @@ def repair(X: Any, y: Any = None, concept_class: str | None = None, **options: U
     Returns
     -------
     Repair
-        `lower` and `upper` bound the rows to drop, and `hypothesis` fits all but the `upper` in `drop_rows`.
+        `lower` and `upper` bound the number, or the weight, of the rows to drop. `hypothesis` fits all but
+        `drop_rows`, which come to `upper`.
 
     Raises
     ------
@@ -59,8 +60,12 @@ def repairs(sample: Sample, family: Family, budget: Budget) -> Iterator[Repair]:
     waiting: list[Lower] = []  # the highest bound that has not been proposed yet
 
     def proposed(rule: Rule) -> Proposal:
-        rows = sample.row_ids[mistakes(rule, sample, sample.y)].tolist()
-        return Proposal({"upper": len(rows)}, {"drop_rows": rows}, rule)
+        wrong = mistakes(rule, sample, sample.y)
+        upper = sample.amount(sample.costs[wrong].sum())
+        return Proposal({"upper": upper}, {"drop_rows": sample.row_ids[wrong].tolist()}, rule)
+
+    def proposed_bound(lower: Lower) -> Proposal:
+        return Proposal({"lower": sample.amount(lower.bound)}, bound_evidence(lower))
 
     def search(_: Repair) -> Proposals:
         yield Proposal({"lower": 0, "upper": None})
@@ -69,25 +74,26 @@ def repairs(sample: Sample, family: Family, budget: Budget) -> Iterator[Repair]:
             for found in findings:
                 if isinstance(found, Lower):
                     waiting[:] = [found]
-                else:
+                elif found:
                     yield proposed(found)
                 if waiting and (start := budget.now()) >= due:
-                    bound, evidence = waiting.pop()
-                    yield Proposal({"lower": bound}, dumped := evidence())
-                    if len(dumped.get("tree", ())) == 1:
-                        due = start + (budget.now() - start) / _VERIFYING_SHARE
+                    yield (proposal := proposed_bound(waiting.pop()))
+                    is_packing = len(proposal.evidence["tree"] or ()) == 1
+                    due = start + (budget.now() - start) / _VERIFYING_SHARE if is_packing else 0.0
 
     def last_bound(best: Repair) -> Proposals:
-        yield from (
-            Proposal({"lower": bound}, evidence()) for bound, evidence in waiting if bound > best.lower
-        )
+        yield from (proposed_bound(lower) for lower in waiting if sample.amount(lower.bound) > best.lower)
 
     def tidy(best: Repair) -> Proposals:
-        kept = np.flatnonzero(~np.isin(sample.row_ids, best.drop_rows or ()))
-        if best.hypothesis and len(kept):
-            yield proposed(solving.tidy(family, best.hypothesis.rule, sample.take(kept), budget.extended()))
+        if best.hypothesis:
+            yield proposed(solving.tidy_where_right(family, best.hypothesis.rule, sample, budget.extended()))
 
     CLASSES[family.name].check_columns(sample)
     return certified(
         "repair", Repair(concept_class=family.name), family, sample, budget, search, last_bound, tidy
     )
+
+
+def bound_evidence(lower: Lower) -> Json:
+    """The evidence for a lower bound, in place of all that an earlier one had."""
+    return dict.fromkeys(("search", "conflicts", "tree")) | lower.evidence()

@@ -96,7 +96,7 @@ def _table_for(certificate: Certificate, X: Any, y: Any, replay: bool, **flags: 
 def _check_claim(
     certificate: Certificate, sample: Sample, concept_class: str | None, verdict: str | None
 ) -> Claim:
-    if concept_class is not None and concept_class not in CLASSES.families:
+    if concept_class is not None and not CLASSES.is_family(str(concept_class)):
         concept_class = CLASSES[concept_class].name
     if verdict is not None and verdict not in VERDICTS:
         raise unknown_name("verdict", verdict, VERDICTS)

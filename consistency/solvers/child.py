@@ -10,13 +10,13 @@ import threading
 from pathlib import Path
 from typing import Any
 
-from consistency.core.budget import Budget
+from consistency.core.budget import Budget, Pending
 from consistency.core.errors import SolverFailure
 
 _POLL_SECONDS = 0.05
 
 
-class Child:
+class Child(Pending):
     """Runs the methods of a class from `worker.py`, one call at a time."""
 
     def __init__(self, service: str, *arguments: object) -> None:

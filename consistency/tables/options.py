@@ -17,6 +17,7 @@ from consistency.core.sample import MARKS
 
 FORMATS = ("csv", "tsv", "xlsx", "parquet", "arff", "libsvm", "pla")
 FILE_FLAGS = ("delimiter", "decimal", "encoding", "sheet", "format", "date_order", "skip")
+BALANCED = "balanced"
 _LONGEST_INTEGER = 4000  # bits; Python refuses to print a much longer one
 _DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "space": " ", "pipe": "|"}
 
@@ -30,6 +31,12 @@ class Flags(TypedDict, total=False):
         The labels of each side. With `negative`, rows with a label on neither side are left out.
     ignore, categorical : column or list of columns, optional
         Columns to leave out, and columns whose numbers are codes.
+    columns : column or list of columns, optional
+        The only features to keep. `ignore` applies after it.
+    weight : column or array-like, optional
+        What an error on each row costs. A row of weight 0 is left out.
+    class_weight : mapping or "balanced", optional
+        For some labels, a factor on their rows' weights.
     missing : {"keep", "drop", "error"}, optional
         What to do with rows that have a missing cell. By default they are kept.
     na : str or list of str, optional
@@ -56,6 +63,9 @@ class Flags(TypedDict, total=False):
     negative: Any
     ignore: Any
     categorical: Any
+    columns: Any
+    weight: Any
+    class_weight: Any
     missing: str | None
     na: Any
     header: bool | None
@@ -73,6 +83,13 @@ class Flags(TypedDict, total=False):
 NAMES = tuple(name for name in Flags.__annotations__ if name not in ("recorded", "budget"))
 
 
+@dataclass(frozen=True, eq=False)
+class PerRow:
+    """Weights that were given apart from the table."""
+
+    values: Any
+
+
 @dataclass(frozen=True)
 class Options:
     """Lists of columns and labels are not split at commas yet, since a name may hold one."""
@@ -82,6 +99,9 @@ class Options:
     negative: tuple[Any, ...] = ()
     ignore: tuple[Any, ...] = ()
     categorical: tuple[Any, ...] = ()
+    columns: tuple[Any, ...] = ()
+    weight: Any = None  # a column, or `PerRow`
+    class_weight: tuple[str, ...] = ()  # each is LABEL=W, or `BALANCED`
     missing: str = "keep"
     na: tuple[str, ...] = MARKS
     header: bool | None = None
@@ -132,8 +152,15 @@ def _checked(name: str, value: Any, replayed: bool) -> Any:
     if isinstance(value, int):
         _scalar(name, value)
     match name:
-        case "positive" | "negative" | "ignore" | "categorical":
+        case "positive" | "negative" | "ignore" | "categorical" | "columns":
             return _items(name, value)
+        case "weight":
+            is_column = replayed or isinstance(value, str | Real)
+            return _scalar(name, value) if is_column else PerRow(value)
+        case "class_weight" if isinstance(value, Mapping) and not replayed:
+            return tuple(f"{_scalar(name, label)}={_scalar(name, w)}" for label, w in value.items())
+        case "class_weight":
+            return tuple(map(str, _items(name, value)))
         case "label":
             return _scalar(name, value)
         case "na":
@@ -180,7 +207,7 @@ def _scalar(name: str, value: Any) -> Any:
     if isinstance(value, int) and value.bit_length() > _LONGEST_INTEGER:
         raise InputError(f"--{name} was given a number that is too long.")
     if not isinstance(value, str | bytes | Real | Decimal | date | time):
-        raise InputError(f"--{name} takes text or numbers, not a {type(value).__name__}.")
+        raise InputError(f"--{name.replace('_', '-')} takes text or numbers, not a {type(value).__name__}.")
     return normalize("NFC", value) if isinstance(value, str) else value
 
 

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Unpack
 
 from consistency.core.errors import InputError
@@ -14,7 +15,7 @@ from consistency.tables import formats
 from consistency.tables.cells.table import Table
 from consistency.tables.formats.layout import recorded_layout
 from consistency.tables.meaning.build import Apart, against_the_rest, build, few
-from consistency.tables.options import NAMES, Flags, Options, parse
+from consistency.tables.options import NAMES, Flags, Options, PerRow, parse
 
 if TYPE_CHECKING:
     from consistency.tables.guess.header import Expected
@@ -109,6 +110,7 @@ def each_label(X: Any, y: Any = None, **flags: Unpack[Flags]) -> Iterator[tuple[
 def conform(
     X: Any,
     columns: Sequence[Column],
+    /,
     *,
     all_columns: Sequence[str] = (),
     needed: Collection[int] | None = None,
@@ -149,7 +151,7 @@ class _Input:
             return self.X
         apart = self._labels()
         guesser = KindGuesser(table := self.table(apart))
-        sample = build(table, apart, self.options, guesser.column, first_label)
+        sample = build(table, apart, self._weights, self.options, guesser.column, first_label)
         warnings = [
             *sample.origin.warnings,
             *guesser.warnings,
@@ -165,7 +167,7 @@ class _Input:
             return columns[position]
 
         apart = self._labels()
-        return build(self.table(apart, layout), apart, self.options, column)
+        return build(self.table(apart, layout), apart, self._weights, self.options, column)
 
     def table(self, apart: Apart | None = None, layout: Any = None) -> Table:
         if self.source is None:
@@ -191,3 +193,11 @@ class _Input:
         from consistency.tables import memory
 
         return memory.labels_of(self.y)
+
+    @cached_property
+    def _weights(self) -> Apart | None:
+        if not isinstance(self.options.weight, PerRow):
+            return None
+        from consistency.tables import memory
+
+        return "weight", memory.column_field(self.options.weight.values)

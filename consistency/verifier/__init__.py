@@ -1,12 +1,15 @@
 """The verifier: it checks a certificate against a sample exactly. It imports `core` and nothing else.
 
 `claims/` has a file for each question, and `classes/` one for each family of concept classes.
+`searches/` has its own exhaustive searches, for the bounds that come with no other proof.
 """
+
+from collections.abc import Callable
 
 from consistency.core.budget import Budget
 from consistency.core.certificate import Certificate
 from consistency.core.errors import InputError, InvalidCertificate, SolverFailure, quoted, require
-from consistency.core.evidence import member
+from consistency.core.evidence import Json, member
 from consistency.core.sample import Sample
 from consistency.verifier.claims import Claim, check, minimize, repair, separation
 from consistency.verifier.data import check_data
@@ -14,11 +17,11 @@ from consistency.verifier.pieces import Memory, Pieces
 
 __all__ = ["Claim", "Memory", "check_certificate"]
 
-_QUESTIONS = {
-    "check": (check.KEYS, check.check_claim),
-    "minimize": (minimize.KEYS, minimize.check_claim),
-    "repair": (repair.KEYS, repair.check_claim),
-    "separation": (separation.KEYS, separation.check_claim),
+_QUESTIONS: dict[str, tuple[list[tuple[str, ...]], Callable[[Json, Json, Pieces], Claim]]] = {
+    "check": ([check.KEYS], check.check_claim),
+    "minimize": ([minimize.KEYS, minimize.KEYS_WITH_ERRORS], minimize.check_claim),
+    "repair": ([repair.KEYS], repair.check_claim),
+    "separation": ([separation.KEYS], separation.check_claim),
 }
 
 
@@ -33,8 +36,9 @@ def check_certificate(
     pieces.once("data", [certificate.data], lambda: check_data(certificate, sample))
     question = member(certificate.claim, "question", str)
     require(question in _QUESTIONS, f"the question {quoted(question)} is unknown")
-    keys, check_claim = _QUESTIONS[question]
-    require(set(certificate.claim) == {"question", "class", *keys}, "the claim has missing or extra parts")
+    forms, check_claim = _QUESTIONS[question]
+    known = any(set(certificate.claim) == {"question", "class", *keys} for keys in forms)
+    require(known, "the claim has missing or extra parts")
     try:
         return check_claim(certificate.claim, certificate.evidence, pieces)
     except (InputError, SolverFailure) as error:

@@ -16,7 +16,10 @@ def check_data(certificate: Certificate, sample: Sample) -> None:
     require(
         positives == sample.positives, f"{_OTHER}: it has {positives:,} positives, not {sample.positives:,}"
     )
-    require(member(data, "digest", str) == certificate.digest_of(sample), f"{_OTHER}: the digests differ")
+    require(certificate.version > 1 or sample.weights is None, f"{_OTHER}: it has no weights")
+    hint = ". It was made with weights" if data.get("weighted") and sample.weights is None else ""
+    same = member(data, "digest", str) == certificate.digest_of(sample)
+    require(same, f"{_OTHER}: the digests differ{hint}")
     _check_columns(data, sample)
     _check_labels(data, sample)
     # New rows will be read with these, so a caller's flag must not hide what the certificate records.

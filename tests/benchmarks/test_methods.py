@@ -1,14 +1,16 @@
 """Baselines and generators against brute force and published values, in this process."""
 
+import importlib.util
 import sys
 from itertools import combinations, product
 
 import numpy as np
 import pytest
-from consistency_benchmarks import generators, methods
+from consistency_benchmarks import generators, methods, runner
 from consistency_benchmarks.comparison import clash
 from consistency_benchmarks.generators import Problem
-from consistency_benchmarks.suite import Inapplicable, Outcome
+from consistency_benchmarks.suite import Group, Inapplicable, Instance, Outcome, Suite
+from oracles import Table, fewest_errors
 
 XOR = np.array([[0, 0], [0, 1], [1, 0], [1, 1]]), np.array([False, True, True, False])
 
@@ -78,12 +80,29 @@ def test_linear_programs(method):
     assert outcome(method, Problem(*XOR, "halfspace", 0)).verdict == "inconsistent"
 
 
-@pytest.mark.parametrize("method", methods.QUESTIONS["repair"], ids=lambda method: method.name)
+@pytest.mark.parametrize(
+    "method", [methods.REPAIR, methods.BIG_M, methods.LOGISTIC], ids=lambda method: method.name
+)
 def test_one_outlier_is_one_error(method):
     y = np.arange(20) >= 10
     y[3] = True
     found = outcome(method, Problem(np.arange(20.0)[:, None] / 2, y, "halfspace", 0))
     assert (found.lower, found.upper) == (1, 1) or (found.lower is None and 1 <= found.upper <= 2)
+
+
+@pytest.mark.parametrize("name", ["rc2", "cp-sat"])
+def test_the_general_solvers_find_the_fewest_errors_of_a_rule(name, tmp_path):
+    """In processes of their own, since OR-Tools cannot share one with highspy."""
+    if name == "cp-sat" and not importlib.util.find_spec("ortools"):
+        pytest.skip("needs OR-Tools")
+    method, instances = next(m for m in methods.QUESTIONS["repair"] if m.name == name), []
+    for spec in ("conjunction", "2-term-2-dnf"):
+        parameters = {"rows": 12, "columns": 4, "terms": 2, "width": 2, "flips": 3, "concept_class": spec}
+        instances.append(Instance(spec, generators.planted_dnf, parameters))
+    for record in runner.complete(list(Suite("s", "", [Group("g", instances, [method])]).runs()), tmp_path):
+        problem = generators.planted_dnf(0, **record.parameters)
+        best = fewest_errors(Table(problem.X.tolist(), problem.y.tolist()), record.instance)
+        assert (record.lower, record.upper) == (best, best)
 
 
 @pytest.mark.parametrize("method", methods.QUESTIONS["separation"], ids=lambda method: method.name)

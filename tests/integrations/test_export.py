@@ -20,6 +20,7 @@ from consistency.tables import as_sample
 CLASSES = [
     *(f"{kind}{name}" for kind in ("", "monotone-") for name in ("conjunction", "disjunction")),
     *(f"{k}-{name}" for k in (0, 1, 2) for name in ("dnf", "cnf", "term-dnf", "clause-cnf", "decision-list")),
+    *(f"{k}-{name}" for k in (0, 1, 3) for name in ("term-0-dnf", "term-1-dnf", "clause-2-cnf")),
     "box",
     "parity",
 ]

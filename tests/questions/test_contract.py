@@ -5,11 +5,10 @@ import random
 from dataclasses import replace
 
 import pytest
-from oracles import SPECS, Table, fewest_errors, fits, random_table, read_aloud
+from oracles import FAMILIES, SPECS, Table, fewest_errors, fits, random_table, read_aloud
 
 import consistency
 from consistency.core.rules import Cnf, DecisionList, Dnf, Parity
-from consistency.verifier.classes import CLASSES
 
 TRIALS = int(os.environ.get("CONSISTENCY_TRIALS", "25"))
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -97,7 +96,7 @@ def test_repair_agrees_with_brute_force(spec, tmp_path):
             consistency.verify(replace(certificate, claim=raised), table.rows, table.y)
 
 
-@pytest.mark.parametrize("family", CLASSES.families)
+@pytest.mark.parametrize("family", FAMILIES)
 def test_minimize_agrees_with_brute_force(family):
     for table in [*tables(family, "one"), *tables(family, "two")]:
         answer = consistency.minimize(table.rows, table.y, family)

@@ -63,7 +63,7 @@ def assert_nothing_false(table, spec):
         family = spec.partition("-")[2]
         size = next((k for k in range(9) if fits(table, f"{k}-{family}")), None)
         answers.append(found := consistency.minimize(sample, family, **LIMIT))
-        assert (found.lower is None) == (size is None)
+        assert found.verdict in ("unknown", "inconsistent" if size is None else "consistent"), table
         assert size is None or found.lower <= size <= (size if found.upper is None else found.upper), table
     return sum("verifier rejected" in (answer.reason or "") for answer in answers + repairs)
 

@@ -38,16 +38,21 @@ def test_sparse_and_dense_forms_agree(shape, density):
     labels, kinds = rng.integers(0, 300, shape[0]), [["numeric", []]] * shape[1]
     weights = [Fraction(int(n), 3) for n in rng.integers(1, 5, shape[0])]
     expected = from_the_non_zeros(sparse.csr_array(dense), kinds, labels, weights)
-    assert digest(kinds, dense, {}, np.arange(shape[0]), labels, weights) == expected
+    assert digest(kinds, dense, {}, np.arange(shape[0]), labels, list(map(str, weights))) == expected
 
 
 def test_each_label_and_each_weight_counts():
-    cells, rows, third = np.eye(3), np.arange(3), Fraction(1, 3)
-    cases = [([0, 1, 2], None), ([0, 1, 258], None), ([0, 1, 2], [1, 1, third]), ([0, 1, 2], [1, third, 1])]
-    cases.append(([0, 1, 2], [1, 1, Fraction(1 / 3)]))
+    cells, rows, third = np.eye(3), np.arange(3), "1/3"
+    cases = [
+        ([0, 1, 2], ()),
+        ([0, 1, 258], ()),
+        ([0, 1, 2], ["1", "1", third]),
+        ([0, 1, 2], ["1", third, "1"]),
+    ]
+    cases.append(([0, 1, 2], ["1", "1", str(Fraction(1 / 3))]))
     digests = [digest([], cells, {}, rows, np.array(labels), weights) for labels, weights in cases]
     assert len(set(digests)) == len(cases)
-    assert digest([], cells, {}, rows, np.arange(3), [Fraction(1)] * 3) == digests[0]
+    assert digest([], cells, {}, rows, np.arange(3), ["1"] * 3) == digests[0]
 
 
 def test_a_sample_has_that_digest():

@@ -1,21 +1,27 @@
 """Axis-aligned boxes, by the tightest-fit algorithm: the bounding box of the positives fits if any box does.
 
-Every box is a conjunction, so that family supplies the refutations, the local search and the export.
+Every box is a conjunction, so that family supplies the refutations, the searches for few errors and the
+export.
 """
 
 from collections.abc import Iterator
 from decimal import Decimal
+from typing import TypeVar
 
 import numpy as np
 
-from consistency.core.arrays import Bools, Indices
+from consistency.core.arrays import Bools, Floats
+from consistency.core.arrays import Indices as Indices
 from consistency.core.budget import Budget
 from consistency.core.evidence import Refutation
-from consistency.core.rules import Box, Interval, Rule
+from consistency.core.rules import Box, Dnf, Interval, Rule
 from consistency.core.sample import Sample
 from consistency.families.conjunction import ConjunctionFamily
+from consistency.families.protocol.progress import Finding, Pause, Progress
 from consistency.families.shared.tidying import extreme
 from consistency.render.reasons import Reason, Witness
+
+T = TypeVar("T")
 
 
 class BoxFamily(ConjunctionFamily):
@@ -33,9 +39,13 @@ class BoxFamily(ConjunctionFamily):
     def tidy(self, rule: Rule, sample: Sample, budget: Budget) -> Rule:
         return _around(sample, sample.y, budget)
 
-    def approximate(self, sample: Sample, weights: Indices, budget: Budget) -> Iterator[Rule | None]:
-        for rule in super().approximate(sample, weights, budget):
-            yield rule and _around(sample, rule.accepts(sample) & sample.y, budget)
+    def approximate(self, sample: Sample, weights: Floats, budget: Budget) -> Iterator[Rule | Pause]:
+        return _as_boxes(super().approximate(sample, weights, budget), sample, budget)
+
+    def lower_bounds(self, progress: Progress, budget: Budget) -> list[Iterator[Finding]]:
+        return [
+            _as_boxes(search, progress.sample, budget) for search in super().lower_bounds(progress, budget)
+        ]
 
     def explain(self, witness: Witness) -> Reason:
         sentence = f"{witness.those} lies inside the tightest box around {witness.these}."
@@ -49,6 +59,12 @@ class BoxFamily(ConjunctionFamily):
 
     def clause_form(self) -> None:
         return None
+
+
+def _as_boxes(findings: Iterator[Rule | T], sample: Sample, budget: Budget) -> Iterator[Rule | T]:
+    """The box around the positives that a conjunction accepts errs on no more rows."""
+    for found in findings:
+        yield _around(sample, found.accepts(sample) & sample.y, budget) if isinstance(found, Dnf) else found
 
 
 def _around(sample: Sample, rows: Bools, budget: Budget) -> Box:

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Iterator
 
-from consistency.core.arrays import Indices
+from consistency.core.arrays import Floats
+from consistency.core.arrays import Indices as Indices
 from consistency.core.budget import Budget
 from consistency.core.chains import Allowed, Chains
 from consistency.core.evidence import Refutation
@@ -12,8 +13,11 @@ from consistency.core.sample import Sample
 from consistency.families.conjunction.search import tightest_term
 from consistency.families.protocol import ClauseForm
 from consistency.families.protocol.members import Members
+from consistency.families.protocol.progress import Finding, Pause, Progress
 from consistency.families.shared.cnf import Encoder, PropositionalFamily
-from consistency.families.shared.hill_climbing import few_errors
+from consistency.families.shared.exhaustive.ranges import by_ranges
+from consistency.families.shared.forcing.packing import guided_packing
+from consistency.families.shared.local_search import hill_climbing, stages
 from consistency.families.shared.tidying import Tidier
 from consistency.render.reasons import Reason, Witness
 
@@ -26,9 +30,15 @@ class ConjunctionFamily(PropositionalFamily):
         tidier = Tidier(sample, budget, self.allowed, self.dual)
         return tidier.dnf(rule, value_sets=self.allowed is Allowed.ALL)
 
-    def approximate(self, sample: Sample, weights: Indices, budget: Budget) -> Iterator[Rule | None]:
-        chains, least = Chains(sample, budget, self.allowed), 0 if self.allowed is Allowed.ALL else 1
-        return few_errors(chains, sample.y, weights, budget, terms=1, width=math.inf, least=least)
+    def approximate(self, sample: Sample, weights: Floats, budget: Budget) -> Iterator[Rule | Pause]:
+        if self.allowed is Allowed.ALL:
+            return stages.few_errors(sample, weights, budget, 1)
+        chains = Chains(sample, budget, self.allowed)
+        return hill_climbing.few_errors(chains, sample.y, weights, budget, terms=1, width=math.inf, least=1)
+
+    def lower_bounds(self, progress: Progress, budget: Budget) -> list[Iterator[Finding]]:
+        packing = [guided_packing(progress, budget, 1)] if self.allowed is Allowed.ALL else []
+        return [by_ranges(progress, budget, 1, self.allowed), *packing]
 
     def explain(self, witness: Witness) -> Reason:
         monotone, accepts = self.allowed is not Allowed.ALL, f"{witness.accept}s"

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from consistency.core.arrays import Indices
+from consistency.core.arrays import Floats
+from consistency.core.arrays import Indices as Indices
 from consistency.core.budget import Budget
 from consistency.core.errors import counted
 from consistency.core.evidence import Refutation
@@ -14,7 +15,7 @@ from consistency.core.sample import Sample
 from consistency.families.decision_list import search
 from consistency.families.protocol.members import Members
 from consistency.families.shared.cnf import Encoder
-from consistency.families.shared.widths import FLOAT_BITS, BoundedWidthFamily
+from consistency.families.shared.sizes import FLOAT_BITS, BoundedWidthFamily
 from consistency.render.reasons import Reason, Witness
 
 
@@ -27,7 +28,7 @@ class DecisionListFamily(BoundedWidthFamily):
     def tidy(self, rule: DecisionList, sample: Sample, budget: Budget) -> Rule:
         return search.tidy(rule, sample, budget)
 
-    def approximate(self, sample: Sample, weights: Indices, budget: Budget) -> Iterator[Rule | None]:
+    def approximate(self, sample: Sample, weights: Floats, budget: Budget) -> Iterator[Rule | None]:
         return search.approximate(self.k, sample, weights, budget)
 
     def explain(self, witness: Witness) -> Reason:

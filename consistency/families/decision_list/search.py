@@ -9,13 +9,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from consistency.core.arrays import Array, Indices
+from consistency.core.arrays import Array, Floats, Indices
 from consistency.core.budget import Budget
 from consistency.core.chains import Chains
 from consistency.core.evidence import Refutation
 from consistency.core.rules import DecisionList, Term
 from consistency.core.sample import Sample
-from consistency.families.shared.hill_climbing import Climber
+from consistency.families.shared.local_search.hill_climbing import Climber
 from consistency.families.shared.narrow_terms import narrow_term
 from consistency.families.shared.terms import Cuts, accepted, to_term
 from consistency.families.shared.tidying import Tidier
@@ -105,7 +105,7 @@ def tidy(rule: DecisionList, sample: Sample, budget: Budget) -> DecisionList:
             return DecisionList(tuple(steps), rule.default)
 
 
-def approximate(k: int, sample: Sample, weights: Indices, budget: Budget) -> Iterator[DecisionList | None]:
+def approximate(k: int, sample: Sample, weights: Floats, budget: Budget) -> Iterator[DecisionList | None]:
     """Sequential covering with a falling penalty on errors, so that nearly pure terms come first.
 
     The first pass is quick. Later ones raise the penalty again after each step, which takes longer and errs

@@ -6,7 +6,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from consistency.core.arrays import Bools, Indices
+from consistency.core.arrays import Bools, Floats
+from consistency.core.arrays import Indices as Indices
 from consistency.core.budget import Budget
 from consistency.core.evidence import Refutation
 from consistency.core.files import PathLike
@@ -42,7 +43,7 @@ class HalfspaceFamily(Family):
     def tidy(self, rule: Halfspace, sample: Sample, budget: Budget) -> Rule:
         return self._constant(sample) or simplified(rule, sample, self.intercept, budget)
 
-    def approximate(self, sample: Sample, weights: Indices, budget: Budget) -> Iterator[Rule | None]:
+    def approximate(self, sample: Sample, weights: Floats, budget: Budget) -> Iterator[Rule | None]:
         majority = 1 if weights[sample.y].sum() > weights[~sample.y].sum() else -1
         yield Halfspace((), Decimal(majority if self.intercept else 0))
         cone = Cone(Design(sample), sample.y, self.intercept)

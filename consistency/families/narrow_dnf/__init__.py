@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from consistency.core.arrays import Indices
+from consistency.core.arrays import Floats
+from consistency.core.arrays import Indices as Indices
 from consistency.core.budget import Budget
 from consistency.core.chains import Chains
 from consistency.core.errors import counted
@@ -16,9 +17,9 @@ from consistency.families.narrow_dnf.search import cover
 from consistency.families.protocol import ClauseForm
 from consistency.families.protocol.members import Members
 from consistency.families.shared.cnf import Encoder
-from consistency.families.shared.hill_climbing import few_errors
+from consistency.families.shared.local_search.hill_climbing import few_errors
+from consistency.families.shared.sizes import FLOAT_BITS, BoundedWidthFamily
 from consistency.families.shared.tidying import Tidier
-from consistency.families.shared.widths import FLOAT_BITS, BoundedWidthFamily
 from consistency.render.reasons import Reason, Witness
 
 
@@ -29,7 +30,7 @@ class NarrowDnfFamily(BoundedWidthFamily):
     def tidy(self, rule: Dnf, sample: Sample, budget: Budget) -> Rule:
         return Tidier(sample, budget, dual=self.dual).dnf(rule, value_sets=False)
 
-    def approximate(self, sample: Sample, weights: Indices, budget: Budget) -> Iterator[Rule | None]:
+    def approximate(self, sample: Sample, weights: Floats, budget: Budget) -> Iterator[Rule | None]:
         return few_errors(Chains(sample, budget), sample.y, weights, budget, terms=math.inf, width=self.k)
 
     def explain(self, witness: Witness) -> Reason:

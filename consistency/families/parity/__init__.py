@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from consistency.core.arrays import Indices
+from consistency.core.arrays import Floats
+from consistency.core.arrays import Indices as Indices
 from consistency.core.budget import Budget
 from consistency.core.evidence import Refutation
 from consistency.core.rules import Parity, Rule
@@ -28,7 +29,7 @@ class ParityFamily(PropositionalFamily):
         found = search.solve(sample, budget)
         return rule if isinstance(found, Refutation) else found
 
-    def approximate(self, sample: Sample, weights: Indices, budget: Budget) -> Iterator[Rule | None]:
+    def approximate(self, sample: Sample, weights: Floats, budget: Budget) -> Iterator[Rule | None]:
         return search.approximate(sample, weights, budget)
 
     def explain(self, witness: Witness) -> Reason:

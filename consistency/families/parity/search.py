@@ -9,7 +9,7 @@ from decimal import Decimal
 
 import numpy as np
 
-from consistency.core.arrays import Array, Indices, members, to_bits
+from consistency.core.arrays import Array, Floats, members, to_bits
 from consistency.core.budget import Budget
 from consistency.core.evidence import Refutation
 from consistency.core.rules import Literal, Parity
@@ -83,7 +83,7 @@ def solve(sample: Sample, budget: Budget) -> Parity | Refutation:
                 return Refutation(np.array([*cycle, row]), {"kind": "odd-cycle"}, minimal=True)
 
 
-def approximate(sample: Sample, weights: Indices, budget: Budget) -> Iterator[Parity]:
+def approximate(sample: Sample, weights: Floats, budget: Budget) -> Iterator[Parity]:
     """Information-set decoding: solve random samples of rows, in the hope of one with no wrong label."""
     yield from (Parity((), False), Parity((), True))
     literals, bits = _as_bits(sample)

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from consistency.core.arrays import Bools, Indices
+from consistency.core.arrays import Bools, Floats
 from consistency.core.budget import Budget
 from consistency.core.chains import Allowed
 from consistency.core.errors import InputError, quoted
@@ -17,6 +17,7 @@ from consistency.core.rules import Rule
 from consistency.core.sample import Sample
 from consistency.families.protocol.conflict import Finder
 from consistency.families.protocol.members import Members
+from consistency.families.protocol.progress import Finding, Pause, Progress
 from consistency.render.reasons import Reason, Witness
 
 
@@ -62,8 +63,8 @@ class Family(ABC):
         """From one of this family's rules that fits, one that still fits and is easier to read."""
 
     @abstractmethod
-    def approximate(self, sample: Sample, weights: Indices, budget: Budget) -> Iterator[Rule | None]:
-        """An endless stream of members whose errors weigh little, and None to let other work in."""
+    def approximate(self, sample: Sample, weights: Floats, budget: Budget) -> Iterator[Rule | Pause]:
+        """An endless stream of members whose errors weigh little, and pauses to let other work in."""
 
     @abstractmethod
     def explain(self, witness: Witness) -> Reason:
@@ -80,6 +81,10 @@ class Family(ABC):
     def size_of(self, rule: Rule) -> int:
         """The least k for which the rule is in the family. Unless a family says otherwise, k is a width."""
         return max(map(len, rule.parts), default=0)
+
+    def lower_bounds(self, progress: Progress, budget: Budget) -> list[Iterator[Finding]]:
+        """Searches of the family's own for `repair`. They run beside the one over conflicts."""
+        return []
 
     def conflict_finder(self, sample: Sample, budget: Budget) -> Finder | None:
         """A quicker way to the conflicts of `repair` than calling `solve` again and again."""

@@ -17,6 +17,7 @@ from consistency.core.chains import Chains
 from consistency.core.errors import InputError, counted
 from consistency.core.files import PathLike
 from consistency.core.sample import Sample
+from consistency.core.weights import sums_by_group
 from consistency.families.protocol import Family
 from consistency.families.shared.formula import Formula
 from consistency.families.shared.terms import to_term
@@ -24,6 +25,7 @@ from consistency.render.dimacs import write_dimacs
 from consistency.render.rows import summary
 from consistency.render.rule_text import clause_text, term_text
 
+_SOLVER_COSTS = 2**63 - 1  # the MaxSAT Evaluations' limit on the sum of the weights
 _VARIABLE_LITERALS = 15  # 3 for a variable's implication, and about the room of 12 for its line in the map
 _COUNTER_LITERALS = 7  # for each variable of a sequential counter
 _ROW_LITERALS = 5  # for each term, row and chain
@@ -41,13 +43,20 @@ class PropositionalFamily(Family):
         encoder = Encoder(sample, self, weighted)
         reading, formula = self.encode(encoder), encoder.formula
         meaning, soft = f"It is satisfiable exactly when some {self.name} fits.", None
+        notices = []
         if weighted:
-            meaning = f"Its least cost is the fewest rows to drop so that some {self.name} fits."
-            soft = list(zip(encoder.weights.tolist(), encoder.fits.tolist(), strict=True))
+            scale = sample.unit.denominator
+            weights = [cost * sample.unit.numerator for cost in encoder.costs.tolist()]
+            soft = list(zip(weights, encoder.fits.tolist(), strict=True))
+            what = "the least weight" if sample.weights else "the fewest rows"
+            what = f"{scale} times {what}" if scale > 1 else what
+            meaning = f"Its least cost is {what} to drop so that some {self.name} fits."
+            if sum(weights) >= _SOLVER_COSTS:
+                notices.append("The weights need over 63 bits, which most MaxSAT solvers refuse. Round them.")
         preface = [f"Table {summary(sample)}", meaning, reading, "Variables, apart from the auxiliary ones:"]
         comments = chain(preface, formula.variable_map())
         count = write_dimacs(path, comments, formula.variables, formula.clauses(), soft)
-        return f"{counted(formula.variables, 'variable')} and {counted(count, 'clause')}. {meaning}", []
+        return f"{counted(formula.variables, 'variable')} and {counted(count, 'clause')}. {meaning}", notices
 
 
 class Encoder:
@@ -58,9 +67,14 @@ class Encoder:
 
     def __init__(self, sample: Sample, family: Family, soft: bool) -> None:
         self.name, self.dual = family.name, family.dual
-        _, first, counts = np.unique(2 * sample.first_equal + sample.y, return_index=True, return_counts=True)
+        _, first, groups = np.unique(
+            2 * sample.first_equal + sample.y, return_index=True, return_inverse=True
+        )
         order = np.argsort(first)
-        self.rows, self.weights = sample.take(first[order]), counts[order]
+        self.rows, self.costs = (
+            sample.take(first[order]),
+            sums_by_group(groups, sample.costs, len(first))[order],
+        )
         self.y = self.rows.y != self.dual
         self.chains = Chains(self.rows, Budget(), family.allowed)
         self.tops = self.chains.tops.astype(np.intp)
@@ -72,15 +86,22 @@ class Encoder:
             places = ("{} {}".format(*sample.place(row)) for row in self.rows.row_ids.tolist())
             self.fits = self.formula.block(len(self.rows), meanings=(f"the rule fits {p}" for p in places))
 
-    def terms(self, k: int) -> None:
-        """Some term takes each positive, and then has no literal false on it. All reject each negative."""
+    def terms(self, k: int, width: int | None = None) -> None:
+        """Some term takes each positive, and then has no literal false on it. All reject each negative.
+
+        A term of limited width may be unable to accept nothing, so it can be left unused.
+        """
         positives = np.flatnonzero(self.y)
-        has = self.literals(self.part, k)
+        has = self.literals(self.part, k, width)
         takes = self.formula.block(len(positives), k)
+        used = np.zeros(k, np.int32)
+        if width is not None:
+            used = self.formula.block(k, meanings=(f"{self.part} {t + 1} is used" for t in range(k)))
+            self.formula.add(-takes, used)
         self.formula.add(-self.fits[positives], any_of=takes)
         for t, term in enumerate(has):
             self.accept(term, positives, -takes[:, t])
-            self.formula.add(-self.fits[~self.y], any_of=self.rejecting(term, ~self.y))
+            self.formula.add(-used[t], -self.fits[~self.y], any_of=self.rejecting(term, ~self.y))
 
     def literals(self, noun: str, count: int, k: int | None = None, rows: int | None = None) -> Array:
         """New variables `has[term, literal]` for `count` terms, each of at most k literals.

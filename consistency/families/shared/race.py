@@ -4,56 +4,56 @@ The first turns go round-robin. After those, the next turn goes to the search th
 its share.
 """
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
-from consistency.core.budget import Budget
+from consistency.core.budget import Budget, Pending
+from consistency.families.protocol.progress import Idle, Pause
 from consistency.solvers import work
-from consistency.solvers.child import Child
 
 T = TypeVar("T")
+Share = float | Callable[[], float]  # a function gives a share that changes as the search goes on
 _FIXED_TURNS = 60  # easy problems end within these, so their rules do not depend on the clock
 _SLEEP_TURNS = 8
 _POLL_SECONDS = 0.02
 
 
-class Idle:
-    """A search yields this when it has nothing to do until the others have made progress."""
+def race(
+    searches: Sequence[tuple[Iterator[T | Pause], Share]], budget: Budget, fixed_seconds: float = math.inf
+) -> Iterator[T | None]:
+    """After each turn, yield what the search found, or None. Go on until all have ended.
 
-
-def race(searches: Sequence[tuple[Iterator[T | Child | Idle | None], float]], budget: Budget) -> Iterator[T]:
-    """Yield what the searches find, giving each its share of the time, until all have ended.
-
-    A search that yields a `Child` is waiting for the other core. It is passed over until the child is done,
-    but for an occasional turn to see whether its question has been settled meanwhile. A search that yields
-    `Idle` sleeps, and is not owed that time afterwards.
+    A search that yields something `Pending` is waiting for the other core. It is passed over until that is
+    ready, but for an occasional turn to see whether its question has been settled meanwhile. A search that
+    yields `Idle` sleeps, and is not owed that time afterwards. The round-robin lasts `fixed_seconds` at most.
     """
     spent = dict.fromkeys(range(len(searches)), 0.0)
     waking = dict.fromkeys(spent, 0)
-    children: dict[int, Child] = {}
-    turn = 0
+    waiting: dict[int, Pending] = {}
+    turn, fixed_end = 0, budget.now() + fixed_seconds
     while spent:
         turn += 1
-        free = [i for i in spent if turn >= waking[i] or (i in children and children[i].ready())]
+        free = [i for i in spent if turn >= waking[i] or (i in waiting and waiting[i].ready())]
         if not free:
             budget.check(0)
-            for child in children.values():
-                child.ready(_POLL_SECONDS)
+            for pending in waiting.values():
+                pending.ready(_POLL_SECONDS)
             continue
-        i = free[turn % len(free)] if turn <= _FIXED_TURNS else min(free, key=spent.__getitem__)
-        children.pop(i, None)
-        start, waking[i] = budget.now(), 0
+        is_fixed = turn <= _FIXED_TURNS and budget.now() < fixed_end
+        i = free[turn % len(free)] if is_fixed else min(free, key=spent.__getitem__)
+        waiting.pop(i, None)
+        (search, share), start, waking[i] = searches[i], budget.now(), 0
         try:
-            found = next(searches[i][0])
+            found = next(search)
         except StopIteration:
             del spent[i]
             continue
-        spent[i] += (budget.now() - start + work.TINY_STEP) / searches[i][1]
-        if isinstance(found, Child):
-            children[i], waking[i] = found, turn + _SLEEP_TURNS
+        spent[i] += (budget.now() - start + work.TINY_STEP) / (share() if callable(share) else share)
+        if isinstance(found, Pending):
+            waiting[i], waking[i] = found, turn + _SLEEP_TURNS
         elif isinstance(found, Idle):
             spent[i] = max(spent[j] for j in free)
-            waking[i] = turn + _SLEEP_TURNS if turn > _FIXED_TURNS else turn
-        elif found is not None:
-            yield found
+            waking[i] = turn if is_fixed else turn + _SLEEP_TURNS
+        yield None if isinstance(found, Pending | Idle) else found
         budget.check(work.TINY_STEP)

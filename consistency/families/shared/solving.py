@@ -1,15 +1,15 @@
 """The way into a family's searches. It serves a dual class by flipping the labels and negating the rule."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Generator
 from contextlib import closing, suppress
 
 import numpy as np
 
-from consistency.core.arrays import Indices
+from consistency.core.arrays import Indices, canonical
 from consistency.core.budget import Budget
 from consistency.core.errors import OutOfTime, Undecided
 from consistency.core.evidence import CONTRADICTION, Refutation
-from consistency.core.rules import Cnf, Dnf, Rule
+from consistency.core.rules import Cnf, Dnf, Rule, mistakes
 from consistency.core.sample import Sample
 from consistency.families.protocol import Family, TooSmall
 
@@ -21,13 +21,27 @@ _SHRUNK_SINGLY = 24  # a longer refutation first tries to lose a whole block of 
 _SHRINK_BLOCKS = 4
 
 
-def _labels_for(family: Family, sample: Sample) -> Sample:
+def labels_for(family: Family, sample: Sample) -> Sample:
     return sample.flipped() if family.dual else sample
 
 
 def oriented(family: Family, rule: Rule) -> Rule:
     """Negate the rule of a dual class, on its way into a search or out of one."""
     return ~rule if family.dual and isinstance(rule, Dnf | Cnf) else rule
+
+
+def in_canonical_order(sample: Sample, rows: Indices) -> Indices:
+    """The rows, sorted by their cells. A search on them does not depend on how the table was arranged."""
+    cells = np.column_stack([canonical(sample.cells[rows]), sample.y[rows]])
+    return rows[np.argsort(cells.view(f"V{cells.itemsize * cells.shape[1]}").ravel(), kind="stable")]
+
+
+def searched(sample: Sample, budget: Budget) -> Sample:
+    """For a repeatable budget, the rows without repeats and in canonical order."""
+    if not budget.repeatable:
+        return sample
+    first = np.unique(2 * sample.first_equal + sample.y, return_index=True)[1]
+    return sample.take(in_canonical_order(sample, first))
 
 
 def contradiction(sample: Sample) -> Refutation | None:
@@ -61,24 +75,25 @@ def _refuted_in_part(family: Family, sample: Sample, budget: Budget) -> Refutati
 
 def solve_distinct(family: Family, sample: Sample, budget: Budget) -> Rule | Refutation:
     """Solve a sample that is known to hold no contradiction."""
-    found = family.solve(_labels_for(family, sample), budget)
+    found = family.solve(labels_for(family, sample), budget)
     return found if isinstance(found, Refutation) else oriented(family, found)
 
 
 def tidy(family: Family, rule: Rule, sample: Sample, budget: Budget) -> Rule:
     """If time runs out, the rule stays as it is: it still fits."""
     with suppress(Undecided):
-        return oriented(family, family.tidy(oriented(family, rule), _labels_for(family, sample), budget))
+        return oriented(family, family.tidy(oriented(family, rule), labels_for(family, sample), budget))
     return rule
 
 
-def approximate(family: Family, sample: Sample, weights: Indices, budget: Budget) -> Iterator[Rule | None]:
-    for rule in family.approximate(_labels_for(family, sample), weights, budget):
-        yield rule and oriented(family, rule)
+def tidy_where_right(family: Family, rule: Rule, sample: Sample, budget: Budget) -> Rule:
+    """A rule that is easier to read, and is right on all the rows that this one is."""
+    kept = np.flatnonzero(~mistakes(rule, sample, sample.y))
+    return tidy(family, rule, searched(sample.take(kept), budget), budget) if len(kept) else rule
 
 
 def smallest(family: Family, sample: Sample, budget: Budget) -> Generator[Rule | TooSmall, None, None]:
-    with closing(family.smallest(_labels_for(family, sample), budget)) as findings:
+    with closing(family.smallest(labels_for(family, sample), budget)) as findings:
         for found in findings:
             yield found if isinstance(found, TooSmall) else oriented(family, found)
 

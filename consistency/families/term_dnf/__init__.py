@@ -1,16 +1,15 @@
 """k-term DNF and k-clause CNF: at most k terms, or clauses, of any length."""
 
 import math
-import sys
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 
 import numpy as np
 
-from consistency.core.arrays import Indices
+from consistency.core.arrays import Floats
+from consistency.core.arrays import Indices as Indices
 from consistency.core.budget import Budget
-from consistency.core.chains import Chains
 from consistency.core.errors import counted
 from consistency.core.evidence import Refutation
 from consistency.core.rules import Dnf, Rule
@@ -19,13 +18,15 @@ from consistency.families.conjunction import ConjunctionFamily
 from consistency.families.conjunction.search import tightest_term
 from consistency.families.protocol import TooSmall
 from consistency.families.protocol.members import Members
+from consistency.families.protocol.progress import Finding, Pause, Progress
 from consistency.families.shared.cnf import Encoder, PropositionalFamily
-from consistency.families.shared.hill_climbing import few_errors
+from consistency.families.shared.exhaustive.ranges import by_ranges
+from consistency.families.shared.forcing.packing import guided_packing
+from consistency.families.shared.local_search.stages import few_errors
+from consistency.families.shared.sizes import log_subsets
 from consistency.families.shared.tidying import Tidier
 from consistency.families.term_dnf.portfolio import bounds
 from consistency.render.reasons import Reason, Witness
-
-_SUMMED_TERMS = 100_000  # beyond this k, the size is bounded and not summed
 
 
 @dataclass(frozen=True)
@@ -42,8 +43,11 @@ class TermDnfFamily(PropositionalFamily):
     def tidy(self, rule: Dnf, sample: Sample, budget: Budget) -> Rule:
         return Tidier(sample, budget, dual=self.dual).dnf(rule, value_sets=True)
 
-    def approximate(self, sample: Sample, weights: Indices, budget: Budget) -> Iterator[Rule | None]:
-        return few_errors(Chains(sample, budget), sample.y, weights, budget, terms=self.k, width=math.inf)
+    def approximate(self, sample: Sample, weights: Floats, budget: Budget) -> Iterator[Rule | Pause]:
+        return few_errors(sample, weights, budget, self.k)
+
+    def lower_bounds(self, progress: Progress, budget: Budget) -> list[Iterator[Finding]]:
+        return [by_ranges(progress, budget, self.k), guided_packing(progress, budget, self.k)]
 
     def smallest(self, sample: Sample, budget: Budget) -> Generator[Rule | TooSmall, None, None]:
         return bounds(sample, budget)
@@ -81,16 +85,7 @@ class TermDnfFamily(PropositionalFamily):
 
     def log_size(self, d: int) -> float:
         """Σ C(3^d, j) over j ≤ k."""
-        log_terms = d * math.log(3)
-        terms = 3.0**d if log_terms < math.log(sys.float_info.max) else math.inf
-        if self.k >= terms:
-            return terms * math.log(2)
-        if self.k > _SUMMED_TERMS:
-            return self.k * (1 + log_terms - math.log(self.k))  # the sum is at most (e·N/k)^k
-        logs = [0.0]
-        for j in range(self.k):
-            logs.append(logs[-1] + log_terms + math.log1p(-j / terms) - math.log(j + 1))
-        return float(np.logaddexp.reduce(logs))
+        return log_subsets(d * math.log(3), self.k)
 
     def members(self, members: Members) -> dict[int, Rule]:
         return members.dnfs(self.k, None)

@@ -4,7 +4,7 @@ Local search for set cover (`cover`) gives the upper bound. A clique of incompat
 the fractional cover (`weights`) give lower bounds. Counterexample-guided SAT (`lazy_sat`) closes the gap.
 """
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from contextlib import closing
 
 import numpy as np
@@ -14,7 +14,8 @@ from consistency.core.evidence import Refutation
 from consistency.core.rules import Dnf
 from consistency.core.sample import Sample
 from consistency.families.protocol import TooSmall
-from consistency.families.shared.race import Idle, race
+from consistency.families.protocol.progress import Idle, Pause
+from consistency.families.shared.race import race
 from consistency.families.term_dnf.cover import Cover
 from consistency.families.term_dnf.lazy_sat import LazySat
 from consistency.families.term_dnf.pairs import Pairs
@@ -46,13 +47,13 @@ def bounds(sample: Sample, budget: Budget, k: int | None = None) -> Generator[Fi
         return
     portfolio = _Portfolio(Space(sample, budget), k)
     with closing(portfolio.by_sat()) as by_sat:
-        searches = [
+        searches: list[tuple[Iterator[Finding | Pause], float]] = [
             (by_sat, _SAT_SHARE),
             (portfolio.by_cover(), _COVER_SHARE),
             (portfolio.by_pairs(), _PAIRS_SHARE),
             (portfolio.by_weights(), _WEIGHTS_SHARE),
         ]
-        for finding in race(searches, budget):
+        for finding in filter(None, race(searches, budget)):
             yield finding
             if portfolio.lower == portfolio.upper:
                 return

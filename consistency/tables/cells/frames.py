@@ -92,21 +92,23 @@ def polars_field(series: Any, strings_declared: bool = False) -> Field:
 def by_columns(
     names: Sequence[Any], columns: Sequence[Any], read: Callable[[Any], Field], options: Options
 ) -> Table:
-    fields = {}
+    fields, unreadable = {}, {}
     for j, (name, column) in enumerate(zip(names, columns, strict=True)):
         options.budget.check(0)
         try:
             fields[j] = read(column)
         except InputError as error:
-            if str(name) not in map(str, options.ignore):
-                raise InputError(f"Column {quoted(name)}: {error}") from None
+            unreadable[j] = f"Column {quoted(name)}: {error}"
+            if not options.columns and str(name) not in map(str, options.ignore):
+                raise InputError(unreadable[j]) from None
             fields[j] = Field(len(column))
         limits.check_cells(fields[0].size, len(names))
         if fields[j].size != fields[0].size:
             raise InputError(
                 f"Columns {quoted(names[0])} and {quoted(name)} differ in length. Make them equal."
             )
-    return Table(column_names(map(str, names)), fields[0].size if fields else 0, fields, own_names=names)
+    size = fields[0].size if fields else 0
+    return Table(column_names(map(str, names)), size, fields, own_names=names, unreadable=unreadable)
 
 
 def polars_table(frame: Any, options: Options, strings_declared: bool = False) -> Table:

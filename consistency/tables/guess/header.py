@@ -126,7 +126,12 @@ def has_header(rows: Sequence[Row], options: Options, expected: Expected | None)
             return True
         if any(cell in expected.levels for cell in first):
             return False
-    flagged = {str(options.label).casefold()} - {"first", "last", "none", *TRUTH}
+    flagged = {str(options.label).casefold(), str(options.weight).casefold()} - {
+        "first",
+        "last",
+        "none",
+        *TRUTH,
+    }
     # Each cell of the first row is a number or a date, a value that recurs below, or a word that does not.
     numbers, recurring_numbers, recurring, above_numbers, above_levels = [], 0, 0, 0, 0
     last = len(first) - 1

@@ -55,7 +55,7 @@ def conformed(
         marks = [mark for mark in options.na if mark not in column.levels]
         try:
             cells = table.field(j).without(marks)
-            with features.located(table, j, cells):
+            with features.located(table, table.names[j], cells):
                 readings.append(_read(column, cells, guesser, options))
         except InputError:
             if needed is None or i in needed:

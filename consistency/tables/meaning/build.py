@@ -9,6 +9,7 @@ import numpy as np
 from consistency.core.arrays import Bools, Indices, blocks
 from consistency.core.errors import InputError, counted, listing, quoted
 from consistency.core.sample import MARKS, Cells, Column, Kind, Origin, Sample
+from consistency.core.weights import Weights, amount_text
 from consistency.tables.cells.names import Names
 from consistency.tables.cells.python_values import text_of
 from consistency.tables.cells.table import Field, Table
@@ -16,14 +17,20 @@ from consistency.tables.meaning import features
 from consistency.tables.meaning.columns import Parsed
 from consistency.tables.meaning.labels import Classes, classes_of, sides
 from consistency.tables.meaning.roles import Roles, assign, default_label
+from consistency.tables.meaning.weights import own_weights, weigh
 from consistency.tables.options import Options
 
-Apart = tuple[str, Field]  # labels that were given apart from the table, and their name
+Apart = tuple[str, Field]  # labels or weights that were given apart from the table, and their name
 _MOST_REMARKS, _REMARKS_IF_MORE = 8, 6
 
 
 def build(
-    table: Table, y: Apart | None, options: Options, how: features.ColumnReading, first_label: bool = False
+    table: Table,
+    y: Apart | None,
+    weight: Apart | None,
+    options: Options,
+    how: features.ColumnReading,
+    first_label: bool = False,
 ) -> Sample:
     names, roles, classes = _prepare(table, y, options)
     try:
@@ -33,6 +40,12 @@ def build(
     except InputError as error:
         raise InputError(f"{error}{_hints(table, classes, y)}") from None
     rows, row_notes = _kept_rows(table, roles, classes, [*positive, *negative], options)
+    weights = None
+    if roles.weight is not None:
+        weight = table.names[roles.weight], table.field(roles.weight)
+    if weight or options.class_weight:
+        rows, weights, weight_notes = _weighed(table, weight, rows, classes, options)
+        row_notes += weight_notes
     cells, notes, warnings = _cells(table, roles, rows, how, options)
     notes = [*table.notes, *notes, *row_notes]
     if any(column.has_missing for column in cells.columns):
@@ -50,6 +63,12 @@ def build(
         "missing": options.missing,
         "na": list(options.na),
     }
+    if roles.chosen:
+        record["columns"] = [names.recorded(j, table.named) for j in sorted(roles.chosen)]
+    if roles.weight is not None:
+        record["weight"] = names.recorded(roles.weight, table.named)
+    if options.class_weight:
+        record["class_weight"] = list(options.class_weight)
     origin = Origin(
         source=table.source,
         options=record | options.file_flags(),
@@ -65,7 +84,7 @@ def build(
     )
     is_positive, labels = classes.rows_of(positive), classes.labels(positive, negative)
     row_ids, is_positive = (np.arange(table.size), is_positive) if rows is None else (rows, is_positive[rows])
-    return Sample(cells.columns, cells.cells, cells.exact, is_positive, row_ids, labels, origin)
+    return Sample(cells.columns, cells.cells, cells.exact, is_positive, row_ids, labels, origin, weights)
 
 
 def against_the_rest(sample: Sample) -> Iterator[tuple[Any, Sample]]:
@@ -141,7 +160,8 @@ def _usual(
 ) -> tuple[tuple[str, Any], ...]:
     usual: dict[str, Any] = {"na": list(MARKS)}
     if roles.label is not None:
-        usual["label"] = names.recorded(default_label(table, names, options, roles.ignored), table.named)
+        label = default_label(table, names, options, roles.ignored | {roles.weight})
+        usual["label"] = names.recorded(label, table.named)
     if len(classes.values) <= 2:
         usual["positive"] = classes.recorded(sides(classes, Options())[0])
     return tuple(usual.items())
@@ -177,3 +197,21 @@ def _kept_rows(
         why = "; ".join(notes) + f". The labels are {listing(classes.texts)}"
         raise InputError(f"No rows remain: {why}. Check --missing, --positive and --negative.")
     return (np.flatnonzero(kept) if notes else None), notes
+
+
+def _weighed(
+    table: Table, weight: Apart | None, rows: Indices | None, classes: Classes, options: Options
+) -> tuple[Indices | None, Weights, list[str]]:
+    """Of these rows, those that weigh anything, or None for the whole table; their weights; and notes."""
+    if weight and weight[1].size != table.size:
+        given = counted(weight[1].size, "weight")
+        raise InputError(f"The table has {counted(table.size, 'row')} and {given}. Give one a row.")
+    rows = np.arange(table.size) if rows is None else rows
+    own = own_weights(table, *weight, rows, options) if weight else None
+    kept, weights = weigh(rows, own, classes, options.class_weight)
+    sources = ([quoted(weight[0])] if weight else []) + (["label"] if options.class_weight else [])
+    total = amount_text(int(weights.costs.sum()) * weights.unit)
+    notes = [f"weighted by {' and '.join(sources)}, in total {total}"]
+    if len(kept) < len(rows):
+        notes.append(f"{counted(len(rows) - len(kept), 'row')} of weight 0 left out")
+    return (kept if len(kept) < table.size else None), weights, notes

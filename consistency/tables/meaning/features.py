@@ -71,17 +71,17 @@ def from_matrix(table: Table, chosen: Sequence[int], rows: Indices | None) -> Ce
 
 
 @contextmanager
-def located(table: Table, column: int, cells: Field, rows: Indices | None = None) -> Iterator[None]:
+def located(table: Table, name: str, cells: Field, rows: Indices | None = None) -> Iterator[None]:
     """Give a bad cell's message its line and column."""
     try:
         if cells.numbers is not None and np.isinf(cells.numbers).any():
             row = int(np.argmax(np.isinf(cells.numbers)))
             cell = BadCell(str(cells.numbers[row]), _INFINITE)
-            raise table.fault(row if rows is None else rows[row], table.names[column], cell)
+            raise table.fault(row if rows is None else rows[row], name, cell)
         yield
     except BadCell as cell:
         row = (cells if cell.text in cells.texts else cells.as_text()).row_of(cell.text)
-        raise table.fault(row if rows is None else rows[row], table.names[column], cell) from None
+        raise table.fault(row if rows is None else rows[row], name, cell) from None
 
 
 def read_columns(
@@ -92,7 +92,7 @@ def read_columns(
         options.budget.check(0)
         cells = table.field(j).without(options.na)
         cells = cells if rows is None else cells.take(rows)
-        with located(table, j, cells, rows):
+        with located(table, table.names[j], cells, rows):
             parsed = Parsed(table.names[j], cells, options)
             readings.append(read_as(how(position, parsed), parsed))
     return readings

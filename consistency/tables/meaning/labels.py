@@ -120,7 +120,7 @@ def _key(text: str) -> str:
 
 def sides(classes: Classes, options: Options) -> tuple[list[int], list[int]]:
     """The positive and the negative labels, as codes."""
-    positive, negative = (_named(classes, flags) for flags in (options.positive, options.negative))
+    positive, negative = (named(classes, flags) for flags in (options.positive, options.negative))
     if both := set(positive) & set(negative):
         raise InputError(f"The label {quoted(classes.texts[min(both)])} is both --positive and --negative.")
     taken = {*positive, *negative}
@@ -141,7 +141,7 @@ def sides(classes: Classes, options: Options) -> tuple[list[int], list[int]]:
     return ([0], [1]) if obvious[0] == 1 and obvious[1] != 1 else ([1], [0])
 
 
-def _named(classes: Classes, flags: Sequence[Any]) -> list[int]:
+def named(classes: Classes, flags: Sequence[Any]) -> list[int]:
     exactly = {text: i for i, text in enumerate(classes.texts)} if flags else {}
     chosen: set[int] = set()
     for flag in flags:

@@ -1,15 +1,16 @@
-"""Which column is the label, which are ignored, and which are forced to be categories."""
+"""Which column is the label, which the weight, which are left out, and which are forced to be categories."""
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from typing import Any
 
 from consistency.core.errors import InputError, quoted
 from consistency.tables.cells.names import Names, repeated
 from consistency.tables.cells.table import Table
 from consistency.tables.meaning.labels import classes_of
-from consistency.tables.options import Options
+from consistency.tables.options import Options, PerRow
 
 LABEL_NAMES = ("label", "class", "target")
 _MOST_SPELLINGS = 64  # of two labels
@@ -18,6 +19,8 @@ _MOST_SPELLINGS = 64  # of two labels
 @dataclass(frozen=True)
 class Roles:
     label: int | None  # None if the labels came apart from the table
+    weight: int | None
+    chosen: set[int]  # by --columns; empty for all
     ignored: set[int]
     categorical: set[int]
     features: list[int]
@@ -26,48 +29,67 @@ class Roles:
 def assign(table: Table, names: Names, options: Options, label_name: str | None) -> Roles:
     """`label_name` is that of the labels given apart from the table, if there are any."""
     apart = label_name is not None
-    ignore, categorical = options.ignore, options.categorical
     if apart and "label" in options.replayed and not table.named:
-        # The record is of a whole table, and these are only its features: positions have moved.
-        gone = [_position(flag) for flag in (options.label, *ignore)]
-        ignore = () if "ignore" in options.replayed else ignore
-        if "categorical" in options.replayed:
-            moved = (p - sum(0 < g < p for g in gone) for p in map(_position, categorical) if p)
-            categorical = tuple(f"c{p}" for p in moved)
-    ignored = names.select(ignore, "ignore" in options.replayed)
+        options = _for_features_alone(options)
+    ignored = names.select(options.ignore, "ignore" in options.replayed)
+    weight = _weight_column(names, options, ignored)
     label = None
     if not apart:
         label = (
-            default_label(table, names, options, ignored)
+            default_label(table, names, options, ignored | {weight})
             if options.label is None
             else names.require(options.label, ignored)
         )
         if label in ignored:
             raise InputError(f"Column {quoted(table.names[label])} is the label, so --ignore cannot name it.")
+        if label == weight:
+            raise InputError(f"Column {quoted(table.names[label])} is the label, so it cannot be the weight.")
     elif "label" in options.replayed:
         ignored.update(names.called(str(options.label)) if table.named else ())
     elif options.label is not None:
         raise InputError("Give the labels either as y or as label=, not both.")
-    used = [j for j in range(len(table.names)) if j not in ignored and j not in table.left_out]
+    chosen = names.select(options.columns, "columns" in options.replayed, ignored)
+    if options.demands("columns") and not chosen:
+        raise InputError("--columns names no column. Leave it out to keep them all.")
+    wanted = sorted(chosen if label is None else {*chosen, label}) if chosen else range(len(table.names))
+    used = [j for j in wanted if j not in ignored and j not in table.left_out and j != weight]
     if table.named and len({table.names[j] for j in used}) < len(used):
         name = Counter(table.names[j] for j in used).most_common(1)[0][0]
         raise repeated(name, [j for j in used if table.names[j] == name])
     features = [j for j in used if j != label]
     if not features:
         hint = "If the table has several columns, give --delimiter." if table.delimiter else "Add one."
-        raise InputError(
-            f"The table has no feature column beside the label. {'Ignore fewer.' if ignored else hint}"
-        )
-    return Roles(
-        label, ignored, names.select(categorical, "categorical" in options.replayed, ignored), features
+        hint = "Name one in --columns." if chosen else "Ignore fewer." if ignored else hint
+        raise InputError(f"The table has no feature column beside the label. {hint}")
+    categorical = names.select(options.categorical, "categorical" in options.replayed, ignored)
+    return Roles(label, weight, chosen, ignored, categorical, features)
+
+
+def _weight_column(names: Names, options: Options, ignored: set[int]) -> int | None:
+    if options.weight is None or isinstance(options.weight, PerRow):
+        return None
+    return (names.find if "weight" in options.replayed else names.require)(options.weight, ignored)
+
+
+def _for_features_alone(options: Options) -> Options:
+    """The record is of a whole table, and these are its features alone, unnamed: positions have moved."""
+    gone = {_position(flag) for flag in (options.label, options.weight, *options.ignore)}
+    chosen = set(map(_position, options.columns)) - gone
+    moved = (
+        sum(0 < c <= p for c in chosen) if options.columns else p - sum(0 < g < p for g in gone)
+        for p in map(_position, options.categorical)
+        if p
     )
+    changes: dict[str, Any] = {"ignore": (), "columns": (), "weight": None}
+    changes["categorical"] = tuple(f"c{p}" for p in moved)
+    return replace(options, **{name: value for name, value in changes.items() if name in options.replayed})
 
 
 def _position(flag: Any) -> int:
     return int(flag[1:]) if re.fullmatch("c[0-9]{1,9}", str(flag)) else 0
 
 
-def default_label(table: Table, names: Names, options: Options, ignored: set[int]) -> int:
+def default_label(table: Table, names: Names, options: Options, ignored: Collection[int | None]) -> int:
     if table.label is not None:
         return table.label
     for name in (*LABEL_NAMES, "y") if table.named else ():

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from consistency.core.evidence import Json, member
+from consistency.core.evidence import Json
 from consistency.core.sample import Sample
+from consistency.core.weights import Amount, amount_text
 
 
 @dataclass(frozen=True)
@@ -14,8 +15,8 @@ class Claim:
     concept_class: str
     verdict: str | None
     statement: str
-    lower: int | None = None
-    upper: int | None = None
+    lower: Amount | None = None
+    upper: Amount | None = None
     reading: Json = field(default_factory=dict)
     sample: Sample | None = field(default=None, repr=False, compare=False)
 
@@ -23,11 +24,7 @@ class Claim:
         return self.statement
 
 
-def bounds_of(claim: Json) -> tuple[int, int | None]:
-    return member(claim, "lower", int), None if claim["upper"] is None else member(claim, "upper", int)
-
-
-def span(lower: int, upper: int | None) -> str:
+def span(lower: Amount, upper: Amount | None) -> str:
     if upper is None:
-        return f"at least {lower:,}"
-    return f"{lower:,}" if lower == upper else f"between {lower:,} and {upper:,}"
+        return f"at least {amount_text(lower)}"
+    return amount_text(lower) if lower == upper else f"between {amount_text(lower)} and {amount_text(upper)}"

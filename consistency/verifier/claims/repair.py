@@ -1,48 +1,90 @@
-"""Bounds on the rows to drop: a rule, and a tree of cases in which hitting all the conflicts is costly."""
+"""Bounds on the least weight of errors: a rule, and a proof that every member errs at least so much."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+import math
+from functools import partial
 
 import numpy as np
 
-from consistency.core.arrays import blocks
+from consistency.core.arrays import Array, blocks
 from consistency.core.errors import require
-from consistency.core.evidence import DUAL_SCALE, Json, indices, member
+from consistency.core.evidence import Json, amount, member
 from consistency.core.sample import Sample
-from consistency.verifier.claims import Claim, bounds_of, span
+from consistency.core.weights import sums_by_group
+from consistency.verifier.claims import Claim, span
 from consistency.verifier.classes import ConceptClass
+from consistency.verifier.hitting_sets import check_tree
 from consistency.verifier.pieces import Pieces, rows_of
 
 KEYS = ("lower", "upper")
 
 
 def check_claim(claim: Json, evidence: Json, pieces: Pieces) -> Claim:
-    spec, (lower, upper) = pieces.concept_class(member(claim, "class", str)), bounds_of(claim)
-    require(lower >= 0, "the lower bound is negative")
-    if lower:
-        inputs = [spec.name, lower, evidence.get("conflicts"), evidence.get("tree")]
-        pieces.once("lower bound", inputs, lambda: _check_lower_bound(spec, lower, evidence, pieces))
+    spec, sample = pieces.concept_class(member(claim, "class", str)), pieces.sample
+    lower = amount(claim["lower"], "the lower bound")
+    upper = None if claim["upper"] is None else amount(claim["upper"], "the upper bound")
+    check_lower_bound(spec, math.ceil(lower / sample.unit), evidence, pieces)
     if upper is not None:
-        dropped = member(evidence, "drop_rows", list)
-        require(len(dropped) == upper, "the upper bound is not the number of rows to drop")
-        pieces.rule(spec, evidence.get("rule"), dropped)
-    statement = f"The fewest rows to drop so that some {spec.name} fits is {span(lower, upper)}."
+        dropped = sample.amount(check_rule(spec, evidence, pieces))
+        require(dropped == upper, "the upper bound is not what the rows to drop come to")
+    what = "least weight" if sample.weights else "fewest rows"
+    statement = f"The {what} to drop so that some {spec.name} fits is {span(lower, upper)}."
     return Claim("repair", spec.name, None, statement, lower, upper)
 
 
-def certain_errors(spec: ConceptClass, sample: Sample) -> tuple[int, list[int]]:
-    """The errors that every member makes, and what getting each row wrong costs beyond them.
+def check_rule(spec: ConceptClass, evidence: Json, pieces: Pieces) -> int:
+    """The rule fits all but the rows to drop. Return what those cost."""
+    dropped = member(evidence, "drop_rows", list)
+    pieces.rule(spec, evidence.get("rule"), dropped)
+    return int(pieces.sample.costs[rows_of(pieces.sample, dropped, "the rows to drop")].sum())
 
-    Lemma: p positive and n negative equal rows cost at least min(p, n), and |p − n| more if the rule is
-    wrong on the majority. That extra weight goes to the majority's first row.
+
+def check_lower_bound(spec: ConceptClass, bound: int, evidence: Json, pieces: Pieces) -> None:
+    """Every member's errors cost at least `bound`.
+
+    Lemma: the rows that a member gets wrong hit every conflict. In place of conflicts, the evidence may name
+    an exhaustive search, which the class then runs.
+    """
+
+    def check() -> None:
+        sample, budget = pieces.sample, pieces.budget
+        certain, costs = pieces.once("certain", [spec.name], lambda: certain_errors(spec, sample))
+        if bound <= certain:
+            return
+        require(bound - certain <= int(costs.sum()), "the lower bound is more than all the rows weigh")
+        if evidence.get("search") is not None:
+            rows, search = np.flatnonzero(costs), member(evidence, "search", str)
+            spec.check_bound(sample.take(rows), costs[rows], bound - certain, search, budget)
+            return
+        conflicts = []
+        for conflict in member(evidence, "conflicts", list):
+            budget.check()
+            conflicts.append(pieces.refutation(spec, conflict, slot=id(conflict)))
+        tree = member(evidence, "tree", list)
+        check_tree(tree, conflicts, costs.tolist(), bound - certain, partial(_row, sample), budget)
+
+    if bound:
+        parts = (evidence.get(key) for key in ("search", "conflicts", "tree"))
+        pieces.once("lower bound", [spec.name, bound, *parts], check)
+
+
+def _row(sample: Sample, listed: object) -> int:
+    return int(rows_of(sample, [listed], "the tree's rows")[0])
+
+
+def certain_errors(spec: ConceptClass, sample: Sample) -> tuple[int, Array]:
+    """The cost of the errors that every member makes, and what getting each row wrong costs beyond them.
+
+    Lemma: equal rows whose positives cost p and whose negatives cost n add at least min(p, n), and |p − n|
+    more if the rule is wrong on the heavier label. That extra cost goes to that label's first row.
     """
     unfit, group, size = spec.unfit_rows(sample), _equal_rows(sample), len(sample)
-    p, n = (np.bincount(group[side & ~unfit], minlength=size) for side in (sample.y, ~sample.y))
-    majority = np.flatnonzero(sample.y == (p > n)[group])
-    groups, first = np.unique(group[majority], return_index=True)
-    weights = np.zeros(size, np.intp)
-    weights[majority[first]] = np.abs(p - n)[groups]
-    return int(np.minimum(p, n).sum() + unfit.sum()), weights.tolist()
+    sides = sample.y & ~unfit, ~sample.y & ~unfit
+    p, n = (sums_by_group(group[side], sample.costs[side], size) for side in sides)
+    heavier = np.flatnonzero(sample.y == (p > n)[group])
+    groups, first = np.unique(group[heavier], return_index=True)
+    costs = np.zeros(size, p.dtype)
+    costs[heavier[first]] = np.abs(p - n)[groups]
+    return int(np.minimum(p, n).sum() + sample.costs[unfit].sum()), costs
 
 
 def _equal_rows(sample: Sample) -> np.ndarray:
@@ -54,55 +96,3 @@ def _equal_rows(sample: Sample) -> np.ndarray:
         same = np.array_equal(these.cells, those.cells, equal_nan=True) and these.exact == those.exact
         require(same, "two rows that were taken for equal differ")
     return group
-
-
-def _check_lower_bound(spec: ConceptClass, lower: int, evidence: Json, pieces: Pieces) -> None:
-    """Lemma: the rows that a member gets wrong hit every conflict, and fall under one leaf of the tree.
-
-    The tree is in preorder: a branch names a row, and is followed by the case "dropped", then "kept".
-    """
-    certain, weights = pieces.once("certain", [spec.name], lambda: certain_errors(spec, pieces.sample))
-    if lower <= certain:
-        return
-    conflicts = []
-    for conflict in member(evidence, "conflicts", list):
-        pieces.budget.check()
-        conflicts.append(pieces.refutation(spec, conflict, slot=id(conflict)))
-    fixed: dict[int, bool] = {}  # the path from the root, in order: each row, and whether it is dropped
-    complete = False
-    for node in member(evidence, "tree", list):
-        pieces.budget.check()
-        require(not complete, "the tree has nodes after its end")
-        if not isinstance(node, dict):
-            row = int(rows_of(pieces.sample, [node], "the tree's rows")[0])
-            require(row not in fixed, "the tree branches twice on one row")
-            fixed[row] = True
-            continue
-        used = [conflicts[c] for c in indices(node.get("conflicts"), len(conflicts), "conflicts")]
-        duals = indices(node.get("duals"), 1 << 62, "duals").tolist()
-        require(len(used) == len(duals), "a leaf needs one dual per conflict")
-        enough = _leaf_bound(used, duals, weights, fixed) > (lower - certain - 1) * DUAL_SCALE
-        require(enough, "the conflicts do not force that many rows to be dropped")
-        while fixed and not fixed[next(reversed(fixed))]:
-            fixed.popitem()
-        complete = not fixed
-        if fixed:
-            fixed[next(reversed(fixed))] = False
-    require(complete, "the tree leaves out a case")
-
-
-def _leaf_bound(
-    conflicts: Sequence[list[int]], duals: Sequence[int], weights: Sequence[int], fixed: Mapping[int, bool]
-) -> int:
-    """DUAL_SCALE times a bound on the weight of any set that hits the conflicts and agrees with `fixed`.
-
-    Lemma: for duals y ≥ 0, a hitting set x has Σ w·x ≥ Σ y + Σ (w − load)·x, where a row's load sums
-    the duals of its conflicts. Each row that is not fixed takes the x that makes its part least.
-    """
-    load: Counter[int] = Counter()
-    for rows, dual in zip(conflicts, duals, strict=True):
-        for row in rows:
-            load[row] += dual
-    dropped = sum(weights[row] * DUAL_SCALE - load[row] for row in fixed if fixed[row])
-    free = sum(min(0, weights[row] * DUAL_SCALE - load[row]) for row in load if row not in fixed)
-    return sum(duals) + dropped + free

@@ -11,6 +11,7 @@ from consistency.verifier.classes.decision_list import DecisionLists
 from consistency.verifier.classes.halfspace import Halfspaces
 from consistency.verifier.classes.narrow_dnf import NarrowDnfs
 from consistency.verifier.classes.parity import Parities
+from consistency.verifier.classes.small_dnf import SmallDnfs
 from consistency.verifier.classes.term_dnf import TermDnfs
 
 __all__ = ["CLASSES", "ConceptClass"]
@@ -27,6 +28,8 @@ CLASSES = Registry[ConceptClass](
         "parity": Parities,
         "k-term-dnf": TermDnfs,
         "k-clause-cnf": dual(TermDnfs),
+        "k-term-w-dnf": SmallDnfs,
+        "k-clause-w-cnf": dual(SmallDnfs),
         "k-dnf": NarrowDnfs,
         "k-cnf": dual(NarrowDnfs),
         "k-decision-list": DecisionLists,

@@ -8,7 +8,7 @@ import numpy as np
 
 from consistency.core.arrays import Array, Bools
 from consistency.core.budget import Budget
-from consistency.core.errors import require
+from consistency.core.errors import InvalidCertificate, require
 from consistency.core.evidence import Json
 from consistency.core.rules import Cnf, Rule
 from consistency.core.sample import Sample
@@ -28,6 +28,10 @@ class ConceptClass(ABC):
     @abstractmethod
     def check_refutation(self, rows: Sample, evidence: Json, budget: Budget) -> None:
         """Raise `InvalidCertificate` unless the evidence shows that no member fits these rows."""
+
+    def check_bound(self, rows: Sample, costs: Array, bound: int, search: str, budget: Budget) -> None:
+        """Raise `InvalidCertificate` unless this search shows that no member's errors cost below `bound`."""
+        raise InvalidCertificate("this class has no exhaustive search")
 
     def formula(self, rows: Sample, evidence: Json, budget: Budget) -> Array | None:
         """The CNF that the evidence's `proof` refutes, if it is a SAT proof."""
@@ -49,6 +53,9 @@ class Dual(ConceptClass):
 
     def check_refutation(self, rows: Sample, evidence: Json, budget: Budget) -> None:
         self.primal.check_refutation(rows.flipped(), evidence, budget)
+
+    def check_bound(self, rows: Sample, costs: Array, bound: int, search: str, budget: Budget) -> None:
+        self.primal.check_bound(rows.flipped(), costs, bound, search, budget)
 
     def formula(self, rows: Sample, evidence: Json, budget: Budget) -> Array | None:
         return self.primal.formula(rows.flipped(), evidence, budget)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from consistency.core.arrays import Array
 from consistency.core.budget import Budget
 from consistency.core.errors import InputError, quoted
 from consistency.core.evidence import Json
@@ -28,6 +29,10 @@ class Boxes(ConceptClass):
     def check_refutation(self, rows: Sample, evidence: Json, budget: Budget) -> None:
         """Lemma: every box is a conjunction."""
         Conjunctions(self.name).check_refutation(rows, evidence, budget)
+
+    def check_bound(self, rows: Sample, costs: Array, bound: int, search: str, budget: Budget) -> None:
+        """Lemma: every box is a conjunction."""
+        Conjunctions(self.name).check_bound(rows, costs, bound, search, budget)
 
 
 def refuse_missing(column: Column, subject: str) -> None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from consistency.core.arrays import Array
 from consistency.core.budget import Budget
 from consistency.core.chains import Allowed, Chains
 from consistency.core.errors import require
@@ -11,6 +12,7 @@ from consistency.core.evidence import Json
 from consistency.core.rules import Dnf, Rule
 from consistency.core.sample import Sample
 from consistency.verifier.classes.base import ConceptClass, require_kind
+from consistency.verifier.searches import ranges
 
 
 @dataclass(frozen=True)
@@ -31,3 +33,6 @@ class Conjunctions(ConceptClass):
         term = chains.tightest(np.flatnonzero(rows.y))
         accepted = (chains.ranks[:, ~rows.y] >= term[:, None]).all(axis=0)
         require(accepted.any(), "the tightest rule over these rows fits them")
+
+    def check_bound(self, rows: Sample, costs: Array, bound: int, search: str, budget: Budget) -> None:
+        ranges.check_bound(Chains(rows, budget, self.allowed), rows.y, costs, 1, bound, search, budget)

@@ -15,6 +15,7 @@ from consistency.core.sample import Sample
 from consistency.verifier.classes.base import ConceptClass, require_kind
 from consistency.verifier.classes.conjunction import Conjunctions
 from consistency.verifier.lrat import check_proof
+from consistency.verifier.searches import ranges
 
 
 @dataclass(frozen=True)
@@ -29,11 +30,16 @@ class TermDnfs(ConceptClass):
             Conjunctions(self.name).check_refutation(rows, evidence, budget)
         elif evidence.get("kind") == "incompatible":
             self._check_incompatible(rows, evidence, budget)
+        elif evidence.get("kind") == "cases":
+            self._check_cases(rows, evidence, budget)
         elif evidence.get("kind") == "weights":
             self._check_weights(rows, evidence, budget)
         else:
             require_kind(evidence, "sat")
             check_proof(self._rebuild(rows, evidence, budget), member(evidence, "proof", Proof), budget)
+
+    def check_bound(self, rows: Sample, costs: Array, bound: int, search: str, budget: Budget) -> None:
+        ranges.check_bound(Chains(rows, budget), rows.y, costs, self.k, bound, search, budget)
 
     def formula(self, rows: Sample, evidence: Json, budget: Budget) -> Array | None:
         return self._rebuild(rows, evidence, budget) if evidence.get("kind") == "sat" else None
@@ -43,6 +49,33 @@ class TermDnfs(ConceptClass):
         require(rows.positives > self.k, "there are too few incompatible rows")
         pairs = _incompatible_pairs(Chains(rows, budget).ranks, rows, evidence.get("pairs"))
         _check_clique(np.flatnonzero(rows.y), pairs)
+
+    def _check_cases(self, rows: Sample, evidence: Json, budget: Budget) -> None:
+        """A tree of cases in preorder. A node names a positive, and as bits the terms that it has a case for.
+
+        Lemma: a term cannot take the positive if the tightest term over that and the ones it has taken
+        accepts a negative. Terms that have taken none are alike, so the first stands for all.
+        """
+        order = indices(evidence.get("order"), len(rows), "the cases' rows")
+        branches = indices(evidence.get("branches"), 1 << 62, "the cases' terms").tolist()
+        require(len(order) == len(branches) and rows.y[order].all(), "each case needs a positive and terms")
+        ranks = Chains(rows, budget).ranks
+        negatives = np.ascontiguousarray(ranks[:, ~rows.y].T)
+        cases: list[list[Array] | None] = [[]]  # those to come: each one's terms, or None if it is refuted
+        for positive, bits in zip(ranks.T[order], branches, strict=True):
+            budget.check()
+            require(cases, "the tree has nodes after its end")
+            if (terms := cases.pop()) is None:
+                cases += [None] * bits.bit_count()
+                continue
+            for t in reversed(range(min(len(terms) + 1, self.k))):
+                grown = np.minimum(terms[t], positive) if t < len(terms) else positive
+                refuted = (negatives >= grown).all(axis=1).any()
+                if bits >> t & 1:
+                    cases.append(None if refuted else [*terms[:t], grown, *terms[t + 1 :]])
+                else:
+                    require(refuted, "the tree leaves out a case")
+        require(all(case is None for case in cases), "the tree leaves out a case")
 
     def _check_weights(self, rows: Sample, evidence: Json, budget: Budget) -> None:
         """Lemma: if k terms cover the positives, one of them accepts at least 1/k of their weight."""

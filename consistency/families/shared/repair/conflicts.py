@@ -4,21 +4,27 @@ A refutation of some rows is a conflict, once deletion has shrunk it. Conflicts 
 an error, so a packing is a feasible dual solution of the hitting-set LP, and a lower bound.
 """
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator, Mapping
+from functools import partial
 
 import numpy as np
 
-from consistency.core.arrays import Bools, Floats, Indices
+from consistency.core.arrays import Array, Bools, Floats, Indices
 from consistency.core.budget import Budget
 from consistency.core.errors import OutOfTime
-from consistency.core.evidence import Refutation
+from consistency.core.evidence import DUAL_SCALE, Json, Refutation
+from consistency.core.rules import Rule
 from consistency.core.sample import Sample
 from consistency.families.protocol import Family
 from consistency.families.protocol.conflict import DROP_TOLERANCE, VIOLATED_BELOW, Conflict, Finder
+from consistency.families.protocol.progress import Lower
 from consistency.families.shared import solving
+from consistency.families.shared.hitting_sets import Node, proof
 
 _FIND_SECONDS = 0.3
 _SHRINK_SECONDS = 0.02
+_LAST_SHRINK_SECONDS = 0.1  # for a conflict that the finder missed
+_FIRST_SOLVE_SECONDS, _SOLVE_GROWTH = 1.0, 3
 _CONFLICTS_PER_CALL = 12
 _DROP_LIMITS = (DROP_TOLERANCE, 0.26, 0.51, VIOLATED_BELOW)  # rows dropped by less than each are tried next
 _HEAD_ROWS = 2000  # enough to judge how many values a column has
@@ -60,18 +66,59 @@ class SolvingFinder:
         return found
 
 
+class RowOracle:
+    """The hitting-set problem of `repair`. Its elements are the rows to drop, and a solution is a rule."""
+
+    def __init__(self, family: Family, sample: Sample, budget: Budget) -> None:
+        self.family, self.sample, self.budget = family, sample, budget
+        self.find = finder_for(family, sample, budget).find
+
+    def settle(self, chosen: Indices) -> Generator[None, None, Conflict | Rule | None]:
+        """Solve the other rows in ever longer tries, so that a hard case does not starve the upper bound."""
+        kept = np.delete(np.arange(len(self.sample)), chosen)
+        part, seconds = self.sample.take(kept), _FIRST_SOLVE_SECONDS
+        while len(kept):
+            try:
+                found = solving.solve_distinct(self.family, part, self.budget.within(seconds))
+            except OutOfTime:
+                self.budget.check()
+                seconds *= _SOLVE_GROWTH
+                yield None
+                continue
+            if not isinstance(found, Refutation):
+                return found
+            share = self.budget.within(_LAST_SHRINK_SECONDS)
+            return Conflict.proved(solving.shrink(self.family, self.sample, found.through(kept), share))
+        return None
+
+
+def evidence(root: Node, lower: int, sample: Sample) -> Json:
+    """A tree over conflicts, as a certificate holds it."""
+    numbers: dict[Conflict, int] = {}
+    tree = proof(
+        root, lower, lambda c: numbers.setdefault(c, len(numbers)), lambda row: int(sample.row_ids[row])
+    )
+    return {"conflicts": [conflict.dumped(sample) for conflict in numbers], "tree": tree}
+
+
+def packed_bound(amounts: Mapping[Conflict, int], sample: Sample) -> Lower:
+    """The bound from conflicts that take these amounts of their rows' costs, and overdraw none."""
+    root = Node({}, {conflict: amount * DUAL_SCALE for conflict, amount in amounts.items()})
+    return Lower(total := sum(amounts.values()), partial(evidence, root, total, sample))
+
+
 def finder_for(family: Family, sample: Sample, budget: Budget) -> Finder:
     return family.conflict_finder(sample, budget) or SolvingFinder(family, sample, budget)
 
 
 def packing(
-    family: Family, sample: Sample, weights: Indices, budget: Budget
+    family: Family, sample: Sample, costs: Array, budget: Budget
 ) -> Iterator[tuple[Conflict, int] | None]:
     """Conflicts that share no weight, each with its amount, for tables too large for the tree.
 
     Similar rows make small conflicts, so the rows are sorted and taken in windows, which then widen.
     """
-    left = weights.copy()
+    left = costs.copy()
     variety = np.argsort([-len(np.unique(column[:_HEAD_ROWS])) for column in sample.cells.T])
     order, size = np.lexsort(sample.cells.T[variety[-_SORT_COLUMNS:]]), _FIRST_WINDOW
     while True:

@@ -1,0 +1,80 @@
+"""Exact weights of rows, as whole multiples of one unit."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+import numpy as np
+
+from consistency.core import limits
+from consistency.core.arrays import Array, Floats, Indices
+from consistency.core.errors import InputError
+from consistency.core.numbers import EXACT
+
+Amount = int | Fraction  # a total weight; it is an int whenever it is whole
+SMALL_TOTAL = 1 << 40  # below this, int64 holds a sum of costs with room to scale it
+_SHOWN_PLACES = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Weights:
+    """Row i weighs `costs[i] * unit`. The costs are int64 if their sum is small, else Python's integers."""
+
+    costs: Array
+    unit: Fraction
+
+    @classmethod
+    def of(cls, values: Sequence[Fraction], codes: Indices) -> "Weights":
+        """The positive weights `values[codes]`, in the largest unit that divides them all."""
+        denominator = math.lcm(*{value.denominator for value in values})
+        multiples = [value.numerator * (denominator // value.denominator) for value in values]
+        divisor = math.gcd(*multiples)
+        costs = np.array([multiple // divisor for multiple in multiples], dtype=object)
+        total = costs @ np.bincount(codes, minlength=len(costs)).astype(object)
+        if max(total * divisor, denominator) >= 10**limits.DIGITS:
+            raise InputError(f"The weights span more than {limits.DIGITS:,} digits. Round them.")
+        costs = costs.astype(np.int64) if total < SMALL_TOTAL else costs
+        return cls(costs[codes], Fraction(divisor, denominator))
+
+    def take(self, rows: Indices) -> "Weights":
+        return replace(self, costs=self.costs[rows])
+
+    def texts(self) -> list[str]:
+        """Each row's weight as "3" or "3/4"."""
+        costs = self.costs.tolist()
+        spelled = {cost: str(cost * self.unit) for cost in set(costs)}
+        return [spelled[cost] for cost in costs]
+
+
+def whole_if_possible(value: Fraction) -> Amount:
+    return value.numerator if value.denominator == 1 else value
+
+
+def sums_by_group(groups: Indices, costs: Array, size: int) -> Array:
+    """An exact `bincount`."""
+    sums = np.zeros(size, costs.dtype)
+    np.add.at(sums, groups, costs)
+    return sums
+
+
+def relative(costs: Array) -> Floats:
+    """Positive costs as floats whose mean is 1, for a search that need not be exact."""
+    scaled = (costs / costs.max()).astype(float)
+    return np.maximum(scaled / scaled.mean(), np.finfo(float).tiny)
+
+
+def as_number(amount: Amount) -> int | float:
+    """For JSON. From 2^53 up a float would lose more than the fraction."""
+    return round(amount) if amount.denominator == 1 or amount >= 2**53 else float(amount)
+
+
+def amount_text(amount: Amount) -> str:
+    """A short decimal if one is exact, and else the fraction with its rough value."""
+    if amount.denominator == 1:
+        return f"{amount.numerator:,}"
+    scaled = amount * 10**_SHOWN_PLACES
+    if scaled.denominator == 1:
+        return f"{EXACT.normalize(EXACT.scaleb(scaled.numerator, -_SHOWN_PLACES)):,f}"
+    rough = f"about {as_number(amount):,.6g}" if amount < 10**6 else f"about {round(amount):,}"
+    return f"{amount} ({rough})" if amount.denominator < 10**6 else rough

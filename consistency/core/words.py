@@ -1,0 +1,50 @@
+"""Bitsets over weighted rows, laid out so that a set's weight takes one popcount for each word."""
+
+import numpy as np
+
+from consistency.core.arrays import Array, to_words
+
+_BITS = 64
+_EXACT_COSTS, _EXACT_TOTAL = 32, 1 << 60  # so few different costs with such a sum are never rounded
+_KEPT_BITS = 14  # of an average cost, where they are
+
+
+class Words:
+    """All the rows in one word have the same cost, which is in `costs`.
+
+    Rows are grouped by cost, or else a row has a bit for each binary digit of its cost, if that is shorter.
+    """
+
+    def __init__(self, costs: Array) -> None:
+        values, counts = np.unique(costs, return_counts=True)
+        digits = [1 << place for place in range(int(costs.max(initial=0)).bit_length())]
+        by_digit = [(digit, np.flatnonzero(costs & digit)) for digit in digits]
+        by_digit.append((0, np.flatnonzero(costs == 0)))
+        if (-(-counts // _BITS)).sum() <= sum(-(-len(rows) // _BITS) for _, rows in by_digit):
+            groups = [(value, np.flatnonzero(costs == value)) for value in values.tolist()]
+        else:
+            groups = [group for group in by_digit if len(group[1])]
+        groups = groups or by_digit  # with no rows, there is one empty word
+        self._groups = [rows for _, rows in groups]
+        sizes = [max(1, -(-len(rows) // _BITS)) for rows in self._groups]
+        self.costs = np.repeat(np.array([cost for cost, _ in groups], costs.dtype), sizes)
+
+    def packed(self, masks: Array) -> Array:
+        """Pack the last axis, which has an entry for each row."""
+        return np.concatenate([to_words(masks.take(rows, axis=-1)) for rows in self._groups], axis=-1)
+
+    def weight(self, words: Array) -> Array:
+        return np.bitwise_count(words) @ self.costs
+
+
+def rounded_down(costs: Array) -> tuple[Array, int]:
+    """Costs that a kernel can add, and the number of bits that each has lost."""
+    total = int(costs.sum())
+    exact = total < _EXACT_TOTAL and len(np.unique(costs)) <= _EXACT_COSTS
+    shift = 0 if exact else max(0, (total // len(costs)).bit_length() - _KEPT_BITS)
+    return (costs >> shift).astype(np.int64), shift
+
+
+def rounded_up(bound: int, shift: int) -> int:
+    """Whatever costs less than the bound costs less than this when its costs are rounded down."""
+    return -(-bound >> shift)

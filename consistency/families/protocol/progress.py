@@ -1,0 +1,45 @@
+"""What the searches for the fewest errors know of each other, and what they yield."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from consistency.core.arrays import Array
+from consistency.core.budget import Pending
+from consistency.core.evidence import Json
+from consistency.core.rules import Rule
+from consistency.core.sample import Sample
+
+
+class Idle:
+    """A search yields this when it has nothing to do until the others have made progress."""
+
+
+class Lower(NamedTuple):
+    """Every member's errors cost at least `bound`. The evidence is written out only if it is used."""
+
+    bound: int
+    evidence: Callable[[], Json]
+
+
+Pause = Idle | Pending | None  # each lets the other searches take a turn
+Finding = Rule | Lower | Pause
+
+
+@dataclass
+class Progress:
+    """The rows of `sample` are distinct, and an error on each has a whole cost. `rule` errs by `upper`.
+
+    A lower bound of `enough` settles the question, whatever the best rule is.
+    """
+
+    sample: Sample
+    costs: Array
+    enough: int
+    upper: int
+    lower: int = 0
+    rule: Rule | None = None
+
+    @property
+    def goal(self) -> int:
+        return min(self.upper, self.enough)

@@ -1,0 +1,1 @@
+"""Rules of literals with few errors, on tables that nothing fits."""

@@ -1,0 +1,104 @@
+"""The local search for k terms of w literals, in stages that each start from the best rule of the last.
+
+Hill climbing needs no kernel, so it comes first. Two walkers then take over, one on each core. They begin
+with terms of two literals, so that the wider class cannot end below the narrower, and with a part of a large
+table.
+"""
+
+import itertools
+import math
+from collections.abc import Callable, Generator, Iterator
+from contextlib import suppress
+
+import numpy as np
+
+from consistency.core.arrays import Floats
+from consistency.core.budget import Budget
+from consistency.core.chains import Chains
+from consistency.core.errors import SolverFailure
+from consistency.core.kernels import CORES, Loader, side_by_side
+from consistency.core.rules import Dnf
+from consistency.core.sample import Sample
+from consistency.families.shared.background import kernels
+from consistency.families.shared.bins import Bins
+from consistency.families.shared.local_search import hill_climbing
+from consistency.families.shared.local_search.walker import Walker
+
+KERNEL = "consistency.families.shared.local_search.kernel"
+_ANY_WIDTH = 1 << 40
+_NARROW_WIDTH, _NARROW_STEPS = 2, 40
+_PART_ROWS, _PART_STEPS = 6000, 150
+_SLICE_WORK = 0.01
+_RESTART_STEPS = 1000  # so many without a gain, and the second walker starts afresh
+
+
+def few_errors(
+    sample: Sample, weights: Floats, budget: Budget, k: int, w: int = _ANY_WIDTH
+) -> Iterator[Dnf | None]:
+    rng, best = budget.rng(), Dnf(())
+    gains = np.where(sample.y, weights, -weights)
+    rows = (
+        rng.permutation(len(sample))[:_PART_ROWS] if len(sample) > 2 * _PART_ROWS else np.arange(len(sample))
+    )
+    part = sample.take(rows)
+    climbing = hill_climbing.few_errors(Chains(part, budget), part.y, weights[rows], budget, terms=k, width=w)
+    yield next(climbing)
+    with suppress(SolverFailure):
+        for _ in kernels(KERNEL, budget) if k and w else itertools.count():
+            yield (rule := next(climbing))
+            best = rule or best
+        del climbing
+        climb = Loader.of(KERNEL).module(budget).climb
+        bins = Bins(part, budget)
+        starts = [best, Dnf(())]
+        if w > _NARROW_WIDTH:
+            narrow = _walk(
+                climb, bins, gains[rows], k, _NARROW_WIDTH, [Dnf(())] * CORES, _NARROW_STEPS, budget
+            )
+            starts[1] = yield from narrow
+        if len(part) < len(sample):
+            starts = [(yield from _walk(climb, bins, gains[rows], k, w, starts, _PART_STEPS, budget))] * CORES
+            bins = Bins(sample, budget)
+        yield from _walk(climb, bins, gains, k, w, starts, math.inf, budget)
+    yield from hill_climbing.few_errors(Chains(sample, budget), sample.y, weights, budget, terms=k, width=w)
+
+
+def _walk(
+    climb: Callable[..., int],
+    bins: Bins,
+    gains: Floats,
+    k: int,
+    w: int,
+    starts: list[Dnf],
+    steps: float,
+    budget: Budget,
+) -> Generator[Dnf | None, None, Dnf]:
+    """Yield each better rule, and return the best after so many steps of each walker."""
+    rng = budget.rng()
+
+    def new_walker() -> Walker:
+        return Walker(climb, bins, gains, k, w, rng.spawn(1)[0])
+
+    def slice_of(walker: Walker) -> int:
+        walker.work, taken = 0.0, 0
+        while walker.work < _SLICE_WORK:
+            walker.step()
+            taken += 1
+        return taken
+
+    walkers = [new_walker() for _ in starts]
+    for walker, rule in zip(walkers, starts, strict=True):
+        walker.start_from(rule)
+    best, value, step, gained = Dnf(()), 0.0, 0, 0
+    while True:
+        leader = max(walkers, key=lambda walker: walker.best_value)
+        if leader.best_value > value:
+            best, value, gained = leader.best_rule(), leader.best_value, step
+            yield best
+        if step >= steps:
+            return best
+        if step - gained > _RESTART_STEPS:
+            walkers, gained = [leader, new_walker()], step
+        yield None
+        step += min(side_by_side(slice_of, walkers))
+        budget.check(max(walker.work for walker in walkers))

@@ -1,0 +1,165 @@
+"""Iterated local search over DNFs of at most k terms and w literals each.
+
+A step perturbs one term and lets it regrow under noisy weights. It then improves each term in turn against
+what the others leave, until none changes. A worse rule is accepted now and then, as in simulated annealing.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from consistency.core.arrays import Array, Floats, Indices, from_words, to_words
+from consistency.core.rules import Dnf, by_column
+from consistency.families.shared.bins import Bins
+from consistency.solvers import work
+
+_MOST_MOVES = 200  # in one climb
+_MOST_ROUNDS = 10  # of climbs over all the terms
+_TOLERANCE = 1e-9
+_TEMPERATURE = 0.5  # in rows of average weight
+_NEW_TERM_CHANCE = 0.6  # while there is room for one
+_RESTART_CHANCE = 0.4  # that a term starts again from nothing
+_SECOND_RESTART_CHANCE = 0.3
+_COLUMN_CHANCE = 0.4  # that a column may take part in a term's first moves
+_FIRST_MOVES, _LATER_MOVES = (1, 4), (0, 6)  # the ranges of their numbers, while the labels are balanced
+_LOG2_BALANCE, _LOG2_BIAS = (-1, 2), (-1, 1)
+_SEED_SHARE = 0.1  # of the missed positives, at most, for which the seed row counts
+_MOST_FREED_COLUMNS = 2
+
+
+@dataclass(frozen=True, eq=False)
+class _Term:
+    """The kernel's `allowed`, `passes` and `widths`, and the bitset of the rows that the term accepts."""
+
+    allowed: Array
+    passes: Array
+    widths: Array
+    rows: Array
+
+
+class Walker:
+    """`gains` are the rows' weights, negated for the negatives. A rule's value sums those it accepts."""
+
+    def __init__(
+        self, climb: Callable[..., int], bins: Bins, gains: Floats, k: int, w: int, rng: np.random.Generator
+    ) -> None:
+        self._climb, self._bins, self._gains, self._k, self._w, self._rng = climb, bins, gains, k, w, rng
+        self._columns = np.arange(len(bins.codes))
+        self._all_rows = to_words(np.ones(len(gains), bool))
+        self._noise = rng.exponential(size=2 * len(gains))
+        passes = np.tile(self._all_rows, (len(self._columns), 1))
+        self._true = _Term(
+            np.ones(bins.starts[-1], bool), passes, np.zeros_like(self._columns), self._all_rows
+        )
+        self._terms: list[_Term] = []
+        self._best: list[_Term] = []
+        self._value = self.best_value = 0.0
+        self.work = 0.0  # in estimated seconds
+
+    def start_from(self, rule: Dnf) -> None:
+        terms = []
+        for literals in rule.terms:
+            term = self._freed(self._true, [])
+            for j, own in by_column(literals).items():
+                rows = np.logical_and.reduce([literal.holds(self._bins.table) for literal in own])
+                term.allowed[self._bins.of(j)] = self._bins.all_of(j, rows)
+                term.passes[j], term.widths[j] = to_words(rows), len(own)
+            terms.append(self._freed(term, []))
+        self._value = -np.inf
+        self._consider(terms)
+
+    def best_rule(self) -> Dnf:
+        bins = self._bins
+        return Dnf(
+            tuple(
+                tuple(
+                    x
+                    for j in np.flatnonzero(term.widths).tolist()
+                    for x in bins.literals(j, term.allowed[bins.of(j)])
+                )
+                for term in self._best
+            )
+        )
+
+    def step(self) -> None:
+        rng, others = self._rng, list(self._terms)
+        adding = not others or (len(others) < self._k and rng.random() < _NEW_TERM_CHANCE)
+        old = None if adding else others.pop(rng.integers(len(others)))
+        start, amount = rng.integers(len(self._gains)), rng.random()
+        noisy = self._gains * (1 - amount + amount * self._noise[start : start + len(self._gains)])
+        some = np.flatnonzero(rng.random(len(self._columns)) < _COLUMN_CHANCE)
+        self.work += work.STEP + len(noisy) * 4 * work.CELL
+        if old is None or rng.random() < _RESTART_CHANCE:
+            # Some terms pay only together, so they are grown before any of them may widen.
+            if others and rng.random() < _SECOND_RESTART_CHANCE:
+                others.pop(rng.integers(len(others)))
+                others.append(self._grown(others, noisy.copy(), some))
+            while len(others) < self._k - 1 and rng.random() < _NEW_TERM_CHANCE:
+                others.append(self._grown(others, noisy.copy(), some))
+            new = self._grown(others, noisy.copy(), some)
+        else:
+            freed = rng.permutation(np.flatnonzero(old.widths))[: rng.integers(_MOST_FREED_COLUMNS + 1)]
+            biased = np.where(noisy > 0, noisy * 2 ** rng.uniform(*_LOG2_BIAS), noisy)
+            new = self._climbed(self._freed(old, freed), others, biased, some)
+        self._consider([*others, self._climbed(new, others, noisy, self._columns)])
+
+    def _grown(self, others: list[_Term], gains: Floats, first_columns: Indices) -> _Term:
+        """A new term, drawn towards a positive that the rule misses."""
+        rng, term = self._rng, self._true
+        missed = np.flatnonzero((gains > 0) & ~from_words(self._union(self._terms), len(gains)))
+        if len(missed):
+            gains[rng.choice(missed)] *= 1 + rng.random() * len(missed) * _SEED_SHARE
+        for columns, moves in ((first_columns, _FIRST_MOVES), (self._columns, _LATER_MOVES)):
+            balance = 2 ** rng.uniform(*_LOG2_BALANCE)
+            term = self._climbed(term, others, gains, columns, balance, int(rng.integers(*moves)))
+        return term
+
+    def _consider(self, terms: list[_Term]) -> None:
+        """Climb with each term in turn until a whole round changes nothing, and accept the rule or not."""
+        settled = 0
+        for _ in range(_MOST_ROUNDS * len(terms)):
+            old, *others = terms
+            new = self._climbed(old, others, self._gains, self._columns)
+            settled = settled + 1 if np.array_equal(new.rows, old.rows) else 1
+            terms = [*others, new] if (new.rows & ~self._union(others)).any() else others
+            if settled >= len(terms):
+                break
+        value = float(self._gains[from_words(self._union(terms), len(self._gains))].sum())
+        if value >= self._value - _TEMPERATURE * self._rng.exponential():
+            self._terms, self._value = terms, value
+        if value > self.best_value + _TOLERANCE:
+            self._best, self.best_value = terms, value
+
+    def _union(self, terms: Sequence[_Term]) -> Array:
+        rows = np.zeros_like(self._all_rows)
+        for term in terms:
+            rows |= term.rows
+        return rows
+
+    def _climbed(
+        self,
+        term: _Term,
+        others: Sequence[_Term],
+        gains: Floats,
+        columns: Indices,
+        balance: float = 0.0,
+        moves: int = _MOST_MOVES,
+    ) -> _Term:
+        allowed, passes, widths = term.allowed.copy(), term.passes.copy(), term.widths.copy()
+        table, open_rows = (
+            (self._bins.codes, self._bins.starts, self._bins.numeric),
+            ~self._union(others) & self._all_rows,
+        )
+        cells = self._climb(
+            *table, gains, open_rows, allowed, passes, widths, self._w, columns, balance, moves
+        )
+        self.work += work.TINY_STEP * (2 + len(others) / 8) + cells * work.CELL
+        return _Term(allowed, passes, widths, np.bitwise_and.reduce(passes))
+
+    def _freed(self, term: _Term, columns: Sequence[int] | Indices) -> _Term:
+        """A copy of the term without its tests on these columns."""
+        allowed, passes, widths = term.allowed.copy(), term.passes.copy(), term.widths.copy()
+        for j in columns:
+            allowed[self._bins.of(j)], passes[j], widths[j] = True, self._all_rows, 0
+        return _Term(allowed, passes, widths, np.bitwise_and.reduce(passes))

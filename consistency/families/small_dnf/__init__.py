@@ -1,0 +1,130 @@
+"""k-term w-DNF and k-clause w-CNF: at most k terms, or clauses, of at most w literals each."""
+
+import math
+from collections.abc import Generator, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from consistency.core.arrays import Floats
+from consistency.core.budget import Budget
+from consistency.core.errors import OutOfTime, SolverFailure, counted
+from consistency.core.evidence import Refutation
+from consistency.core.rules import Dnf, Rule
+from consistency.core.sample import Sample
+from consistency.families.narrow_dnf import NarrowDnfFamily
+from consistency.families.protocol import TooSmall
+from consistency.families.protocol.members import Members
+from consistency.families.protocol.progress import Finding, Pause, Progress
+from consistency.families.shared.cnf import Encoder, PropositionalFamily
+from consistency.families.shared.local_search.stages import few_errors
+from consistency.families.shared.race import race
+from consistency.families.shared.sizes import from_both_ends, log_subsets
+from consistency.families.small_dnf.covers import MOST_PICKS, by_covers
+from consistency.families.small_dnf.set_cover import by_set_cover
+from consistency.families.term_dnf import TermDnfFamily
+from consistency.render.reasons import Reason, Witness
+
+_SET_COVER_SHARE, _ANY_WIDTH_SHARE, _LOCAL_SEARCH_SHARE = 3, 1, 1
+_HEAD_START_TURNS = 20  # for set cover, which ends within them on a small table
+_FIRST_SECONDS, _GROWTH = 0.05, 3  # for the tries with terms of any length
+_SUMMED_WIDTHS = 1000
+
+
+@dataclass(frozen=True)
+class SmallDnfFamily(PropositionalFamily):
+    """The class lies inside k-term DNF and inside w-DNF, whose refutations serve here too."""
+
+    k: int
+    w: int
+
+    @property
+    def few_terms(self) -> TermDnfFamily:
+        return TermDnfFamily(self.name, self.k, dual=self.dual)
+
+    @property
+    def narrow_terms(self) -> NarrowDnfFamily:
+        return NarrowDnfFamily(self.name, self.w, dual=self.dual)
+
+    def solve(self, sample: Sample, budget: Budget) -> Rule | Refutation:
+        found = self.narrow_terms.solve(sample, budget)
+        if not isinstance(found, Dnf) or len(found.terms) <= self.k:
+            return found
+        searches = [
+            (self._by_set_cover(sample, budget), _SET_COVER_SHARE),
+            (self._with_any_width(sample, budget), _ANY_WIDTH_SHARE),
+            (self._by_local_search(sample, budget), _LOCAL_SEARCH_SHARE),
+        ]
+        return next(filter(None, race(searches, budget)))
+
+    def _by_set_cover(self, sample: Sample, budget: Budget) -> Iterator[Rule | Refutation | None]:
+        with suppress(SolverFailure):  # if there are too many terms to list, the others may still succeed
+            yield from by_set_cover(sample, self.k, self.w, budget)
+
+    def _with_any_width(self, sample: Sample, budget: Budget) -> Iterator[Rule | Refutation | None]:
+        seconds = _FIRST_SECONDS
+        while True:
+            try:
+                found = self.few_terms.solve(sample, budget.within(seconds))
+                break
+            except OutOfTime:
+                budget.check()
+            seconds *= _GROWTH
+            yield None
+        if isinstance(found, Dnf):
+            found = self.tidy(found, sample, budget)
+        if isinstance(found, Refutation) or self.narrow_terms.size_of(found) <= self.w:
+            yield found
+
+    def _by_local_search(self, sample: Sample, budget: Budget) -> Iterator[Rule | Refutation | None]:
+        yield from [None] * _HEAD_START_TURNS
+        for rule in few_errors(sample, np.ones(len(sample)), budget, self.k, self.w):
+            yield rule if rule and np.array_equal(rule.accepts(sample), sample.y) else None
+
+    def tidy(self, rule: Dnf, sample: Sample, budget: Budget) -> Rule:
+        return self.narrow_terms.tidy(rule, sample, budget)
+
+    def approximate(self, sample: Sample, weights: Floats, budget: Budget) -> Iterator[Rule | Pause]:
+        return few_errors(sample, weights, budget, self.k, self.w)
+
+    def lower_bounds(self, progress: Progress, budget: Budget) -> list[Iterator[Finding]]:
+        searchable = (self.w if self.k == 1 else self.k) <= MOST_PICKS
+        return [by_covers(progress, budget, self.k, self.w)] if searchable else []
+
+    def smallest(self, sample: Sample, budget: Budget) -> Generator[Rule | TooSmall, None, None]:
+        return from_both_ends(lambda k: replace(self, k=k), sample, budget)
+
+    def size_of(self, rule: Rule) -> int:
+        return len(rule.parts)
+
+    def explain(self, witness: Witness) -> Reason:
+        if witness.evidence["kind"] == "no-narrow-term":
+            return self.narrow_terms.explain(witness)
+        if witness.evidence["kind"] != "set-cover":
+            return self.few_terms.explain(witness)
+        spared = f" but none of {witness.those}" if len(witness.other) else ""
+        return Reason(
+            f"it takes more than {counted(self.k, witness.term)} of at most {counted(self.w, 'test')} to "
+            f"{witness.accept} {witness.these}{spared}."
+        )
+
+    def encode(self, encoder: Encoder) -> str:
+        encoder.terms(min(self.k, int(encoder.y.sum())), self.w)
+        parts = f"the used {encoder.part}s"
+        return f"The rule is the {encoder.outer} of {parts}, each the {encoder.inner} of its literals."
+
+    def log_size(self, d: int) -> float:
+        """Σ C(T, j) over j ≤ k, where T = Σ C(d, i)·2^i over i ≤ w."""
+        if min(self.w, d) > _SUMMED_WIDTHS:
+            return self.few_terms.log_size(d)
+        return log_subsets(math.log(sum(math.comb(d, i) * 2**i for i in range(min(self.w, d) + 1))), self.k)
+
+    def members(self, members: Members) -> dict[int, Rule]:
+        return members.dnfs(self.k, self.w)
+
+    def wider_class(self) -> str:
+        """Of the two classes around this one that elimination can learn, the one of less width."""
+        return (
+            self.few_terms.wider_class() if self.k < self.w else f"{self.w}-{'cnf' if self.dual else 'dnf'}"
+        )

@@ -1,0 +1,98 @@
+"""The best k terms of w literals, as positive-negative partial set cover by branch and bound.
+
+Choose k sets so that few good rows stay uncovered and few bad ones get covered. With several terms the sets
+are the pool's terms. With one the roles are exchanged: its w literals should cover, that is reject, the
+negatives.
+"""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from consistency.core.arrays import Array, Indices
+from consistency.core.budget import Budget
+from consistency.core.chains import Allowed
+from consistency.core.rules import Dnf
+from consistency.core.words import Words
+from consistency.families.protocol.progress import Finding, Progress
+from consistency.families.shared.exhaustive.cuts import CutTable
+from consistency.families.shared.exhaustive.deepening import deepening
+from consistency.families.small_dnf.pool import Pool, maximal, term_pool
+from consistency.solvers import work
+
+MOST_PICKS = 50
+_HEAD_START_TURNS = 8  # a better rule first makes for a smaller pool
+_NODES_PER_TURN = 200
+
+
+def by_covers(progress: Progress, budget: Budget, k: int, w: int) -> Iterator[Finding]:
+    for _ in range(_HEAD_START_TURNS):
+        yield None
+    y, costs = progress.sample.y, progress.costs
+    good = ~y if k == 1 else y
+    cuts, words = CutTable(progress.sample, Allowed.ALL, budget), (Words(costs[good]), Words(costs[~good]))
+    table = np.hstack([cuts.bitsets(good, words[0]), cuts.bitsets(~good, words[1])])
+    yield Dnf(())
+    if k == 1:
+        rejecting = Pool(table[0] & ~table, np.arange(len(table))[:, None])
+        pool = yield from maximal(rejecting, len(words[0].costs), budget)
+    else:
+        pool = yield from term_pool(table, words[1], w, progress.goal, budget)
+
+    def attempt(target: Callable[[], int]) -> Iterator[Dnf | None]:
+        search = _Search(*words, target, budget)
+        everything = np.arange(len(pool.bits))
+        for chosen in search.covers(pool.bits, everything, w if k == 1 else k, int(costs[good].sum()), 0):
+            if chosen is None:
+                yield None
+            else:
+                terms = pool.literals[chosen]
+                yield Dnf(tuple(map(cuts.term, [terms.ravel()] if k == 1 else terms)))
+
+    yield from deepening(attempt, "covers", progress, budget)
+
+
+class _Search:
+    def __init__(self, good: Words, bad: Words, target: Callable[[], int], budget: Budget) -> None:
+        self.good, self.bad, self.target, self.budget = good, bad, target, budget
+        self.nodes = 0
+
+    def covers(
+        self, bits: Array, names: Indices, picks: int, missed: int, taken: int
+    ) -> Iterator[list[int] | None]:
+        """The names of further sets that bring the errors below the target, and None now and then.
+
+        `bits` has only the rows that are still uncovered. So far, good rows that cost `missed` are uncovered,
+        and bad ones that cost `taken` are covered. The sets are tried by falling gain, and each with later
+        ones only.
+        """
+        self.nodes += 1
+        self.budget.check(work.TINY_STEP + bits.size * work.CELL)
+        if not self.nodes % _NODES_PER_TURN:
+            yield None
+        if missed + taken < self.target():
+            yield []
+        if not picks or not len(bits):
+            return
+        split = len(self.good.costs)
+        gains, losses = self.good.weight(bits[:, :split]), self.bad.weight(bits[:, split:])
+        best = (losses - gains).argmin()
+        if missed + taken + losses[best] - gains[best] < self.target():
+            yield [int(names[best])]
+        if picks == 1:
+            return
+        order = np.flatnonzero((gains > 0) & (taken + losses < self.target()))
+        order = order[np.argsort(-gains[order], kind="stable")]
+        bits, names, gains, losses = bits[order], names[order], gains[order], losses[order]
+        before = np.cumsum(gains) - gains
+        reach = np.minimum(np.arange(len(gains)) + picks, len(gains)) - 1
+        bounds = missed + taken + losses - (before[reach] + gains[reach] - before)
+        for i in np.flatnonzero(bounds < self.target()).tolist():
+            left, lost = missed - int(gains[i]), taken + int(losses[i])
+            # A later set must gain enough even if all the others gain as much as this one.
+            later = slice(
+                i + 1, np.count_nonzero(gains > left + lost - self.target() - (picks - 2) * int(gains[i]))
+            )
+            if later.start < later.stop and bounds[i] < self.target():
+                for rest in self.covers(bits[later] & ~bits[i], names[later], picks - 1, left, lost):
+                    yield None if rest is None else [int(names[i]), *rest]

@@ -1,0 +1,62 @@
+"""A lower bound on the cost of hitting some sets: a tree of cases, with a dual solution at each leaf."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+
+from consistency.core.budget import Budget
+from consistency.core.errors import require
+from consistency.core.evidence import DUAL_SCALE, indices, member
+
+
+def check_tree(
+    tree: Sequence[object],
+    sets: Sequence[Sequence[int]],
+    costs: Sequence[int],
+    bound: int,
+    element: Callable[[object], int],
+    budget: Budget,
+) -> None:
+    """Every hitting set costs at least `bound`. Lemma: each falls under one leaf of the tree.
+
+    The tree is in preorder: a branch names an `element`, and is followed by the case "in", then "out".
+    """
+    fixed: dict[int, bool] = {}  # the path from the root, in order: each element, and whether it is in
+    complete = False
+    for node in tree:
+        budget.check()
+        require(not complete, "the tree has nodes after its end")
+        if not isinstance(node, dict):
+            require((branch := element(node)) not in fixed, "the tree branches twice in one way")
+            fixed[branch] = True
+            continue
+        used = [sets[c] for c in indices(node.get("conflicts"), len(sets), "conflicts")]
+        duals = member(node, "duals", list)
+        require(
+            all(type(dual) is int and dual >= 0 for dual in duals), "duals must be whole numbers from 0 up"
+        )
+        require(len(used) == len(duals), "a leaf needs one dual per conflict")
+        enough = _leaf_bound(used, duals, costs, fixed) > (bound - 1) * DUAL_SCALE
+        require(enough, "the conflicts do not force so high a bound")
+        while fixed and not fixed[next(reversed(fixed))]:
+            fixed.popitem()
+        complete = not fixed
+        if fixed:
+            fixed[next(reversed(fixed))] = False
+    require(complete, "the tree leaves out a case")
+
+
+def _leaf_bound(
+    sets: Sequence[Sequence[int]], duals: Sequence[int], costs: Sequence[int], fixed: Mapping[int, bool]
+) -> int:
+    """DUAL_SCALE times a bound on the cost of any hitting set that agrees with `fixed`.
+
+    Lemma: for duals y ≥ 0, a hitting set x has Σ cost·x ≥ Σ y + Σ (cost − load)·x, where an element's load
+    sums the duals of its sets. Each element that is not fixed takes the x that makes its part least.
+    """
+    load: Counter[int] = Counter()
+    for elements, dual in zip(sets, duals, strict=True):
+        for e in elements:
+            load[e] += dual
+    taken = sum(costs[e] * DUAL_SCALE - load[e] for e in fixed if fixed[e])
+    free = sum(min(0, costs[e] * DUAL_SCALE - load[e]) for e in load if e not in fixed)
+    return sum(duals) + taken + free
