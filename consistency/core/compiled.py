@@ -35,7 +35,8 @@ def _ensure_cache(function: Callable[..., Any]) -> None:
 
 def helper(function: Callable[..., Any]) -> Any:
     """A function that only kernels call. It is compiled with them, and cached inside them."""
-    return numba.njit(function)
+    options: Any = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return numba.njit(function, **options)
 
 
 def _count_bits(typing_context: Any, word: Any) -> Any:

@@ -77,7 +77,7 @@ class Loader(Pending):
         if not Loader.announced:
             Loader.announced = True
             logging.getLogger("consistency").warning(
-                "Compiling kernels. This takes some seconds, and only once."
+                "Compiling kernels, which takes some seconds. Later calls load them from a cache."
             )
         path = os.pathsep.join([str(Path(__file__).parents[2]), *sys.path])
         self._compiler = subprocess.Popen(

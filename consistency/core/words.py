@@ -36,6 +36,14 @@ class Words:
     def weight(self, words: Array) -> Array:
         return np.bitwise_count(words) @ self.costs
 
+    def union_weights(self, these: Array, those: Array) -> Array:
+        """The weight of the union of each of these sets with each of those."""
+        total = np.zeros((len(these), len(those)), self.costs.dtype)
+        for a, b, cost in zip(these.T, those.T.copy(), self.costs.tolist(), strict=True):
+            counts = np.bitwise_count(a[:, None] | b)
+            total += counts if cost == 1 else counts.astype(total.dtype) * cost
+        return total
+
 
 def rounded_down(costs: Array) -> tuple[Array, int]:
     """Costs that a kernel can add, and the number of bits that each has lost."""

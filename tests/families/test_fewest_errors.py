@@ -23,6 +23,7 @@ from consistency.core.words import Words, rounded_down
 from consistency.families import FAMILIES
 from consistency.families.narrow_dnf.search import cover
 from consistency.families.protocol.progress import Lower, Progress
+from consistency.families.shared import background
 from consistency.families.shared.exhaustive import ranges
 from consistency.families.shared.forcing import packing
 from consistency.families.shared.local_search import stages
@@ -45,8 +46,9 @@ WEIGHTS = [
 ]
 
 
-@pytest.fixture(scope="module", autouse=True)
-def loaded_kernels():
+@pytest.fixture(autouse=True)
+def loaded_kernels(monkeypatch):
+    monkeypatch.setattr(background, "_WARM_UP_SECONDS", 0)
     for loader in [Loader.of(module.KERNEL) for module in (ranges, stages, packing)]:
         loader.module(Budget())
 

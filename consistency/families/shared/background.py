@@ -8,27 +8,35 @@ from typing import Any, Generic, TypeVar
 from consistency.core.budget import SEARCH_THREAD, Budget
 from consistency.core.errors import OutOfTime
 from consistency.core.kernels import Loader
+from consistency.core.sample import Sample
 from consistency.families.protocol.progress import Idle, Pause
 
 T = TypeVar("T")
 _WARM_UP_SECONDS = 0.2  # a question that ends sooner loads no kernel
-_WARM_UP_WORK = 0.03  # the same for a repeatable budget
+_SMALL_CELLS = 2000  # a smaller table never skips the warm-up, so its rule does not depend on earlier calls
+_RULES_WARM_UP_WORK = 0.02
 _LOAD_SECONDS = 1  # with less time than this left, a kernel would come too late
 _POLL_SECONDS, _STOP_SECONDS = 0.002, 0.5
 
 
-def kernels(name: str, budget: Budget) -> Generator[Pause, None, Any]:
+def kernels(
+    name: str, sample: Sample, budget: Budget, *, for_rules: bool = False
+) -> Generator[Pause, None, Any]:
     """Return a module of kernels, and pause until it is there.
 
     A repeatable budget must take the same steps whether or not they were loaded before, so it always waits
-    out the warm-up, and then for the module itself.
+    out the warm-up, and then for the module itself. A search for rules then goes first, in case compiling
+    takes all the time.
     """
-    due = budget.now() + (_WARM_UP_WORK if budget.repeatable else _WARM_UP_SECONDS)
+    due = budget.now() + _WARM_UP_SECONDS
     if budget.repeatable:
+        due = budget.now() + _RULES_WARM_UP_WORK if for_rules else due
         while budget.now() < due:
             yield Idle()
         return Loader.of(name).module(budget)
-    while name not in Loader.started and (budget.now() < due or budget.remaining < _LOAD_SECONDS):
+    while budget.now() < due and (name not in Loader.started or sample.cells.size < _SMALL_CELLS):
+        yield Idle()
+    while name not in Loader.started and budget.remaining < _LOAD_SECONDS:
         yield Idle()
     while not (loader := Loader.of(name)).ready(_POLL_SECONDS):
         budget.check(0)

@@ -18,10 +18,11 @@ from consistency.families.protocol import TooSmall
 from consistency.families.protocol.members import Members
 from consistency.families.protocol.progress import Finding, Pause, Progress
 from consistency.families.shared.cnf import Encoder, PropositionalFamily
+from consistency.families.shared.forcing.packing import guided_packing
 from consistency.families.shared.local_search.stages import few_errors
 from consistency.families.shared.race import race
 from consistency.families.shared.sizes import from_both_ends, log_subsets
-from consistency.families.small_dnf.covers import MOST_PICKS, by_covers
+from consistency.families.small_dnf.covers import MOST_PICKS, by_covers, by_single_literals
 from consistency.families.small_dnf.set_cover import by_set_cover
 from consistency.families.term_dnf import TermDnfFamily
 from consistency.render.reasons import Reason, Witness
@@ -29,6 +30,7 @@ from consistency.render.reasons import Reason, Witness
 _SET_COVER_SHARE, _ANY_WIDTH_SHARE, _LOCAL_SEARCH_SHARE = 3, 1, 1
 _HEAD_START_TURNS = 20  # for set cover, which ends within them on a small table
 _FIRST_SECONDS, _GROWTH = 0.05, 3  # for the tries with terms of any length
+_PACKING_WIDTH = 3  # the packing takes no account of the width, so it is weak for narrower terms
 _SUMMED_WIDTHS = 1000
 
 
@@ -89,8 +91,12 @@ class SmallDnfFamily(PropositionalFamily):
         return few_errors(sample, weights, budget, self.k, self.w)
 
     def lower_bounds(self, progress: Progress, budget: Budget) -> list[Iterator[Finding]]:
-        searchable = (self.w if self.k == 1 else self.k) <= MOST_PICKS
-        return [by_covers(progress, budget, self.k, self.w)] if searchable else []
+        if self.k == self.w == 1:
+            return [by_single_literals(progress, budget)]
+        searches = [guided_packing(progress, budget, self.k)] if self.w >= _PACKING_WIDTH else []
+        if (self.w if self.k == 1 else self.k) <= MOST_PICKS:
+            searches.append(by_covers(progress, budget, self.k, self.w))
+        return searches
 
     def smallest(self, sample: Sample, budget: Budget) -> Generator[Rule | TooSmall, None, None]:
         return from_both_ends(lambda k: replace(self, k=k), sample, budget)

@@ -9,20 +9,23 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from consistency.core.arrays import Array, Indices
+from consistency.core.arrays import Array, Indices, blocks
 from consistency.core.budget import Budget
-from consistency.core.chains import Allowed
+from consistency.core.chains import Allowed, Chains
 from consistency.core.rules import Dnf
+from consistency.core.weights import sums_by_group
 from consistency.core.words import Words
-from consistency.families.protocol.progress import Finding, Progress
+from consistency.families.protocol.progress import Finding, Lower, Progress
 from consistency.families.shared.exhaustive.cuts import CutTable
 from consistency.families.shared.exhaustive.deepening import deepening
+from consistency.families.shared.terms import to_term
 from consistency.families.small_dnf.pool import Pool, maximal, term_pool
 from consistency.solvers import work
 
 MOST_PICKS = 50
 _HEAD_START_TURNS = 8  # a better rule first makes for a smaller pool
-_NODES_PER_TURN = 200
+_HEADS_AT_ONCE = 24
+_TURN_WORK = 0.01
 
 
 def by_covers(progress: Progress, budget: Budget, k: int, w: int) -> Iterator[Finding]:
@@ -52,10 +55,23 @@ def by_covers(progress: Progress, budget: Budget, k: int, w: int) -> Iterator[Fi
     yield from deepening(attempt, "covers", progress, budget)
 
 
+def by_single_literals(progress: Progress, budget: Budget) -> Iterator[Finding]:
+    """One literal needs no bitsets, so this has no limit on the table's size but that of its chains."""
+    chains, y = Chains(progress.sample, budget), progress.sample.y
+    gains, best, rule = np.where(y, progress.costs, -progress.costs), 0, Dnf(())
+    for c, top in enumerate(chains.tops.tolist()):
+        budget.check(work.SHORT_STEP + len(y) * work.GATHERED_CELL)
+        from_each_rank = sums_by_group(chains.ranks[c], gains, top + 1)[::-1].cumsum()[::-1]
+        if from_each_rank[rank := int(from_each_rank.argmax())] > best:
+            best, rule = int(from_each_rank[rank]), Dnf((to_term(chains, {c: rank} if rank else {}),))
+    yield rule
+    yield Lower(int(progress.costs[y].sum()) - best, lambda: {"search": "covers"})
+
+
 class _Search:
     def __init__(self, good: Words, bad: Words, target: Callable[[], int], budget: Budget) -> None:
         self.good, self.bad, self.target, self.budget = good, bad, target, budget
-        self.nodes = 0
+        self.work = 0.0
 
     def covers(
         self, bits: Array, names: Indices, picks: int, missed: int, taken: int
@@ -66,10 +82,7 @@ class _Search:
         and bad ones that cost `taken` are covered. The sets are tried by falling gain, and each with later
         ones only.
         """
-        self.nodes += 1
-        self.budget.check(work.TINY_STEP + bits.size * work.CELL)
-        if not self.nodes % _NODES_PER_TURN:
-            yield None
+        yield from self._pause(bits.size)
         if missed + taken < self.target():
             yield []
         if not picks or not len(bits):
@@ -87,12 +100,39 @@ class _Search:
         before = np.cumsum(gains) - gains
         reach = np.minimum(np.arange(len(gains)) + picks, len(gains)) - 1
         bounds = missed + taken + losses - (before[reach] + gains[reach] - before)
-        for i in np.flatnonzero(bounds < self.target()).tolist():
-            left, lost = missed - int(gains[i]), taken + int(losses[i])
-            # A later set must gain enough even if all the others gain as much as this one.
-            later = slice(
-                i + 1, np.count_nonzero(gains > left + lost - self.target() - (picks - 2) * int(gains[i]))
-            )
-            if later.start < later.stop and bounds[i] < self.target():
+        heads = np.flatnonzero(bounds < self.target())
+        # A later set must gain enough even if all the others gain as much as the head.
+        lacking = missed + taken + losses[heads] - self.target() - (picks - 1) * gains[heads]
+        stops = np.searchsorted(-gains, -lacking)
+        heads, stops = heads[stops > heads + 1], stops[stops > heads + 1]
+        if picks == 2:
+            for at in blocks(len(heads), 1, _HEADS_AT_ONCE):
+                later = slice(heads[at][0] + 1, stops[at].max())
+                yield from self._pairs(
+                    bits[heads[at]], names[heads[at]], bits[later], names[later], missed + taken
+                )
+            return
+        for i, stop in zip(heads.tolist(), stops.tolist(), strict=True):
+            if bounds[i] < self.target():
+                left, lost, later = missed - int(gains[i]), taken + int(losses[i]), slice(i + 1, stop)
                 for rest in self.covers(bits[later] & ~bits[i], names[later], picks - 1, left, lost):
                     yield None if rest is None else [int(names[i]), *rest]
+
+    def _pairs(
+        self, these: Array, these_names: Indices, those: Array, those_names: Indices, errors: int
+    ) -> Iterator[list[int] | None]:
+        """The last two levels of the search, all at once."""
+        split = len(self.good.costs)
+        change = self.bad.union_weights(these[:, split:], those[:, split:])
+        change -= self.good.union_weights(these[:, :split], those[:, :split])
+        yield from self._pause(change.size * these.shape[1])
+        i, j = divmod(int(change.argmin()), len(those))
+        if errors + change[i, j] < self.target():
+            yield [int(these_names[i]), int(those_names[j])]
+
+    def _pause(self, words: int) -> Iterator[None]:
+        self.budget.check(step := work.STEP + words * work.CELL)
+        self.work += step
+        if self.work > _TURN_WORK:
+            self.work = 0.0
+            yield None

@@ -17,7 +17,7 @@ from consistency.core.words import Words
 from consistency.solvers import work
 
 _BLOCK_WORDS = 1 << 21
-_KEPT_PER_TURN = 300
+_HEADS = 48
 
 
 class Pool(NamedTuple):
@@ -35,20 +35,22 @@ def maximal(pool: Pool, good_words: int, budget: Budget) -> Generator[None, None
     """
     faults = pool.bits.copy()
     faults[:, :good_words] = ~faults[:, :good_words]
-    counts = np.bitwise_count(faults)
-    left, kept = np.argsort(counts.sum(axis=1), kind="stable"), []
+    left, kept = np.argsort(np.bitwise_count(faults).sum(axis=1), kind="stable"), []
+    spared = (~faults[left]).T.copy()
     while len(left):
-        rows, alive = faults[left], np.ones(len(left), bool)
-        spared, head = (~rows).T.copy(), 0
-        for _ in range(_KEPT_PER_TURN):
-            if not alive[head := head + int(alive[head:].argmax())]:
-                break
-            kept.append(left[head])
-            word = counts[left[head]].argmax()
-            suspects = np.flatnonzero(spared[word] & rows[head, word] == 0)
-            alive[suspects[((rows[suspects] & rows[head]) == rows[head]).all(axis=1)]] = False
-            budget.check(work.TINY_STEP + len(left) * work.PRODUCT_CELL)
-        left = left[alive]
+        heads = faults[left[:_HEADS]].T
+        budget.check(work.LONG_STEP + heads.shape[1] * len(left) * work.GATHERED_CELL)
+        # One word from each side rules out most of the pairs.
+        head, other = np.nonzero((heads[0, :, None] & spared[0]) | (heads[-1, :, None] & spared[-1]) == 0)
+        possible = head < other
+        for own, theirs in zip(heads[1:-1], spared[1:-1], strict=True):
+            head, other = head[possible], other[possible]
+            possible = own[head] & theirs[other] == 0
+        alive = np.ones(len(left), bool)
+        alive[other[possible]] = False
+        kept += left[:_HEADS][alive[:_HEADS]].tolist()
+        alive[:_HEADS] = False
+        left, spared = left[alive], spared.compress(alive, axis=1)
         yield None
     return pool.at(np.array(kept, np.intp))
 

@@ -13,20 +13,36 @@ from consistency.core.arrays import Array, Bools, blocks, from_words
 from consistency.core.budget import Budget
 from consistency.core.chains import Chains
 from consistency.core.errors import require
+from consistency.core.weights import sums_by_group
 from consistency.core.words import Words
 from consistency.verifier.searches.literals import Literals
 
 _BLOCK_WORDS = 1 << 21
+_HEADS, _PAIRED_SETS = 48, 24
+_CHEAPER = "some rule errs less than the lower bound"
+_STEP_WORK, _WORD_WORK = 2e-5, 2e-9
 
 
 def check_bound(chains: Chains, y: Bools, costs: Array, k: int, w: int, bound: int, budget: Budget) -> None:
-    require(int(costs[y].sum()) >= bound, "the rule with no terms errs less than the lower bound")
+    require(int(costs[y].sum()) >= bound, _CHEAPER)
+    if k == w == 1:
+        require(_best_literal(chains, y, costs, budget) >= bound, _CHEAPER)
+        return
     wanted = ~y if k == 1 else y
     sides = _Sides(Words(costs[wanted]), Words(costs[~wanted]), budget)
     literals = sides.packed(Literals(chains, y, budget), wanted)
     sets = sides.undominated(literals ^ literals[0]) if k == 1 else sides.terms(literals, w, bound)
     cheap = sides.can_cover(sets, w if k == 1 else k, int(costs[wanted].sum()), bound)
-    require(not cheap, "some rule errs less than the lower bound")
+    require(not cheap, _CHEAPER)
+
+
+def _best_literal(chains: Chains, y: Bools, costs: Array, budget: Budget) -> int:
+    """One literal needs no bitsets. Each rank that it rejects loses positives and spares negatives."""
+    change, least = np.where(y, costs, -costs), 0
+    for ranks, top in zip(chains.ranks, chains.tops.tolist(), strict=True):
+        budget.check()
+        least = min(least, int(sums_by_group(ranks, change, top + 1).cumsum().min()))
+    return int(costs[~y].sum()) + least
 
 
 def pure_terms(chains: Chains, y: Bools, w: int, budget: Budget) -> Array:
@@ -53,17 +69,26 @@ class _Sides:
     def undominated(self, sets: Array) -> Array:
         """Lemma: a set can give way to one with all its wanted rows and none of the others that it spares."""
         gains, losses = self.split(sets)
-        order = np.argsort(np.bitwise_count(np.hstack([~gains, losses])).sum(axis=1), kind="stable")
-        merits = np.hstack([gains, ~losses])[order]
-        by_word, kept = merits.T.copy(), np.ones(len(order), bool)
-        for i in range(len(order)):
-            if kept[i]:
-                self.budget.check(1e-5 + len(order) * 1e-9)
-                lacks = ~merits[i]
-                word = np.bitwise_count(lacks).argmax()  # one word rules out most of the later sets
-                later = i + 1 + np.flatnonzero((by_word[word, i + 1 :] & lacks[word] == 0) & kept[i + 1 :])
-                kept[later] = (merits[later] & lacks).any(axis=1)
-        return sets[order[kept]]
+        faults = np.hstack([~gains, losses]).T.copy()
+        left, kept = np.argsort(np.bitwise_count(faults).sum(axis=0), kind="stable"), []
+        while len(left):
+            self.budget.check(_STEP_WORK + _HEADS * len(left) * _WORD_WORK)
+            # Pairs of one of the first sets and a later one that has all its faults, narrowed a word at a
+            # time.
+            heads = left[:_HEADS]
+            lacks = (faults[0, heads, None] & ~faults[0, left]) | (
+                faults[-1, heads, None] & ~faults[-1, left]
+            )
+            i, j = np.divmod(np.flatnonzero(lacks == 0), len(left))
+            i, j = i[i < j], j[i < j]
+            for word in faults[1:-1]:
+                has_all = word[heads][i] & ~word[left][j] == 0
+                i, j = i[has_all], j[has_all]
+            beaten = np.zeros(len(left), bool)
+            beaten[j] = True
+            kept += heads[~beaten[:_HEADS]].tolist()
+            left = left[_HEADS:][~beaten[_HEADS:]]
+        return sets[kept]
 
     def terms(self, literals: Array, w: int, bound: int) -> Array:
         """The terms of at most w literals whose negatives cost less than the bound, but for dominated ones.
@@ -93,7 +118,7 @@ class _Sides:
         """
         if missed < bound or not picks:
             return missed < bound
-        self.budget.check(2e-5 + sets.size * 4e-9)
+        self.budget.check(_STEP_WORK + sets.size * _WORD_WORK)
         wanted, others = self.split(sets)
         gains, losses = self.wanted.weight(wanted), self.others.weight(others)
         if picks == 1:
@@ -103,9 +128,32 @@ class _Sides:
         sets, gains, losses, picks = sets[order], gains[order], losses[order], min(picks, len(order))
         sums = np.cumsum(np.concatenate([[0], gains, np.zeros(picks, int)]))
         most = sums[picks : picks + len(gains)] - sums[: len(gains)]
-        for i in np.flatnonzero(missed - most + losses < bound).tolist():
-            left, room = missed - int(gains[i]), bound - int(losses[i])
-            end = np.count_nonzero(gains > left - room - (picks - 2) * int(gains[i]))
-            if self.can_cover(sets[i + 1 : end] & ~sets[i], picks - 1, left, room):
-                return True
-        return False
+        first = np.flatnonzero(missed - most + losses < bound)
+        # A later set must gain enough even if all the others gain as much as the first.
+        needed = missed - bound + losses[first] - (picks - 1) * gains[first]
+        ends = np.searchsorted(-gains, -needed)
+        if picks == 2:
+            groups = (slice(at, at + _PAIRED_SETS) for at in range(0, len(first), _PAIRED_SETS))
+            return any(
+                self._best_pair(sets[first[at]], sets[first[at][0] : ends[at].max()]) > missed - bound
+                for at in groups
+            )
+        return any(
+            self.can_cover(
+                sets[i + 1 : end] & ~sets[i], picks - 1, missed - int(gains[i]), bound - int(losses[i])
+            )
+            for i, end in zip(first.tolist(), ends.tolist(), strict=True)
+        )
+
+    def _best_pair(self, these: Array, those: Array) -> int:
+        """The most that one of these sets, with at most one of those, gains more than it loses."""
+        self.budget.check(len(these) * those.size * _WORD_WORK)
+        (wanted, others), (more_wanted, more_others) = (
+            self.split(these),
+            self.split(np.vstack([these, those])),
+        )
+        gains, losses = (
+            self.wanted.union_weights(wanted, more_wanted),
+            self.others.union_weights(others, more_others),
+        )
+        return int((gains - losses).max())

@@ -33,7 +33,7 @@ def by_ranges(
         yield Lower(int(progress.costs[y].sum()), lambda: {"search": "ranges"})
     if not 0 < k <= _MOST_TERMS:
         return
-    branch = (yield from kernels(KERNEL, budget)).branch
+    branch = (yield from kernels(KERNEL, sample, budget)).branch
     costs, shift = rounded_down(progress.costs)
     cuts, positives, negatives = CutTable(sample, allowed, budget), Words(costs[y]), Words(costs[~y])
     table = cuts.bitsets(y, positives), cuts.bitsets(~y, negatives), positives.costs, negatives.costs

@@ -54,7 +54,7 @@ def guided_packing(progress: Progress, budget: Budget, k: int) -> Iterator[Findi
     sample = progress.sample
     if len(sample) < _LEAST_ROWS or not 0 < k <= _MOST_TERMS:
         return
-    kernel = yield from kernels(KERNEL, budget)
+    kernel = yield from kernels(KERNEL, sample, budget)
     packing, failures = _Packing(kernel, sample, progress.costs, k, budget), np.zeros(len(sample))
     while True:
         rule, since = progress.rule, budget.now()

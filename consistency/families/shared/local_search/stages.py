@@ -44,7 +44,7 @@ def few_errors(
     climbing = hill_climbing.few_errors(Chains(part, budget), part.y, weights[rows], budget, terms=k, width=w)
     yield next(climbing)
     with suppress(SolverFailure):
-        for _ in kernels(KERNEL, budget) if k and w else itertools.count():
+        for _ in kernels(KERNEL, sample, budget, for_rules=True) if k and w else itertools.count():
             yield (rule := next(climbing))
             best = rule or best
         del climbing

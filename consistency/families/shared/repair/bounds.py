@@ -13,7 +13,7 @@ from functools import partial
 import numpy as np
 
 from consistency.core.arrays import Array, Indices
-from consistency.core.budget import Budget
+from consistency.core.budget import Budget, Pending
 from consistency.core.errors import OutOfTime, SolverFailure
 from consistency.core.evidence import DUAL_SCALE, Refutation
 from consistency.core.rules import Rule, mistakes
@@ -21,7 +21,7 @@ from consistency.core.sample import Sample
 from consistency.core.weights import relative, sums_by_group
 from consistency.families.protocol import Family
 from consistency.families.protocol.conflict import Conflict
-from consistency.families.protocol.progress import Finding, Lower, Progress
+from consistency.families.protocol.progress import Finding, Idle, Lower, Progress
 from consistency.families.shared import solving
 from consistency.families.shared.background import Job
 from consistency.families.shared.hitting_sets import Node, Tree
@@ -39,6 +39,7 @@ _LEADING_SHARE, _TRAILING_SHARE = 6, 0.7  # for each lower bound
 _TRIAL_SHARE, _TRIAL_SECONDS, _TRIAL_PART = 20, 3, 0.3
 _ROUND_ROBIN_SECONDS = 0.05
 _HEAD_START_TURNS = 8  # for the upper bound, so that a hard instance cannot hold up the first good rule
+_HEAD_START_SECONDS = 0.2  # for a family's own search, which may need less than one turn over conflicts takes
 _EXACT_FIT_SECONDS = 0.1  # that the others wait for the first question, whether any member fits all the rows
 _EXACT_FIT_SHARE = 0.25  # of a repeatable budget, which cannot leave that question to a thread
 _PATIENCE_SECONDS = 2
@@ -111,6 +112,7 @@ class _Search:
         self.start = self.improved = budget.now()
         self.reached: list[int] = []  # by each search for a lower bound
         self.trial: list[float] = []  # the seconds that each has left of its trial
+        self.at_work: dict[int, bool] = {}
         self.failures: list[SolverFailure | None] = []  # one for each of those that has ended
 
     def findings(self) -> Generator[Rule | Lower | None, None, None]:
@@ -143,6 +145,7 @@ class _Search:
                 self.trial[i] -= self.budget.now() - start
                 if isinstance(found, Lower):
                     self.reached[i] = found.bound
+                self.at_work[i] = not isinstance(found, Idle | Pending)
                 yield found
                 start = self.budget.now()
         except SolverFailure as error:
@@ -150,6 +153,7 @@ class _Search:
         finally:
             if isinstance(search, Generator):
                 search.close()
+        self.at_work[i] = False
         self.failures.append(failure)
 
     def _upper_share(self) -> float:
@@ -196,6 +200,10 @@ class _Search:
         progress, sample, costs = self.progress, self.progress.sample, self.progress.costs
         for _ in range(_HEAD_START_TURNS):
             yield None
+        while self.budget.now() < self.start + _HEAD_START_SECONDS and any(
+            busy for i, busy in self.at_work.items() if i != _CONFLICTS
+        ):
+            yield Idle()
         found = yield from self._exact_fit()
         if isinstance(found, Refutation):
             yield packed_bound({Conflict.proved(found): int(costs[found.rows].min())}, sample)
