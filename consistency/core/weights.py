@@ -69,12 +69,12 @@ def as_number(amount: Amount) -> int | float:
     return round(amount) if amount.denominator == 1 or amount >= 2**53 else float(amount)
 
 
-def amount_text(amount: Amount) -> str:
-    """A short decimal if one is exact, and else the fraction with its rough value."""
+def amount_text(amount: Amount, *, short: bool = False) -> str:
+    """A decimal if a short one is exact. Else a rough value, after the fraction unless it must be `short`."""
     if amount.denominator == 1:
         return f"{amount.numerator:,}"
     scaled = amount * 10**_SHOWN_PLACES
     if scaled.denominator == 1:
         return f"{EXACT.normalize(EXACT.scaleb(scaled.numerator, -_SHOWN_PLACES)):,f}"
     rough = f"about {as_number(amount):,.6g}" if amount < 10**6 else f"about {round(amount):,}"
-    return f"{amount} ({rough})" if amount.denominator < 10**6 else rough
+    return f"{amount} ({rough})" if amount.denominator < 10**6 and not short else rough

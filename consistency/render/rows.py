@@ -13,6 +13,7 @@ import numpy as np
 from consistency.core.arrays import Indices
 from consistency.core.errors import counted, listing, plural, printable, quoted, shortened
 from consistency.core.sample import Sample
+from consistency.core.weights import amount_text
 
 MOST_ROWS = 16
 MOST_COLUMNS = 10
@@ -71,6 +72,9 @@ def row_table(
     for row in shown.tolist():
         place = sample.place(int(sample.row_ids[row]))[1]
         table.append([str(place), *(sample.text(row, j) for j in columns), str(sample.label_of(row))])
+    if sample.weights:
+        weights = (amount_text(sample.amount(cost), short=True) for cost in sample.costs[shown].tolist())
+        table = [[*cells, weight] for cells, weight in zip(table, ["weight", *weights], strict=True)]
     hidden = [(len(rows) - len(shown), "more row"), (len(sample.columns) - len(columns), "more column")]
     note = joined([counted(count, noun) for count, noun in hidden if count])
     return table, note and f"and {note}"

@@ -13,7 +13,7 @@ from consistency.families.protocol.progress import Idle, Pause
 
 T = TypeVar("T")
 _WARM_UP_SECONDS = 0.2  # a question that ends sooner loads no kernel
-_SMALL_CELLS = 2000  # a smaller table never skips the warm-up, so its rule does not depend on earlier calls
+SMALL_CELLS = 2000  # a smaller table never skips the warm-up, so its rule does not depend on earlier calls
 _RULES_WARM_UP_WORK = 0.02
 _LOAD_SECONDS = 1  # with less time than this left, a kernel would come too late
 _POLL_SECONDS, _STOP_SECONDS = 0.002, 0.5
@@ -34,7 +34,7 @@ def kernels(
         while budget.now() < due:
             yield Idle()
         return Loader.of(name).module(budget)
-    while budget.now() < due and (name not in Loader.started or sample.cells.size < _SMALL_CELLS):
+    while budget.now() < due and (name not in Loader.started or sample.cells.size < SMALL_CELLS):
         yield Idle()
     while name not in Loader.started and budget.remaining < _LOAD_SECONDS:
         yield Idle()

@@ -10,6 +10,7 @@ from consistency.core.arrays import Array, rows_to_bits
 from consistency.core.chains import Chains
 from consistency.core.numbers import EXACT
 from consistency.core.rules import Literal, Term
+from consistency.core.sample import Cells
 
 Cuts = dict[int, int]  # chain → the least rank accepted
 
@@ -88,3 +89,8 @@ def to_literal(chains: Chains, c: int, rank: int) -> Literal | None:
 
 def to_term(chains: Chains, cuts: Cuts) -> Term:
     return tuple(literal for c, rank in sorted(cuts.items()) if (literal := to_literal(chains, c, rank)))
+
+
+def most_chains(table: Cells) -> int:
+    """A bound on the number of a table's chains, to judge their memory before they are built."""
+    return sum(2 * max(2, len(column.levels) + column.has_missing) for column in table.columns)

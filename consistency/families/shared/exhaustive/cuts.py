@@ -10,7 +10,7 @@ from consistency.core.errors import SolverFailure
 from consistency.core.rules import Term
 from consistency.core.sample import Sample
 from consistency.core.words import Words
-from consistency.families.shared.terms import to_term
+from consistency.families.shared.terms import most_chains, to_term
 from consistency.solvers import work
 
 _MOST_CELLS = 50_000_000  # rows × chains
@@ -22,7 +22,7 @@ class CutTable:
     """Literal i is "at least `rank_of[i]` on `chain_of[i]`". A chain begins with rank 0, for no test."""
 
     def __init__(self, sample: Sample, allowed: Allowed, budget: Budget) -> None:
-        if len(sample) * sum(2 * max(2, len(column.levels)) for column in sample.columns) > _MOST_CELLS:
+        if len(sample) * most_chains(sample) > _MOST_CELLS:
             raise SolverFailure(_TOO_LARGE)
         self.chains = chains = Chains(sample, budget, allowed)
         self.budget = budget

@@ -28,6 +28,7 @@ from consistency.families.shared.repair.conflicts import packed_bound
 KERNEL = "consistency.families.shared.forcing.kernel"
 _LEAST_ROWS = 500  # on smaller tables, branch and cut does better
 _MOST_TERMS = 30
+_NOISY_ONE_IN, _NOISY_DELAY_SECONDS = 10, 2  # with more errors than that, an exact search goes first
 _KEPT_SHARE = 0.5
 _SETTLED_SECONDS = 0.3  # for which the rule must have stood
 _BATCH_ROWS = 200
@@ -54,6 +55,9 @@ def guided_packing(progress: Progress, budget: Budget, k: int) -> Iterator[Findi
     sample = progress.sample
     if len(sample) < _LEAST_ROWS or not 0 < k <= _MOST_TERMS:
         return
+    due = budget.now() + _NOISY_DELAY_SECONDS
+    while progress.upper * _NOISY_ONE_IN > progress.costs.sum() and budget.now() < due:
+        yield Idle()
     kernel = yield from kernels(KERNEL, sample, budget)
     packing, failures = _Packing(kernel, sample, progress.costs, k, budget), np.zeros(len(sample))
     while True:

@@ -47,15 +47,15 @@ def _best_set(gains: Array, room: int, allowed: Array) -> tuple[float, int]:
     """Refuse the bins that lose most, at a literal each, or name one. Return the gain and the literals."""
     best, literals, top, harmful = 0.0, 0, 0, 0
     for b in range(len(gains)):
-        allowed[b] = gains[b] >= -LITERAL_COST
-        harmful += not allowed[b]
+        harmful += gains[b] < -LITERAL_COST
         top = b if gains[b] > gains[top] else top
-    for _ in range(harmful - room):
-        mildest = -1
+    for b in range(len(gains)):
+        allowed[b] = harmful > room or gains[b] >= -LITERAL_COST
+    for _ in range(room if harmful > room else 0):
+        worst = top
         for b in range(len(gains)):
-            if not allowed[b] and (mildest < 0 or gains[b] > gains[mildest]):
-                mildest = b
-        allowed[mildest] = True
+            worst = b if allowed[b] and gains[b] <= gains[worst] else worst
+        allowed[worst] = False
     for b in range(len(gains)):
         best += gains[b] if allowed[b] else -LITERAL_COST
         literals += not allowed[b]

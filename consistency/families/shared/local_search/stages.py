@@ -23,12 +23,14 @@ from consistency.families.shared.background import kernels
 from consistency.families.shared.bins import Bins
 from consistency.families.shared.local_search import hill_climbing
 from consistency.families.shared.local_search.walker import Walker
+from consistency.families.shared.terms import most_chains
 
 KERNEL = "consistency.families.shared.local_search.kernel"
 _ANY_WIDTH = 1 << 40
 _NARROW_WIDTH, _NARROW_STEPS = 2, 40
 _PART_ROWS, _PART_STEPS = 6000, 150
-_SLICE_WORK = 0.01
+_CLIMBED_CELLS, _LEAST_CLIMBED_ROWS = 4_000_000, 200
+_SLICE_WORK = 0.01  # for a turn; the first ones are shorter, since an exact search may be about to end
 _RESTART_STEPS = 1000  # so many without a gain, and the second walker starts afresh
 
 
@@ -41,13 +43,15 @@ def few_errors(
         rng.permutation(len(sample))[:_PART_ROWS] if len(sample) > 2 * _PART_ROWS else np.arange(len(sample))
     )
     part = sample.take(rows)
-    climbing = hill_climbing.few_errors(Chains(part, budget), part.y, weights[rows], budget, terms=k, width=w)
+    few = rng.permutation(len(sample))[: max(_LEAST_CLIMBED_ROWS, _CLIMBED_CELLS // most_chains(sample))]
+    chains = Chains(sample.take(few), budget)
+    climbing = hill_climbing.few_errors(chains, sample.y[few], weights[few], budget, terms=k, width=w)
     yield next(climbing)
     with suppress(SolverFailure):
         for _ in kernels(KERNEL, sample, budget, for_rules=True) if k and w else itertools.count():
             yield (rule := next(climbing))
             best = rule or best
-        del climbing
+        del climbing, chains
         climb = Loader.of(KERNEL).module(budget).climb
         bins = Bins(part, budget)
         starts = [best, Dnf(())]
@@ -81,7 +85,7 @@ def _walk(
 
     def slice_of(walker: Walker) -> int:
         walker.work, taken = 0.0, 0
-        while walker.work < _SLICE_WORK:
+        while walker.work < _SLICE_WORK and taken <= step:
             walker.step()
             taken += 1
         return taken

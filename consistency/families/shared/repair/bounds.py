@@ -23,14 +23,15 @@ from consistency.families.protocol import Family
 from consistency.families.protocol.conflict import Conflict
 from consistency.families.protocol.progress import Finding, Idle, Lower, Progress
 from consistency.families.shared import solving
-from consistency.families.shared.background import Job
+from consistency.families.shared.background import SMALL_CELLS, Job
 from consistency.families.shared.hitting_sets import Node, Tree
 from consistency.families.shared.race import Share, race
 from consistency.families.shared.repair.conflicts import RowOracle, evidence, packed_bound, packing
+from consistency.families.shared.terms import most_chains
 from consistency.solvers import work
 
 _CONFLICTS = 0  # the place of that search among those for a lower bound
-_PART_ROWS, _PART_GROWTH = 8000, 3
+_PART_CELLS, _PART_ROWS, _PART_GROWTH = 15_000_000, (2500, 8000), 4
 _TREE_ROWS = 2000  # on larger tables a packing gives a bound sooner
 _IMPROVING_SHARE, _STAGNANT_SHARE = 12, 1  # for the upper bound
 _LEADING_SHARE, _TRAILING_SHARE = 6, 0.7  # for each lower bound
@@ -93,7 +94,8 @@ def merged(family: Family, sample: Sample, budget: Budget) -> tuple[int, Indices
 
 def _solve_in_parts(family: Family, sample: Sample, budget: Budget) -> Rule | Refutation:
     """A part of a large table is nearly always refuted too, in a part of the memory."""
-    order, size = budget.rng().permutation(len(sample)), _PART_ROWS
+    order = budget.rng().permutation(len(sample))
+    size = int(np.clip(_PART_CELLS // most_chains(sample), *_PART_ROWS))
     while _PART_GROWTH * size < len(sample) and not family.generates_rows:
         if isinstance(found := solving.solve_distinct(family, sample.take(order[:size]), budget), Refutation):
             return found.through(order[:size])
@@ -132,7 +134,9 @@ class _Search:
             for i, search in enumerate(from_below):
                 followed = stack.enter_context(closing(self._followed(i, search)))
                 searches.append((followed, partial(self._lower_share, i)))
-            for found in race(searches, self.budget, _ROUND_ROBIN_SECONDS):
+            for found in race(
+                searches, self.budget, _ROUND_ROBIN_SECONDS if sample.cells.size < SMALL_CELLS else 0
+            ):
                 yield self._if_higher(found) if isinstance(found, Lower) else self._if_better(found)
                 if len(self.failures) == len(from_below):
                     raise next(filter(None, self.failures), SolverFailure("no search could close the gap"))
