@@ -206,7 +206,7 @@ class Table:
     def described(self, column: Column, position: int) -> Column:
         """The column, with what the source calls it if that is not its name here."""
         stored = column.stored
-        if self.original is not None and self.original.dtype.name in ("float16", "float32"):
+        if self.original is not None and self.original.dtype.type in (np.float16, np.float32):
             stored = stored._replace(type=self.original.dtype.name)
         own = self.own_names[position] if self.own_names else column.name
         if self.header and own.strip() and own != column.name:
@@ -216,7 +216,7 @@ class Table:
             stored = stored._replace(name=own)
         if self.from_file and stored.type == "text":
             stored = stored._replace(type="")  # a loader makes numbers of it
-        return column if stored == column.stored else replace(column, stored=stored)
+        return column if stored is column.stored else replace(column, stored=stored)
 
     def place(self, row: int) -> str:
         return f"Row {row}" if self.lines is None else f"Line {self.lines[row]}"
