@@ -259,9 +259,7 @@ class ConsistentClassifier(ClassifierMixin, BaseEstimator):
             categorical=self.categorical,
             header=False,
             weight=np.full(len(y), weight) if isinstance(weight, numbers.Real) else weight,
-            class_weight={labels[code]: f for code, f in factors.items()}
-            if factors
-            else self.class_weight or None,
+            class_weight={labels[code]: f for code, f in factors.items()} if factors else self.class_weight,
         )
         warn(sample.origin.warnings, stacklevel=3)
         named = replace(sample.labels, name=name) if isinstance(name, str) and name else sample.labels

@@ -38,6 +38,7 @@ class Stored(NamedTuple):
     decimal: str = ""  # "," if its numbers were read with a decimal comma
     date_order: str = ""  # "dmy" or "mdy", if that makes a difference to its dates
     symbol: str = ""  # the unit written beside its numbers
+    grouped: bool = False  # a comma that could be a decimal mark was read as separating thousands
 
 
 # "text" is text or Python objects in a frame, where a database would hold numbers or dates.

@@ -14,7 +14,7 @@ from consistency.core.numbers import EXACT
 
 Amount = int | Fraction  # a total weight; it is an int whenever it is whole
 SMALL_TOTAL = 1 << 40  # below this, int64 holds a sum of costs with room to scale it
-_SHOWN_PLACES = 12
+_SHOWN_PLACES, _ROUGH_DIGITS, _READABLE_DENOMINATOR = 12, 6, 10**6
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,12 +69,20 @@ def as_number(amount: Amount) -> int | float:
     return round(amount) if amount.denominator == 1 or amount >= 2**53 else float(amount)
 
 
-def amount_text(amount: Amount, *, short: bool = False) -> str:
-    """A decimal if a short one is exact. Else a rough value, after the fraction unless it must be `short`."""
+def amount_text(amount: Amount, longest: float = _READABLE_DENOMINATOR) -> str:
+    """A decimal if a short one is exact, else a rough value, after the fraction if that is not too long."""
     if amount.denominator == 1:
         return f"{amount.numerator:,}"
     scaled = amount * 10**_SHOWN_PLACES
     if scaled.denominator == 1:
         return f"{EXACT.normalize(EXACT.scaleb(scaled.numerator, -_SHOWN_PLACES)):,f}"
-    rough = f"about {as_number(amount):,.6g}" if amount < 10**6 else f"about {round(amount):,}"
-    return f"{amount} ({rough})" if amount.denominator < 10**6 and not short else rough
+    rough = (
+        f"about {float(amount):,.{_ROUGH_DIGITS}g}"
+        if amount < 10**_ROUGH_DIGITS
+        else f"about {round(amount):,}"
+    )
+    return f"{amount} ({rough})" if amount.denominator <= longest else rough
+
+
+def exact_text(amount: Amount) -> str:
+    return amount_text(amount, math.inf)

@@ -89,6 +89,8 @@ def ask(
 ) -> R:
     """Return the last of the ever better answers; `blank` if there is no time for one."""
     start, flags = time.monotonic(), dict(options)
+    if "sample_weight" in flags:
+        raise InputError("There is no option sample_weight. Give the rows' weights as weight=.")
     for name in flags.keys() - Options.__annotations__.keys():
         raise unknown_name("option", name, Options.__annotations__)
     on_update = flags.pop("on_update", None)

@@ -8,13 +8,13 @@ from typing import Any, Unpack
 
 from consistency.answers import Minimum, Verdict
 from consistency.core.budget import Budget
-from consistency.core.errors import InputError, quoted
+from consistency.core.errors import InputError, quoted, warn
 from consistency.core.evidence import Json
 from consistency.core.limits import ANY_SIZE
 from consistency.core.rules import Rule, mistakes
 from consistency.core.sample import Sample
 from consistency.core.spelling import plain_value
-from consistency.core.weights import Amount, whole_if_possible
+from consistency.core.weights import Amount, amount_text, whole_if_possible
 from consistency.families import FAMILIES
 from consistency.families.protocol import TooSmall
 from consistency.families.shared import solving
@@ -120,6 +120,8 @@ def minima(sample: Sample, name: str, budget: Budget) -> Iterator[Minimum]:
 def minima_within(sample: Sample, name: str, allowed: Amount, budget: Budget) -> Iterator[Minimum]:
     """The same for rules whose errors may weigh so much."""
     family = FAMILIES[f"0-{name}"]
+    if 0 < allowed < 1 and not sample.weights:
+        warn([f"--max-errors {amount_text(allowed)} allows no wrong row. For a share, write it as in 10%."])
 
     def proposed(rule: Rule) -> Proposal:
         rows = sample.row_ids[mistakes(rule, sample, sample.y)].tolist()

@@ -73,8 +73,8 @@ def row_table(
         place = sample.place(int(sample.row_ids[row]))[1]
         table.append([str(place), *(sample.text(row, j) for j in columns), str(sample.label_of(row))])
     if sample.weights:
-        weights = (amount_text(sample.amount(cost), short=True) for cost in sample.costs[shown].tolist())
-        table = [[*cells, weight] for cells, weight in zip(table, ["weight", *weights], strict=True)]
+        weights = (amount_text(sample.amount(cost), longest=1) for cost in sample.costs[shown].tolist())
+        table = [[*cells, weight] for cells, weight in zip(table, ["(weight)", *weights], strict=True)]
     hidden = [(len(rows) - len(shown), "more row"), (len(sample.columns) - len(columns), "more column")]
     note = joined([counted(count, noun) for count, noun in hidden if count])
     return table, note and f"and {note}"

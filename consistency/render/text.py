@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from consistency.core.errors import counted
 from consistency.core.rules import Cnf, DecisionList, Dnf, Halfspace, NamedRule, used_columns
 from consistency.core.sample import Column, Sample
+from consistency.core.weights import amount_text
 from consistency.render.findings import Findings
 from consistency.render.rows import aligned, line_width, named, paragraphs_text, positions, rows_text, wrapped
 from consistency.render.rule_text import named_text, word
@@ -80,7 +81,12 @@ def _details(found: Findings, sample: Sample) -> list[list[str]]:
         (heading, *rule), lead = rule_lines(found.rule), f"By {found.concept_class}, " if found.table else ""
         if len(rows := positions(sample, found.drop_rows)):
             table = rows_text(sample, rows, used_columns(found.rule.rule))
-            paragraphs.append([*wrapped(f"Drop {named(sample, rows, _MOST_DROPPED)}:"), *table])
+            weight = (
+                f", of weight {amount_text(sample.amount(sample.costs[rows].sum()))}"
+                if sample.weights
+                else ""
+            )
+            paragraphs.append([*wrapped(f"Drop {named(sample, rows, _MOST_DROPPED)}{weight}:"), *table])
             lead = "On the rest, "
         paragraphs.append([lead + heading, *rule])
     elif found.reason and (not found.table or len(found.witness_rows) == 2):

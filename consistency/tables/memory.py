@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -48,12 +49,13 @@ def table_of(data: Any, options: Options, expected: Expected | None = None, size
     )
 
 
-def paired(table: Table, X: Any, y: Any) -> Table:
-    """The table, with a warning if pandas would have paired its rows and labels otherwise."""
-    both_indexed = package_of(X) == package_of(y) == "pandas" and len(X) == len(y)
-    if both_indexed and not X.index.equals(y.index) and X.index.isin(y.index).all():
-        notice = "X and y are indexed in different orders, but paired by position. Try y.loc[X.index]."
-        return replace(table, warnings=(*table.warnings, notice))
+def paired(table: Table, X: Any, **given: Any) -> Table:
+    """The table, with a warning if pandas would have paired its rows with what is given otherwise."""
+    for name, series in given.items():
+        both_indexed = package_of(X) == package_of(series) == "pandas" and len(X) == len(series)
+        if both_indexed and not X.index.equals(series.index) and X.index.isin(series.index).all():
+            notice = f"X and {name} are indexed in different orders, but paired by position."
+            table = replace(table, warnings=(*table.warnings, f"{notice} Try {name}.loc[X.index]."))
     return table
 
 
@@ -161,3 +163,15 @@ def column_field(values: Any) -> Field:
 def labels_of(y: Any) -> tuple[str, Field]:
     name = getattr(y, "name", None)
     return name if isinstance(name, str) and name else "label", column_field(y)
+
+
+def weights_of(values: Any) -> tuple[str, Field]:
+    """A fraction may have no decimal form, and a mask stands for ones and zeros, so both are spelled out."""
+    if isinstance(values, Mapping | set):
+        raise InputError(f"weight= takes a column, or a number for each row, not a {type(values).__name__}.")
+    if isinstance(values, list | tuple) or getattr(getattr(values, "dtype", None), "kind", "") in ("O", "b"):
+        values = [
+            str(Fraction(v)) if isinstance(v, Fraction | bool) else v
+            for v in np.array(values, object).ravel()
+        ]
+    return "weight", column_field(values)

@@ -157,8 +157,10 @@ def _checked(name: str, value: Any, replayed: bool) -> Any:
         case "weight":
             is_column = replayed or isinstance(value, str | Real)
             return _scalar(name, value) if is_column else PerRow(value)
-        case "class_weight" if isinstance(value, Mapping) and not replayed:
-            return tuple(f"{_scalar(name, label)}={_scalar(name, w)}" for label, w in value.items())
+        case "class_weight" if hasattr(value, "items") and not replayed:  # a dict, or a pandas Series
+            # NumPy spells a float32 at its own precision.
+            factors = ((label, str(w) if isinstance(w, np.floating) else w) for label, w in value.items())
+            return tuple(f"{_scalar(name, label)}={_scalar(name, w)}" for label, w in factors)
         case "class_weight":
             return tuple(map(str, _items(name, value)))
         case "label":

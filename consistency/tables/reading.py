@@ -174,7 +174,9 @@ class _Input:
             from consistency.tables import memory
 
             size = apart[1].size if apart else None
-            return memory.paired(memory.table_of(self.X, self.options, self.expected, size), self.X, self.y)
+            weight = self.options.weight.values if isinstance(self.options.weight, PerRow) else None
+            table = memory.table_of(self.X, self.options, self.expected, size)
+            return memory.paired(table, self.X, y=self.y, weight=weight)
         if self.source.name.startswith("example:"):
             from consistency.tables.examples import example
 
@@ -200,4 +202,4 @@ class _Input:
             return None
         from consistency.tables import memory
 
-        return "weight", memory.column_field(self.options.weight.values)
+        return memory.weights_of(self.options.weight.values)

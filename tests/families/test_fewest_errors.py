@@ -226,3 +226,13 @@ def test_what_check_refutes_has_a_bound_above_zero(monkeypatch):
     sample = as_sample(*graph_sample(11, nx.mycielski_graph(4).edges))
     with closing(bounds.bounds(FAMILIES["3-term-dnf"], sample, Budget())) as findings:
         assert next(f for f in findings if isinstance(f, Lower) and f.bound).bound == 1
+
+
+@pytest.mark.parametrize("spec", ["0-term-dnf", "0-term-2-dnf", "1-term-1-dnf"])
+def test_the_smallest_classes_close_on_a_large_table_of_noise(spec):
+    rng = np.random.default_rng(0)
+    x, y = rng.random(30_000), rng.random(30_000) < 0.5
+    below = np.append(0, np.cumsum(np.where(y, 1, -1)[np.argsort(x)]))
+    gain = max(below.max(), (below[-1] - below).max()) if spec[0] == "1" else 0
+    answer = consistency.repair(x[:, None], y, spec)
+    assert answer.lower == answer.upper == y.sum() - gain

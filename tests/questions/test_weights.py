@@ -7,6 +7,7 @@ from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
+import pandas as pd
 import pytest
 from oracles import FAMILIES, SPECS, fewest_errors, random_table
 from pysat.examples.rc2 import RC2
@@ -159,6 +160,7 @@ def test_the_weight_is_no_feature_and_no_default_label(tmp_path):
         ("NA", "missing"),
         ("lots", "not a number"),
         ("inf", "not a"),
+        ("5%", "has a unit"),
         ("2024-01-02", "not a"),
     ],
 )
@@ -240,3 +242,30 @@ def test_the_estimator_weighs_rows_and_labels():
     assert model.predict(X).tolist() == ["a"] * 3 and model.answer_.upper == Fraction(1, 2)
     with pytest.raises(InputError, match="class_weight names"):
         ConsistentClassifier(class_weight={"c": 2}).fit(X, y)
+
+
+def test_weights_in_every_python_form():
+    X, y = pd.DataFrame({"x": [1, 2, 3]}), [0, 1, 0]
+
+    def read(**flags):
+        return consistency.as_sample(X, y, **flags).weights.texts()
+
+    assert read(weight=[Fraction(1, 3), 0.5, 2]) == ["1/3", "1/2", "2"]
+    assert read(weight=pd.Series([True, False, True])) == read(weight=np.array([1, 0, 1], bool)) == ["1", "1"]
+    assert read(weight=np.float32([0.1, 1, 1])) == ["1/10", "1", "1"]
+    assert (
+        read(class_weight=pd.Series([0.1, 2]))
+        == read(class_weight={0: np.float32(0.1), 1: 2})
+        == ["1/10", "2", "1/10"]
+    )
+    with pytest.raises(InputError, match=r"Row 1.*negative"):
+        read(weight=[1, Fraction(-1, 3), 1])
+    with pytest.warns(UserWarning, match="X and weight are indexed in different orders"):
+        consistency.repair(X, y, "halfspace", weight=pd.Series([1, 2, 3], index=[2, 1, 0]))
+    with pytest.raises(InputError, match="as weight="):
+        consistency.repair(X, y, "halfspace", sample_weight=[1, 1, 1])
+
+
+def test_a_fraction_of_a_row_draws_a_warning():
+    with pytest.warns(UserWarning, match="For a share"):
+        assert consistency.minimize("example:xor", "term-dnf", max_errors=0.5).upper == 2

@@ -4,6 +4,7 @@ import copy
 import json
 import subprocess
 import sys
+from fractions import Fraction
 from pathlib import Path
 
 import pandas as pd
@@ -11,7 +12,9 @@ import pytest
 
 import consistency
 from consistency import Certificate, InvalidCertificate
+from consistency.core.certificate import describe, stated_columns
 from consistency.tables.guess import kinds, layout
+from consistency.tables.reading import as_recorded
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 SAVED = Path(__file__).parent / "saved"
@@ -114,3 +117,37 @@ def test_a_damaged_layout_falls_back_to_the_guess(saved, key):
     for value in (None, -1, 0, 10**30, 2.5, True, "", "xlsx", "pla", "parquet", "os", [], {}):
         damaged = forged(certificate, lambda data, value=value: data["layout"].update({key: value}))
         assert str(consistency.verify(damaged, path)) == claim
+
+
+def claim_with(tmp_path, text, change, spec="conjunction", **flags):
+    """The claim of an honest certificate for a reading that `change` makes up."""
+    (path := tmp_path / "table.csv").write_text(text)
+    data = describe(consistency.read_table(path, **flags))
+    change(data)
+    sample = as_recorded(
+        path, None, data["layout"], stated_columns(data), lambda _: True, {"recorded": data["reading"]}
+    )
+    return str(consistency.verify(consistency.repair(sample, spec).certificate, path))
+
+
+def test_a_claim_shows_every_choice_that_could_turn_it(tmp_path):
+    def as_thousands(data):
+        del data["columns"][0]["stored"]["decimal"]
+
+    text = "x;z;y\n1,500;0,5;no\n2;0,5;yes\n1;0,5;no\n"
+    assert 'Comma between thousands in: "x"' in claim_with(tmp_path, text, as_thousands)
+    text = "x,y\n1 kg,no\n2 kg,yes\n"
+    assert 'as categories in: "x"' in claim_with(tmp_path, text, id, categorical="x")
+    padded = ["yes=1"] * 12 + ["no=1." + "0" * 70 + "e-3"]
+    assert "0e-3" in claim_with(tmp_path, text, id, class_weight=padded)
+    assert 'Label column: "b"' in claim_with(tmp_path, "a,b,y\n0,0,1\n1,1,1\n", id, weight="y")
+    text = "size,cm\tlabel\n1,5\tno\n2,5\tyes\n"
+    assert 'Delimiter: ","' in claim_with(
+        tmp_path, text, lambda data: data["reading"].pop("delimiter"), delimiter=","
+    )
+
+
+def test_a_claim_never_rounds_the_errors_allowed():
+    X, y = [[0], [0]], [0, 1]
+    certificate = consistency.minimize(X, y, "term-dnf", max_errors=Fraction(2999999, 3000000)).certificate
+    assert "at most 2999999/3000000" in str(consistency.verify(certificate, X, y))

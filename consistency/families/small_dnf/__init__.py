@@ -91,6 +91,8 @@ class SmallDnfFamily(PropositionalFamily):
         return few_errors(sample, weights, budget, self.k, self.w)
 
     def lower_bounds(self, progress: Progress, budget: Budget) -> list[Iterator[Finding]]:
+        if self.k == 0:
+            return self.few_terms.lower_bounds(progress, budget)
         if self.k == self.w == 1:
             return [by_single_literals(progress, budget)]
         searches = [guided_packing(progress, budget, self.k)] if self.w >= _PACKING_WIDTH else []

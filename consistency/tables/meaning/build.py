@@ -160,8 +160,7 @@ def _usual(
 ) -> tuple[tuple[str, Any], ...]:
     usual: dict[str, Any] = {"na": list(MARKS)}
     if roles.label is not None:
-        label = default_label(table, names, options, roles.ignored | {roles.weight})
-        usual["label"] = names.recorded(label, table.named)
+        usual["label"] = names.recorded(default_label(table, names, options, ()), table.named)
     if len(classes.values) <= 2:
         usual["positive"] = classes.recorded(sides(classes, Options())[0])
     return tuple(usual.items())

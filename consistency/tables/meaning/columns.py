@@ -150,6 +150,8 @@ def quantities(column: Column, parsed: Parsed) -> Reading:
         plain, symbol = _plain_numbers(parsed, mark), max(parsed.symbols, default="")
         comma = mark == "," and any(n.point != n.comma for n in parsed.numbers)
         stored = stored._replace(type="written", zoned=False, decimal="," if comma else "", symbol=symbol)
+        doubtful = (t for t, n in zip(texts, parsed.numbers, strict=True) if n.comma and n.point != n.comma)
+        stored = stored._replace(grouped=mark == "." and any("," in text for text in doubtful))
     try:
         numbers, long = numerals.floats(plain, options.budget) if plain else (np.empty(0), {})
     except BadCell as error:

@@ -1,12 +1,12 @@
 """The choices of reading that a claim rests on, in words."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
-from consistency.core.errors import listing, quoted
+from consistency.core.errors import printable
 from consistency.core.sample import Column, Kind, Sample
 from consistency.core.spelling import TRUTH, plain_value
 from consistency.tables.cells.dates import moment
-from consistency.tables.cells.numerals import is_currency, is_number
+from consistency.tables.cells.numerals import is_currency, is_number, numeral
 
 _FILE_CHOICES = {
     "format": "Format",
@@ -25,40 +25,58 @@ def conditions(sample: Sample) -> list[str]:
         name: value for name, value in origin.options.items() if value not in (None, [], usual.get(name))
     }
     chosen |= {name: layout[name] for name in ("sheet", "delimiter") if layout.get(name) not in (None, ",")}
+    if layout.get("delimiter") == "," and _holds_other_delimiters(sample):
+        chosen["delimiter"] = ","
     left_out = 0 if origin.label_codes is None else len(origin.label_codes) - len(sample)
 
     def columns(test: Callable[[Column], object]) -> str:
-        return listing(column.name for column in sample.columns if test(column))
+        return _in_full(column.name for column in sample.columns if test(column))
 
     def categories(test: Callable[[tuple[str, ...]], object]) -> str:
         return columns(lambda c: c.kind is Kind.CATEGORICAL and c.levels and test(c.levels))
 
     facts = {
-        "Label column": quoted(sample.labels.name) if "label" in chosen else "",
-        "Positive labels": listing(chosen.get("positive", ())),
-        "Negative labels": listing(chosen.get("negative", ())),
-        "Columns kept": listing(chosen.get("columns", ())),
-        "Weight column": quoted(chosen["weight"]) if "weight" in chosen else "",
-        "Class weights": listing(chosen.get("class_weight", ())),
-        "Columns ignored": listing(chosen.get("ignore", ())),
+        "Label column": _in_full([sample.labels.name]) if "label" in chosen else "",
+        "Positive labels": _in_full(chosen.get("positive", ())),
+        "Negative labels": _in_full(chosen.get("negative", ())),
+        "Columns kept": _in_full(chosen.get("columns", ())),
+        "Weight column": _in_full([chosen["weight"]]) if "weight" in chosen else "",
+        "Class weights": _in_full(chosen.get("class_weight", ())),
+        "Columns ignored": _in_full(chosen.get("ignore", ())),
         "Row names": "the first cell of each row, which is left out" if layout.get("row_names") else "",
-        "Lines skipped": listing(chosen.get("skip", ())),
+        "Lines skipped": _in_full(chosen.get("skip", ())),
         "Rows above the table left out": f"{layout['titles']:,}" if layout.get("titles") else "",
         "Header": _header(sample),
-        "Missing marks": listing(chosen.get("na", ())),
+        "Missing marks": _in_full(chosen.get("na", ())),
         "Rows with missing cells": "left out" if left_out and chosen.get("missing") == "drop" else "",
         "Rows left out": f"{left_out:,}" if left_out else "",
-        "Numbers read as categories in": categories(lambda levels: any(map(is_number, levels))),
+        "Numbers read as categories in": categories(_might_be_numbers),
         "Yes/no words or dates read as categories in": categories(lambda ls: all(map(_is_truth_or_date, ls))),
         "Units left off in": columns(
             lambda c: c.stored.symbol.strip("%") and not is_currency(c.stored.symbol)
         ),
         "Decimal comma in": columns(lambda c: c.stored.decimal and "decimal" not in chosen),
+        "Comma between thousands in": columns(lambda c: c.stored.grouped and "decimal" not in chosen),
         "Day first in": columns(lambda c: c.stored.date_order == "dmy" and "date_order" not in chosen),
         "Month first in": columns(lambda c: c.stored.date_order == "mdy" and "date_order" not in chosen),
-        **{title: quoted(chosen[name]) for name, title in _FILE_CHOICES.items() if name in chosen},
+        **{title: _in_full([chosen[name]]) for name, title in _FILE_CHOICES.items() if name in chosen},
     }
     return [f"{what}: {which}." for what, which in facts.items() if which]
+
+
+def _in_full(items: Iterable[object]) -> str:
+    """Nothing is cut short, or a certificate could pad a list until the choice that matters fell off."""
+    return ", ".join(f'"{printable(str(item))}"' for item in items)
+
+
+def _holds_other_delimiters(sample: Sample) -> bool:
+    labels, first_levels = sample.labels, (level for column in sample.columns for level in column.levels[:1])
+    texts = [*sample.origin.all_columns, *map(str, labels.positive + labels.negative), *first_levels]
+    return not {"\t", ";", "|"}.isdisjoint("".join(texts))
+
+
+def _might_be_numbers(levels: tuple[str, ...]) -> bool:
+    return any(map(is_number, levels)) or all(map(numeral, levels))
 
 
 def _is_truth_or_date(text: str) -> bool:

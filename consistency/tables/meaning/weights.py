@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from consistency.core.arrays import Indices
-from consistency.core.errors import BadCell, InputError, quoted
+from consistency.core.errors import BadCell, InputError, quoted, unknown_name
 from consistency.core.numbers import decimal
 from consistency.core.sample import Column, Stored
 from consistency.core.spelling import plain_value
-from consistency.core.weights import Weights
+from consistency.core.weights import Weights, amount_text
 from consistency.tables.cells import numerals
 from consistency.tables.cells.table import Field, Table
 from consistency.tables.meaning.columns import Parsed, quantities
@@ -20,7 +20,8 @@ from consistency.tables.meaning.features import located
 from consistency.tables.meaning.labels import Classes, named
 from consistency.tables.options import BALANCED, Options
 
-_FRACTION = re.compile(r"([0-9]{1,1000})/([1-9][0-9]{0,999})")
+_NO_NUMBER = "is not a number, as a weight must be."
+_FRACTION = re.compile(r"(-?[0-9]{1,1000})/([1-9][0-9]{0,999})")
 
 
 class Coded(NamedTuple):
@@ -37,19 +38,46 @@ def own_weights(table: Table, name: str, cells: Field, rows: Indices, options: O
         place = table.place(rows[gaps.argmax()])
         raise InputError(f"{place}, column {quoted(name)}: the weight is missing. Give 0 to leave a row out.")
     with located(table, name, cells, rows):
-        parsed = Parsed(name, cells, options)
-        for text in parsed.spelled.texts[:1] if cells.unit else () if parsed.is_plain else parsed.cells.texts:
-            if cells.unit or not numerals.numeral(text):
-                raise BadCell(text, "is not a number, as a weight must be.")
-        reading = quantities(Column(name, stored=Stored(decimal=_mark(table, parsed))), parsed)
+        is_ratios = not table.from_file and any(map(_FRACTION.fullmatch, cells.texts))
+        values, codes = (
+            _ratios(cells.as_text()) if is_ratios else _numbers(table, Parsed(name, cells, options))
+        )
+    if (negative := np.array([value < 0 for value in values])[codes]).any():
+        fault = BadCell(amount_text(values[codes[negative.argmax()]]), "is negative, as no weight can be.")
+        raise table.fault(rows[negative.argmax()], name, fault)
+    return Coded(values, codes)
+
+
+def _fraction(text: str) -> Fraction | None:
+    """The value of a plain decimal, or of a fraction such as 1/3."""
+    if ratio := _FRACTION.fullmatch(text):
+        return Fraction(int(ratio[1]), int(ratio[2]))
+    return None if (value := plain_value(text)) is None else Fraction(value)
+
+
+def _ratios(cells: Field) -> Coded:
+    values = []
+    for text in cells.texts:
+        if (value := _fraction(text)) is None:
+            raise BadCell(text, _NO_NUMBER)
+        values.append(value)
+    return Coded(values, np.asarray(cells.codes, np.intp))
+
+
+def _numbers(table: Table, parsed: Parsed) -> Coded:
+    """The cells may be written in any way that a numeric column's may."""
+    if parsed.cells.unit:
+        raise BadCell(parsed.spelled.texts[0], _NO_NUMBER)
+    if not parsed.is_plain:
+        for text in parsed.cells.texts:
+            if not (numeral := numerals.numeral(text)):
+                raise BadCell(text, _NO_NUMBER)
+            if parsed.numbers and len(parsed.symbols) > 1 and numeral.unit == max(parsed.symbols):
+                raise BadCell(text, "has a unit that other weights lack. Use one unit.")
+    reading = quantities(Column(parsed.name, stored=Stored(decimal=_mark(table, parsed))), parsed)
     distinct, codes = np.unique(reading.values, return_inverse=True)
     values = [*map(decimal, distinct.tolist()), *reading.exact.values()]
     codes[list(reading.exact)] = np.arange(len(distinct), len(values))
-    if (negative := np.array([value < 0 for value in values])[codes]).any():
-        spelled = Column(name).text(values[codes[negative.argmax()]])
-        raise table.fault(
-            rows[negative.argmax()], name, BadCell(spelled, "is negative, as no weight can be.")
-        )
     return Coded(list(map(Fraction, values)), codes)
 
 
@@ -103,15 +131,18 @@ def _stated_factors(classes: Classes, flags: Sequence[str]) -> dict[int, Fractio
     factors: dict[int, Fraction] = {}
     for flag in flags:
         label, equals, text = (part.strip() for part in flag.rpartition("="))
-        ratio = _FRACTION.fullmatch(text)
-        factor = Fraction(int(ratio[1]), int(ratio[2])) if ratio else plain_value(text)
+        factor = _fraction(text)
         if not equals or factor is None or factor < 0:
             raise InputError(
                 f"--class-weight takes {BALANCED}, or LABEL=W with a number W from 0 up, not {quoted(flag)}."
             )
         if "=" in label and label not in classes.texts:
             raise InputError(f"Give each label a --class-weight of its own, not {quoted(flag)}.")
-        for code in named(classes, [label]):
-            if factors.setdefault(code, Fraction(factor)) != Fraction(factor):
+        try:
+            codes = named(classes, [label])
+        except InputError:
+            raise unknown_name("label to weigh called", label, classes.texts) from None
+        for code in codes:
+            if factors.setdefault(code, factor) != factor:
                 raise InputError(f"--class-weight gives the label {quoted(classes.texts[code])} two weights.")
     return factors

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from consistency.core.evidence import Json
 from consistency.core.sample import Sample
-from consistency.core.weights import Amount, amount_text
+from consistency.core.weights import Amount, exact_text
 
 
 @dataclass(frozen=True)
@@ -26,5 +26,5 @@ class Claim:
 
 def span(lower: Amount, upper: Amount | None) -> str:
     if upper is None:
-        return f"at least {amount_text(lower)}"
-    return amount_text(lower) if lower == upper else f"between {amount_text(lower)} and {amount_text(upper)}"
+        return f"at least {exact_text(lower)}"
+    return exact_text(lower) if lower == upper else f"between {exact_text(lower)} and {exact_text(upper)}"

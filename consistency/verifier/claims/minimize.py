@@ -7,7 +7,7 @@ no more literals, than there are rows. So if the class for `ANY_SIZE` is refuted
 from consistency.core.errors import require
 from consistency.core.evidence import Json, amount, member
 from consistency.core.limits import ANY_SIZE
-from consistency.core.weights import amount_text
+from consistency.core.weights import exact_text
 from consistency.verifier.claims import Claim, repair, span
 from consistency.verifier.classes import CLASSES
 from consistency.verifier.pieces import Pieces
@@ -24,7 +24,7 @@ def check_claim(claim: Json, evidence: Json, pieces: Pieces) -> Claim:
         most = allowed // pieces.sample.unit
         what = "a weight of " if pieces.sample.weights else ""
         noun = "" if what else " row" if allowed == 1 else " rows"
-        fits = f"fits all but at most {what}{amount_text(allowed)}{noun}"
+        fits = f"fits all but at most {what}{exact_text(allowed)}{noun}"
 
     def check_too_small(k: int) -> None:
         spec = pieces.concept_class(f"{k}-{family}")

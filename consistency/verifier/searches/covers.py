@@ -25,6 +25,8 @@ _STEP_WORK, _WORD_WORK = 2e-5, 2e-9
 
 def check_bound(chains: Chains, y: Bools, costs: Array, k: int, w: int, bound: int, budget: Budget) -> None:
     require(int(costs[y].sum()) >= bound, _CHEAPER)
+    if k == 0:
+        return
     if k == w == 1:
         require(_best_literal(chains, y, costs, budget) >= bound, _CHEAPER)
         return

@@ -21,7 +21,7 @@ from consistency.core.sample import Sample
 from consistency.core.weights import relative, sums_by_group
 from consistency.families.protocol import Family
 from consistency.families.protocol.conflict import Conflict
-from consistency.families.protocol.progress import Finding, Idle, Lower, Progress
+from consistency.families.protocol.progress import Finding, Idle, Lower, Pause, Progress
 from consistency.families.shared import solving
 from consistency.families.shared.background import SMALL_CELLS, Job
 from consistency.families.shared.hitting_sets import Node, Tree
@@ -31,6 +31,7 @@ from consistency.families.shared.terms import most_chains
 from consistency.solvers import work
 
 _CONFLICTS = 0  # the place of that search among those for a lower bound
+# A part of a large table has so many cells in its chains, within a range of rows.
 _PART_CELLS, _PART_ROWS, _PART_GROWTH = 15_000_000, (2500, 8000), 4
 _TREE_ROWS = 2000  # on larger tables a packing gives a bound sooner
 _IMPROVING_SHARE, _STAGNANT_SHARE = 12, 1  # for the upper bound
@@ -43,7 +44,8 @@ _HEAD_START_TURNS = 8  # for the upper bound, so that a hard instance cannot hol
 _HEAD_START_SECONDS = 0.2  # for a family's own search, which may need less than one turn over conflicts takes
 _EXACT_FIT_SECONDS = 0.1  # that the others wait for the first question, whether any member fits all the rows
 _EXACT_FIT_SHARE = 0.25  # of a repeatable budget, which cannot leave that question to a thread
-_PATIENCE_SECONDS = 2
+_LONGEST_TURN_SECONDS = 0.1  # a longer one was spent loading a kernel
+_PATIENCE_SECONDS = 0.7
 _PATIENCE_FACTOR = 2  # times the time that the best rule took to find
 
 
@@ -111,7 +113,10 @@ class _Search:
     ) -> None:
         self.family, self.sample, self.certain = family, sample, certain
         self.progress, self.budget = progress, budget
-        self.start = self.improved = budget.now()
+        self.start = budget.now()
+        self.searched = self.improved = (
+            0.0  # the local search's own time: so far, and at the last better rule
+        )
         self.reached: list[int] = []  # by each search for a lower bound
         self.trial: list[float] = []  # the seconds that each has left of its trial
         self.at_work: dict[int, bool] = {}
@@ -130,7 +135,7 @@ class _Search:
             len(from_below) - 1
         )
         with ExitStack() as stack:
-            searches: list[tuple[Iterator[Finding], Share]] = [(from_above, self._upper_share)]
+            searches: list[tuple[Iterator[Finding], Share]] = [(self._timed(from_above), self._upper_share)]
             for i, search in enumerate(from_below):
                 followed = stack.enter_context(closing(self._followed(i, search)))
                 searches.append((followed, partial(self._lower_share, i)))
@@ -160,9 +165,16 @@ class _Search:
         self.at_work[i] = False
         self.failures.append(failure)
 
+    def _timed(self, from_above: Iterator[Rule | Pause]) -> Iterator[Rule | Pause]:
+        start = self.budget.now()
+        for found in from_above:
+            self.searched += min(self.budget.now() - start, _LONGEST_TURN_SECONDS)
+            yield found
+            start = self.budget.now()
+
     def _upper_share(self) -> float:
-        patience = _PATIENCE_SECONDS + _PATIENCE_FACTOR * (self.improved - self.start)
-        return _IMPROVING_SHARE if self.budget.now() - self.improved < patience else _STAGNANT_SHARE
+        patience = _PATIENCE_SECONDS + _PATIENCE_FACTOR * self.improved
+        return _IMPROVING_SHARE if self.searched - self.improved < patience else _STAGNANT_SHARE
 
     def _lower_share(self, i: int) -> float:
         if self.trial[i] > 0 or (i == _CONFLICTS and not self.progress.lower):
@@ -183,7 +195,7 @@ class _Search:
         errors = int(self.sample.costs[mistakes(rule, self.sample, self.sample.y)].sum()) - self.certain
         if self.progress.rule is not None and errors >= self.progress.upper:
             return None
-        self.progress.rule, self.progress.upper, self.improved = rule, errors, self.budget.now()
+        self.progress.rule, self.progress.upper, self.improved = rule, errors, self.searched
         return rule
 
     def _exact_fit(self) -> Generator[None, None, Rule | Refutation | None]:

@@ -8,9 +8,11 @@ from collections.abc import Callable, Generator
 from contextlib import ExitStack, closing
 from typing import NamedTuple
 
+import numpy as np
+
 from consistency.core.budget import Budget
 from consistency.core.limits import ANY_SIZE
-from consistency.core.rules import Rule, mistakes
+from consistency.core.rules import Dnf, Masks, Rule, Term, mistakes
 from consistency.core.sample import Sample
 from consistency.families.protocol import Family, TooSmall
 from consistency.families.protocol.conflict import Conflict
@@ -18,6 +20,7 @@ from consistency.families.protocol.progress import Lower
 from consistency.families.shared import solving
 from consistency.families.shared.repair.bounds import bounds, merged
 from consistency.families.shared.repair.conflicts import packed_bound
+from consistency.solvers import work
 
 _TURN_SECONDS = 0.1
 _FIRST_PATIENCE = 10  # turns for a probe; it doubles each time that the probes have reached the top
@@ -71,6 +74,7 @@ def _by_sizes(
                 lower = k + 1
                 yield TooManyErrors(k, found)
             elif found:
+                found = _without_light_parts(of_size(k), found, sample, most, budget)
                 found = solving.tidy_where_right(of_size(k), found, sample, budget)
                 upper = of_size(k).size_of(found)
                 yield found
@@ -98,3 +102,24 @@ def _turn(
         if budget.now() >= end:
             break
     return None
+
+
+def _without_light_parts(family: Family, rule: Rule, sample: Sample, most: int, budget: Budget) -> Rule:
+    """If the size counts terms, spend what is left of the errors on dropping the least needed ones."""
+    dnf, rows = solving.oriented(family, rule), solving.labels_for(family, sample)
+    if not isinstance(dnf, Dnf) or family.size_of(Dnf(((),))) != 1:
+        return rule
+    masks, gains = Masks(rows), np.where(rows.y, rows.costs, -rows.costs)
+    accepted = {term: np.flatnonzero(masks.all_of(term)) for term in dnf.terms}
+    count = np.bincount(np.concatenate([np.zeros(0, np.intp), *accepted.values()]), minlength=len(rows))
+    errors = rows.costs[(count > 0) != rows.y].sum()
+
+    def loss(term: Term) -> int:
+        return int(gains[accepted[term][count[accepted[term]] == 1]].sum())
+
+    for term in sorted(accepted, key=loss):
+        budget.check(work.SHORT_STEP)
+        if errors + loss(term) <= most:
+            errors += loss(term)
+            count[accepted.pop(term)] -= 1
+    return solving.oriented(family, Dnf(tuple(accepted)))
