@@ -34,7 +34,8 @@ _CONFLICTS = 0  # the place of that search among those for a lower bound
 # A part of a large table has so many cells in its chains, within a range of rows.
 _PART_CELLS, _PART_ROWS, _PART_GROWTH = 15_000_000, (2500, 8000), 4
 _TREE_ROWS = 2000  # on larger tables a packing gives a bound sooner
-_IMPROVING_SHARE, _STAGNANT_SHARE = 12, 1  # for the upper bound
+_IMPROVING_SHARE, _STAGNANT_SHARE = 2, 0.7  # for the upper bound
+_CROWDED_SHARE = 12  # for an improving upper bound, if it must keep up with searches on trial
 _LEADING_SHARE, _TRAILING_SHARE = 6, 0.7  # for each lower bound
 # A family's own search often closes the gap at once, so it starts with a trial at a larger share. That lasts
 # for at most so many seconds, and such a part of the time limit.
@@ -174,7 +175,9 @@ class _Search:
 
     def _upper_share(self) -> float:
         patience = _PATIENCE_SECONDS + _PATIENCE_FACTOR * self.improved
-        return _IMPROVING_SHARE if self.searched - self.improved < patience else _STAGNANT_SHARE
+        if self.searched - self.improved >= patience:
+            return _STAGNANT_SHARE
+        return _CROWDED_SHARE if len(self.reached) > 1 else _IMPROVING_SHARE
 
     def _lower_share(self, i: int) -> float:
         if self.trial[i] > 0 or (i == _CONFLICTS and not self.progress.lower):
