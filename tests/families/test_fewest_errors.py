@@ -27,7 +27,7 @@ from consistency.families.shared import background
 from consistency.families.shared.exhaustive import ranges
 from consistency.families.shared.forcing import packing
 from consistency.families.shared.local_search import stages
-from consistency.families.shared.repair import bounds
+from consistency.families.shared.repair import bounds, from_below
 from consistency.families.small_dnf.set_cover import by_set_cover
 from consistency.tables import as_sample
 from consistency.verifier.classes import CLASSES
@@ -69,7 +69,7 @@ def test_the_exact_searches_alone_agree_with_brute_force(spec, monkeypatch):
     family = type(FAMILIES[spec])
     honest = family.approximate
     monkeypatch.setattr(family, "approximate", lambda *given: itertools.islice(honest(*given), 1))
-    monkeypatch.setattr(bounds._Search, "_by_conflicts", lambda _: iter([]))
+    monkeypatch.setattr(bounds, "by_conflicts", lambda *_: iter([]))
     for table, weights in weighted_tables(spec):
         answer = consistency.repair(table.rows, table.y, spec, weight=weights)
         best = fewest_errors(table, spec, exact(weights))
@@ -102,7 +102,7 @@ def test_a_search_that_stops_early_proves_nothing(spec, search, monkeypatch):
 
 def test_deepening_gives_rising_bounds_up_to_the_optimum(monkeypatch):
     monkeypatch.setattr("consistency.families.shared.exhaustive.deepening._FIRST_SECONDS", -1)
-    monkeypatch.setattr(bounds._Search, "_by_conflicts", lambda _: iter([]))
+    monkeypatch.setattr(bounds, "by_conflicts", lambda *_: iter([]))
     seen = []
     answer = consistency.repair(
         "example:tic-tac-toe", "conjunction", on_update=lambda a: seen.append(a.lower)
@@ -220,8 +220,8 @@ def test_no_tree_of_cases_refutes_rows_that_fit():
 
 def test_what_check_refutes_has_a_bound_above_zero(monkeypatch):
     """Mycielski's graph needs a SAT proof, which here gets many short turns and no help from the packing."""
-    monkeypatch.setattr(bounds, "_EXACT_FIT_SECONDS", 1e-4)
-    monkeypatch.setattr(bounds, "RowOracle", None)
+    monkeypatch.setattr(from_below, "_TURN_SECONDS", 1e-4)
+    monkeypatch.setattr(from_below, "RowOracle", None)
     monkeypatch.setattr(type(FAMILIES["3-term-dnf"]), "lower_bounds", lambda *_: [])
     sample = as_sample(*graph_sample(11, nx.mycielski_graph(4).edges))
     with closing(bounds.bounds(FAMILIES["3-term-dnf"], sample, Budget())) as findings:
