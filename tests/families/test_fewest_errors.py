@@ -18,7 +18,7 @@ from consistency import InvalidCertificate
 from consistency.core.budget import Budget
 from consistency.core.evidence import Refutation
 from consistency.core.kernels import Loader
-from consistency.core.rules import Dnf
+from consistency.core.rules import Dnf, Literal
 from consistency.core.words import Words, rounded_down
 from consistency.families import FAMILIES
 from consistency.families.narrow_dnf.search import cover
@@ -236,3 +236,13 @@ def test_the_smallest_classes_close_on_a_large_table_of_noise(spec):
     gain = max(below.max(), (below[-1] - below).max()) if spec[0] == "1" else 0
     answer = consistency.repair(x[:, None], y, spec)
     assert answer.lower == answer.upper == y.sum() - gain
+
+
+def test_a_walker_keeps_the_width_of_a_rule_where_its_rows_lack_some_levels():
+    cells = [["a", 1], ["b", 2], ["c", 3], ["d", None], [None, 5], ["e", 6]]
+    sample = as_sample(cells, [1, 0, 0, 0, 0, 0])
+    rule, part = consistency.check(sample, "1-term-1-dnf").hypothesis.rule, sample.take([0, 1, 2])
+    climb, gains = Loader.of(stages.KERNEL).module(Budget()).climb, np.array([1.0, -1, -1])
+    for start in (rule, Dnf(((Literal(0, "in", (0,)),),))):
+        found = next(stages._walk(climb, stages.Bins(part, Budget()), gains, 1, 1, [start], 0, Budget()))
+        assert CLASSES["1-term-1-dnf"].contains(found, sample) and found.accepts(part).tolist() == [1, 0, 0]

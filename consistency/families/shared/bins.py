@@ -1,5 +1,7 @@
 """A table with each cell replaced by the number of its value, so that a term is a set of bins per column."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from decimal import Decimal
 
 import numpy as np
@@ -7,7 +9,7 @@ import numpy as np
 from consistency.core.arrays import Bools, Indices
 from consistency.core.budget import Budget
 from consistency.core.chains import rank_column
-from consistency.core.rules import Literal, Term
+from consistency.core.rules import Literal, Masks, Term
 from consistency.core.sample import Cells, Kind
 from consistency.solvers import work
 
@@ -38,9 +40,17 @@ class Bins:
     def of(self, j: int) -> slice:
         return slice(self.starts[j], self.starts[j + 1])
 
-    def all_of(self, j: int, rows: Bools) -> Bools:
-        """The bins of column j that hold none but these rows."""
-        return np.bincount(self.codes[j][~rows], minlength=self.starts[j + 1] - self.starts[j]) == 0
+    def allowed_by(self, j: int, literals: Sequence[Literal]) -> Bools:
+        """The bins of column j on which all the literals hold. That includes the levels that no row has."""
+        column = self.table.columns[j]
+        if self.numeric[j]:
+            values = self.table.cells[self._holders[j], j]
+            long = self.table.exact_of(self._holders[j]).get(j, {})
+        else:
+            values, long = np.arange(len(column.levels)), {}
+        exact = {0: {at + 1: value for at, value in long.items()}}
+        one_of_each = Cells((column,), np.append(np.nan, values)[:, None], exact)
+        return Masks(one_of_each).all_of(replace(literal, column=0) for literal in literals)
 
     def literals(self, j: int, allowed: Bools) -> Term:
         """The fewest literals that accept just these bins of column j, of which some hold rows."""

@@ -13,7 +13,7 @@ import numpy as np
 
 from consistency.core.arrays import Array, Indices, blocks
 from consistency.core.budget import Budget
-from consistency.core.evidence import Refutation
+from consistency.core.evidence import Json, Refutation
 from consistency.core.rules import Masks, Rule
 from consistency.core.sample import Sample
 from consistency.families.protocol.conflict import Conflict
@@ -110,18 +110,18 @@ class _Packing:
             for row in batch.tolist():
                 while self.left[row] > 0 and (found := self._smallest(boxes, row, effort)):
                     rows = np.append(boxes.positives[found.positives], boxes.negatives[found.negatives])
-                    evidence = (
-                        {"kind": "cases", "order": found.order, "branches": found.branches}
-                        if self.k > 1
-                        else {"kind": "tightest-term"}
-                    )
-                    conflict = Conflict.proved(Refutation(rows, evidence))
+                    conflict = Conflict.proved(Refutation(rows, self._evidence(found)))
                     self.amounts[conflict], credit = int(self.left[rows].min()), _FAILURES_IN_A_ROW
                     self.left[rows] -= self.amounts[conflict]
                     yield packed_bound(self.amounts, self.sample)
                 if not (credit := credit - 1):
                     return
                 yield None
+
+    def _evidence(self, found: Cases) -> Json:
+        if self.k == 1:
+            return {"kind": "tightest-term"}
+        return {"kind": "cases", "order": found.order, "branches": found.branches}
 
     def _smallest(self, boxes: Boxes, row: int, effort: _Pass) -> Cases | None:
         """Positives are what runs out, so take the conflict with the fewest."""

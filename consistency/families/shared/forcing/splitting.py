@@ -33,6 +33,8 @@ class Splitting:
         self.branches: list[int] = []
 
     def refute(self, first: Indices) -> Cases | None:
+        if len(first) > _MOST_POSITIVES:
+            return None
         self.positives = first
         try:
             self._split([], [], [])

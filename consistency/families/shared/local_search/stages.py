@@ -1,8 +1,7 @@
 """The local search for k terms of w literals, in stages that each start from the best rule of the last.
 
 Hill climbing needs no kernel, so it comes first. Two walkers then take over, one on each core. They begin
-with terms of two literals, so that the wider class cannot end below the narrower, and with a part of a large
-table.
+with the narrower class of two literals a term, and with a part of a large table.
 """
 
 import itertools
@@ -39,9 +38,8 @@ def few_errors(
 ) -> Iterator[Dnf | None]:
     rng, best = budget.rng(), Dnf(())
     gains = np.where(sample.y, weights, -weights)
-    rows = (
-        rng.permutation(len(sample))[:_PART_ROWS] if len(sample) > 2 * _PART_ROWS else np.arange(len(sample))
-    )
+    is_large = len(sample) > 2 * _PART_ROWS
+    rows = rng.permutation(len(sample))[:_PART_ROWS] if is_large else np.arange(len(sample))
     part = sample.take(rows)
     few = rng.permutation(len(sample))[: max(_LEAST_CLIMBED_ROWS, _CLIMBED_CELLS // most_chains(sample))]
     chains = Chains(sample.take(few), budget)
@@ -60,10 +58,11 @@ def few_errors(
                 climb, bins, gains[rows], k, _NARROW_WIDTH, [Dnf(())] * CORES, _NARROW_STEPS, budget
             )
             starts[1] = yield from narrow
-        if len(part) < len(sample):
+        if is_large:
             starts = [(yield from _walk(climb, bins, gains[rows], k, w, starts, _PART_STEPS, budget))] * CORES
             bins = Bins(sample, budget)
         yield from _walk(climb, bins, gains, k, w, starts, math.inf, budget)
+    # Only if the kernel cannot be loaded:
     yield from hill_climbing.few_errors(Chains(sample, budget), sample.y, weights, budget, terms=k, width=w)
 
 
@@ -81,7 +80,7 @@ def _walk(
     rng = budget.rng()
 
     def new_walker() -> Walker:
-        return Walker(climb, bins, gains, k, w, rng.spawn(1)[0])
+        return Walker(climb, bins, gains, k, w, rng.spawn(1)[0], budget)
 
     def slice_of(walker: Walker) -> int:
         walker.work, taken = 0.0, 0

@@ -4,13 +4,14 @@ A step perturbs one term and lets it regrow under noisy weights. It then improve
 what the others leave, until none changes. A worse rule is accepted now and then, as in simulated annealing.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from consistency.core.arrays import Array, Floats, Indices, from_words, to_words
-from consistency.core.rules import Dnf, by_column
+from consistency.core.budget import Budget
+from consistency.core.rules import Dnf, Literal, by_column
 from consistency.families.shared.bins import Bins
 from consistency.solvers import work
 
@@ -42,9 +43,17 @@ class Walker:
     """`gains` are the rows' weights, negated for the negatives. A rule's value sums those it accepts."""
 
     def __init__(
-        self, climb: Callable[..., int], bins: Bins, gains: Floats, k: int, w: int, rng: np.random.Generator
+        self,
+        climb: Callable[..., int],
+        bins: Bins,
+        gains: Floats,
+        k: int,
+        w: int,
+        rng: np.random.Generator,
+        budget: Budget,
     ) -> None:
         self._climb, self._bins, self._gains, self._k, self._w, self._rng = climb, bins, gains, k, w, rng
+        self._budget = budget
         self._columns = np.arange(len(bins.codes))
         self._all_rows = to_words(np.ones(len(gains), bool))
         self._noise = rng.exponential(size=2 * len(gains))
@@ -62,25 +71,18 @@ class Walker:
         for literals in rule.terms:
             term = self._freed(self._true, [])
             for j, own in by_column(literals).items():
-                rows = np.logical_and.reduce([literal.holds(self._bins.table) for literal in own])
-                term.allowed[self._bins.of(j)] = self._bins.all_of(j, rows)
-                term.passes[j], term.widths[j] = to_words(rows), len(own)
+                term.allowed[self._bins.of(j)] = allowed = self._bins.allowed_by(j, own)
+                term.passes[j], term.widths[j] = to_words(allowed[self._bins.codes[j]]), len(own)
             terms.append(self._freed(term, []))
         self._value = -np.inf
         self._consider(terms)
 
     def best_rule(self) -> Dnf:
-        bins = self._bins
-        return Dnf(
-            tuple(
-                tuple(
-                    x
-                    for j in np.flatnonzero(term.widths).tolist()
-                    for x in bins.literals(j, term.allowed[bins.of(j)])
-                )
-                for term in self._best
-            )
-        )
+        def literals(term: _Term) -> Iterator[Literal]:
+            for j in np.flatnonzero(term.widths).tolist():
+                yield from self._bins.literals(j, term.allowed[self._bins.of(j)])
+
+        return Dnf(tuple(tuple(literals(term)) for term in self._best))
 
     def step(self) -> None:
         rng, others = self._rng, list(self._terms)
@@ -147,10 +149,9 @@ class Walker:
         moves: int = _MOST_MOVES,
     ) -> _Term:
         allowed, passes, widths = term.allowed.copy(), term.passes.copy(), term.widths.copy()
-        table, open_rows = (
-            (self._bins.codes, self._bins.starts, self._bins.numeric),
-            ~self._union(others) & self._all_rows,
-        )
+        self._budget.check(0)  # the caller counts the work, since two walkers do theirs at once
+        table = self._bins.codes, self._bins.starts, self._bins.numeric
+        open_rows = self._all_rows & ~self._union(others)
         cells = self._climb(
             *table, gains, open_rows, allowed, passes, widths, self._w, columns, balance, moves
         )

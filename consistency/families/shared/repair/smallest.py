@@ -107,7 +107,8 @@ def _turn(
 def _without_light_parts(family: Family, rule: Rule, sample: Sample, most: int, budget: Budget) -> Rule:
     """If the size counts terms, spend what is left of the errors on dropping the least needed ones."""
     dnf, rows = solving.oriented(family, rule), solving.labels_for(family, sample)
-    if not isinstance(dnf, Dnf) or family.size_of(Dnf(((),))) != 1:
+    counts_terms = family.size_of(Dnf(((),))) == 1  # one empty term has no width
+    if not isinstance(dnf, Dnf) or not counts_terms:
         return rule
     masks, gains = Masks(rows), np.where(rows.y, rows.costs, -rows.costs)
     accepted = {term: np.flatnonzero(masks.all_of(term)) for term in dnf.terms}
