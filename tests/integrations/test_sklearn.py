@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import GridSearchCV
 from sklearn.multiclass import OneVsRestClassifier
@@ -29,7 +30,10 @@ def little_work(monkeypatch):
 
 @pytest.mark.parametrize("name", ["halfspace", "2-term-dnf"])
 def test_check_estimator(name, little_work):
-    results = check_estimator(ConsistentClassifier(name), on_skip=None)
+    fault = "scikit-learn 1.6 makes the two tables binary in different ways"
+    checks = [f"check_sample_weight_equivalence_on_{kind}_data" for kind in ("dense", "sparse")]
+    excused = dict.fromkeys(checks if sklearn.__version__.startswith("1.6.") else (), fault)
+    results = check_estimator(ConsistentClassifier(name), expected_failed_checks=excused, on_skip=None)
     assert sum(result["status"] == "passed" for result in results) > 40
 
 
