@@ -15,9 +15,6 @@ from consistency.families.protocol import ClauseForm
 from consistency.families.protocol.members import Members
 from consistency.families.protocol.progress import Finding, Pause, Progress
 from consistency.families.shared.cnf import Encoder, PropositionalFamily
-from consistency.families.shared.exhaustive.ranges import by_ranges
-from consistency.families.shared.forcing.packing import guided_packing
-from consistency.families.shared.local_search import hill_climbing, stages
 from consistency.families.shared.tidying import Tidier
 from consistency.render.reasons import Reason, Witness
 
@@ -31,12 +28,17 @@ class ConjunctionFamily(PropositionalFamily):
         return tidier.dnf(rule, value_sets=self.allowed is Allowed.ALL)
 
     def approximate(self, sample: Sample, weights: Floats, budget: Budget) -> Iterator[Rule | Pause]:
+        from consistency.families.shared.local_search import hill_climbing, stages
+
         if self.allowed is Allowed.ALL:
             return stages.few_errors(sample, weights, budget, 1)
         chains = Chains(sample, budget, self.allowed)
         return hill_climbing.few_errors(chains, sample.y, weights, budget, terms=1, width=math.inf, least=1)
 
     def lower_bounds(self, progress: Progress, budget: Budget) -> list[Iterator[Finding]]:
+        from consistency.families.shared.exhaustive.ranges import by_ranges
+        from consistency.families.shared.forcing.packing import guided_packing
+
         packing = [guided_packing(progress, budget, 1)] if self.allowed is Allowed.ALL else []
         return [by_ranges(progress, budget, 1, self.allowed), *packing]
 

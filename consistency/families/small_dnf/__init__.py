@@ -18,12 +18,8 @@ from consistency.families.protocol import TooSmall
 from consistency.families.protocol.members import Members
 from consistency.families.protocol.progress import Finding, Pause, Progress
 from consistency.families.shared.cnf import Encoder, PropositionalFamily
-from consistency.families.shared.forcing.packing import guided_packing
-from consistency.families.shared.local_search.stages import few_errors
 from consistency.families.shared.race import race
 from consistency.families.shared.sizes import from_both_ends, log_subsets
-from consistency.families.small_dnf.covers import MOST_PICKS, by_covers, by_single_literals
-from consistency.families.small_dnf.set_cover import by_set_cover
 from consistency.families.term_dnf import TermDnfFamily
 from consistency.render.reasons import Reason, Witness
 
@@ -61,6 +57,8 @@ class SmallDnfFamily(PropositionalFamily):
         return next(filter(None, race(searches, budget)))
 
     def _by_set_cover(self, sample: Sample, budget: Budget) -> Iterator[Rule | Refutation | None]:
+        from consistency.families.small_dnf.set_cover import by_set_cover
+
         with suppress(SolverFailure):  # if there are too many terms to list, the others may still succeed
             yield from by_set_cover(sample, self.k, self.w, budget)
 
@@ -80,6 +78,8 @@ class SmallDnfFamily(PropositionalFamily):
             yield found
 
     def _by_local_search(self, sample: Sample, budget: Budget) -> Iterator[Rule | Refutation | None]:
+        from consistency.families.shared.local_search.stages import few_errors
+
         yield from [None] * _HEAD_START_TURNS
         for rule in few_errors(sample, np.ones(len(sample)), budget, self.k, self.w):
             yield rule if rule and np.array_equal(rule.accepts(sample), sample.y) else None
@@ -88,9 +88,14 @@ class SmallDnfFamily(PropositionalFamily):
         return self.narrow_terms.tidy(rule, sample, budget)
 
     def approximate(self, sample: Sample, weights: Floats, budget: Budget) -> Iterator[Rule | Pause]:
+        from consistency.families.shared.local_search.stages import few_errors
+
         return few_errors(sample, weights, budget, self.k, self.w)
 
     def lower_bounds(self, progress: Progress, budget: Budget) -> list[Iterator[Finding]]:
+        from consistency.families.shared.forcing.packing import guided_packing
+        from consistency.families.small_dnf.covers import MOST_PICKS, by_covers, by_single_literals
+
         if self.k == 0:
             return self.few_terms.lower_bounds(progress, budget)
         if self.k == self.w == 1:

@@ -20,9 +20,6 @@ from consistency.families.protocol import TooSmall
 from consistency.families.protocol.members import Members
 from consistency.families.protocol.progress import Finding, Pause, Progress
 from consistency.families.shared.cnf import Encoder, PropositionalFamily
-from consistency.families.shared.exhaustive.ranges import by_ranges
-from consistency.families.shared.forcing.packing import guided_packing
-from consistency.families.shared.local_search.stages import few_errors
 from consistency.families.shared.sizes import log_subsets
 from consistency.families.shared.tidying import Tidier
 from consistency.families.term_dnf.portfolio import bounds
@@ -44,9 +41,14 @@ class TermDnfFamily(PropositionalFamily):
         return Tidier(sample, budget, dual=self.dual).dnf(rule, value_sets=True)
 
     def approximate(self, sample: Sample, weights: Floats, budget: Budget) -> Iterator[Rule | Pause]:
+        from consistency.families.shared.local_search.stages import few_errors
+
         return few_errors(sample, weights, budget, self.k)
 
     def lower_bounds(self, progress: Progress, budget: Budget) -> list[Iterator[Finding]]:
+        from consistency.families.shared.exhaustive.ranges import by_ranges
+        from consistency.families.shared.forcing.packing import guided_packing
+
         return [by_ranges(progress, budget, self.k), guided_packing(progress, budget, self.k)]
 
     def smallest(self, sample: Sample, budget: Budget) -> Generator[Rule | TooSmall, None, None]:

@@ -102,7 +102,7 @@ class Schedule:
         if entry is self.local_search:
             if entry.spent - self.improved >= _PATIENCE_SECONDS + _PATIENCE_FACTOR * self.improved:
                 return _STAGNANT_SHARE
-            return _CROWDED_SHARE if self.own else _IMPROVING_SHARE
+            return _CROWDED_SHARE if any(other.at_work for other in self.own) else _IMPROVING_SHARE
         if entry.spent < entry.trial or (entry is self.conflicts and not self.progress.lower):
             return _TRIAL_SHARE
         return _LEADING_SHARE if entry.reached >= self.progress.lower > 0 else _TRAILING_SHARE
