@@ -169,3 +169,9 @@ def test_standard_input(monkeypatch, read):
 def test_not_a_table(read, content):
     with pytest.raises(InputError):
         read(content)
+
+
+def test_a_row_with_256_cells_too_many_is_ragged(tmp_path):
+    (path := tmp_path / "t.csv").write_text("x,label\n" + "1,0\n2,1\n" * 200 + "3,1" + ",7" * 256 + "\n")
+    with pytest.raises(InputError, match="402"):
+        read_table(path)

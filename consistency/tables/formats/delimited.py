@@ -95,7 +95,7 @@ def _data_rows(
         numbers = line + np.arange(len(ends) + 1)
         if unquoted.hidden_break:
             numbers[1:] += np.searchsorted(np.flatnonzero(octets == ord(unquoted.hidden_break)), ends)
-        extra = np.add.reduceat((octets == gap).view(np.uint8), starts, dtype=np.uint32) - np.int64(width - 1)
+        extra = _counts(octets == gap, starts) - np.int64(width - 1)
         near_ends = np.clip([starts, starts + 1, starts + 2, ends - 2, ends - 1], starts, ends)
         is_data = (extra == 0) | ((extra == 1) & (octets[ends - 1] == gap))
         is_data &= _IS_SOLID[octets[near_ends]].any(axis=0) & (ends - starts <= limits.CELL_CHARACTERS)
@@ -107,6 +107,14 @@ def _data_rows(
         limits.check_cells(rows, width)
         kept = chunk if is_data.all() else octets[np.repeat(is_data, ends + 1 - starts)].tobytes()
         yield numbers[:-1][is_data], kept
+
+
+def _counts(marks: Array, starts: Array) -> Array:
+    """The marks in each line. Counting in bytes is three times as quick, and the total shows an overflow."""
+    counts = np.add.reduceat(marks.view(np.uint8), starts, dtype=np.uint8)
+    if counts.sum() == np.count_nonzero(marks):
+        return counts
+    return np.add.reduceat(marks.view(np.uint8), starts, dtype=np.uint32)
 
 
 def _split(row: bytes, unquoted: Unquoted) -> Row:

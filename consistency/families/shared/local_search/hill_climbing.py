@@ -29,6 +29,7 @@ class Climber:
     def __init__(self, chains: Chains, width: float, budget: Budget) -> None:
         self.ranks, self.tops, self.width, self.budget = chains.ranks, chains.tops, width, budget
         self.binary, self.numeric = np.flatnonzero(chains.binary), np.flatnonzero(~chains.binary)
+        self.is_binary = chains.binary
         self.flags = np.ascontiguousarray(self.ranks[self.binary].T)
         self.rng = budget.rng()
 
@@ -42,7 +43,7 @@ class Climber:
             totals = np.zeros(len(self.binary))
             for block in blocks(len(rows), len(self.binary)):
                 totals += gains[block].astype(np.float32) @ self.flags[rows[block]].astype(np.float32)
-            totals[np.isin(self.binary, list(cuts))] = -np.inf
+            totals[np.searchsorted(self.binary, [c for c in cuts if self.is_binary[c]])] = -np.inf
             if totals.max() > best:
                 best, choice = float(totals.max()), {int(self.binary[totals.argmax()]): 1}
         for c in self.numeric.tolist():
