@@ -46,6 +46,10 @@ class Result:
         return None if self.sample is None else self.sample.positives
 
     @property
+    def _is_weighted(self) -> bool:
+        return self.sample is not None and self.sample.weights is not None
+
+    @property
     def exit_code(self) -> int:
         return OPEN
 
@@ -136,9 +140,9 @@ class Minimum(Answer):
     def headline(self) -> tuple[str, str]:
         name, within = f"k-{self.concept_class}", ""
         if self.max_errors is not None:
-            weighted = self.sample is not None and self.sample.weights is not None
             most, noun = amount_text(self.max_errors), "error" if self.max_errors == 1 else "errors"
-            within = f" with errors that weigh at most {most}" if weighted else f" with at most {most} {noun}"
+            limit = f"errors that weigh at most {most}" if self._is_weighted else f"at most {most} {noun}"
+            within = f" with {limit}"
         if self.lower is None:
             return "INCONSISTENT", f"No {name} fits{within}, whatever k is. Verified exactly."
         subject = f"The smallest {name}{within} has k"
@@ -183,7 +187,7 @@ class Repair(Result):
 
     def headline(self) -> tuple[str, str]:
         article = "an" if self.concept_class.startswith(("8", "11-", "18-")) else "a"
-        what = "least weight" if self.sample is not None and self.sample.weights else "fewest rows"
+        what = "least weight" if self._is_weighted else "fewest rows"
         return _bounds_headline(f"The {what} to drop for {article} {self.concept_class}:", self)
 
     def findings(self) -> Findings:

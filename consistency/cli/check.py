@@ -55,11 +55,7 @@ def _next_steps(data: str, classes: tuple[str, ...], values: Values, answer: Any
     ideas = {"Fewest rows to drop": ["repair", "--class", [*linear, *families][0].name]}
     sized = [family.name.partition("-")[2] for family in families if family.name not in FAMILIES.plain]
     if sized and results[0].certificate.evidence["refutation"]["kind"] != CONTRADICTION:
-        ideas["Smallest k that fits"] = [
-            "minimize",
-            "--class",
-            "term-dnf" if "term-dnf" in sized else sized[0],
-        ]
+        ideas["Smallest k that fits"] = ["minimize", "--class", min(sized, key=FAMILIES.position)]
     other = None if values["positive"] or values["negative"] else answer.sample.labels.predictions[0]
     if isinstance(other, str) and not all(family.closed_under_negation for family in families):
         chosen = [word for name in classes for word in ("--class", name)]

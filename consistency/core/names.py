@@ -38,6 +38,10 @@ class Registry(Generic[T]):
         """Whether this is a spec without its k, such as "term-dnf" or "term-2-dnf"."""
         return "-w-" not in name and _NUMBER.sub("w-", name) in self.families
 
+    def position(self, family: str) -> int:
+        """The family's place in the registry, whatever its w."""
+        return self.families.index(_NUMBER.sub("w-", family))
+
     def family(self, spec: str) -> str:
         """The family that a spec without its k names."""
         name, examples = _spelled(spec).removeprefix("k-"), list(map(_example, self.families))

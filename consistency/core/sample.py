@@ -231,6 +231,11 @@ class Sample(Cells):
         """The first of each group of equal rows."""
         return np.flatnonzero(self.first_equal == np.arange(len(self)))
 
+    def labelled_groups(self) -> tuple[Indices, Indices]:
+        """Of the rows that are equal in cells and label: each group's first row, and each row's group."""
+        _, first, groups = np.unique(2 * self.first_equal + self.y, return_index=True, return_inverse=True)
+        return first, groups
+
     def _maybe_repeated(self) -> Indices:
         """A hash of a few columns clears most rows of measurements."""
         keys = np.empty(len(self), np.uint64)

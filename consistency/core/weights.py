@@ -13,7 +13,7 @@ from consistency.core.errors import InputError
 from consistency.core.numbers import EXACT
 
 Amount = int | Fraction  # a total weight; it is an int whenever it is whole
-SMALL_TOTAL = 1 << 40  # below this, int64 holds a sum of costs with room to scale it
+_SMALL_TOTAL = 1 << 40  # below this, int64 holds a sum of costs with room to scale it
 _SHOWN_PLACES, _ROUGH_DIGITS, _READABLE_DENOMINATOR = 12, 6, 10**6
 
 
@@ -34,7 +34,7 @@ class Weights:
         total = costs @ np.bincount(codes, minlength=len(costs)).astype(object)
         if max(total * divisor, denominator) >= 10**limits.DIGITS:
             raise InputError(f"The weights span more than {limits.DIGITS:,} digits. Round them.")
-        costs = costs.astype(np.int64) if total < SMALL_TOTAL else costs
+        costs = costs.astype(np.int64) if total < _SMALL_TOTAL else costs
         return cls(costs[codes], Fraction(divisor, denominator))
 
     def take(self, rows: Indices) -> "Weights":

@@ -67,14 +67,10 @@ class Encoder:
 
     def __init__(self, sample: Sample, family: Family, soft: bool) -> None:
         self.name, self.dual = family.name, family.dual
-        _, first, groups = np.unique(
-            2 * sample.first_equal + sample.y, return_index=True, return_inverse=True
-        )
+        first, groups = sample.labelled_groups()
         order = np.argsort(first)
-        self.rows, self.costs = (
-            sample.take(first[order]),
-            sums_by_group(groups, sample.costs, len(first))[order],
-        )
+        self.rows = sample.take(first[order])
+        self.costs = sums_by_group(groups, sample.costs, len(first))[order]
         self.y = self.rows.y != self.dual
         self.chains = Chains(self.rows, Budget(), family.allowed)
         self.tops = self.chains.tops.astype(np.intp)

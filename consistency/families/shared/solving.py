@@ -1,7 +1,8 @@
 """The way into a family's searches. It serves a dual class by flipping the labels and negating the rule."""
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from contextlib import closing, suppress
+from typing import TypeVar
 
 import numpy as np
 
@@ -13,6 +14,8 @@ from consistency.core.rules import Cnf, Dnf, Rule, mistakes
 from consistency.core.sample import Sample
 from consistency.families.protocol import Family, TooSmall
 
+T = TypeVar("T")
+_TRY_GROWTH = 3
 _LARGE_ROWS = 50_000  # from here, a random part of the table is tried first
 _PART_ROWS = 2000
 _PART_SECONDS = 3
@@ -40,7 +43,7 @@ def searched(sample: Sample, budget: Budget) -> Sample:
     """For a repeatable budget, the rows without repeats and in canonical order."""
     if not budget.repeatable:
         return sample
-    first = np.unique(2 * sample.first_equal + sample.y, return_index=True)[1]
+    first = sample.labelled_groups()[0]
     return sample.take(in_canonical_order(sample, first))
 
 
@@ -77,6 +80,19 @@ def solve_distinct(family: Family, sample: Sample, budget: Budget) -> Rule | Ref
     """Solve a sample that is known to hold no contradiction."""
     found = family.solve(labels_for(family, sample), budget)
     return found if isinstance(found, Refutation) else oriented(family, found)
+
+
+def in_ever_longer_tries(
+    search: Callable[[Budget], T], seconds: float, budget: Budget
+) -> Generator[None, None, T]:
+    """Restart a search that cannot pause with more time until it ends, so that others get turns between."""
+    while True:
+        try:
+            return search(budget.within(seconds))
+        except OutOfTime:
+            budget.check()
+        seconds *= _TRY_GROWTH
+        yield None
 
 
 def tidy(family: Family, rule: Rule, sample: Sample, budget: Budget) -> Rule:

@@ -4,12 +4,13 @@ import math
 from collections.abc import Generator, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from consistency.core.arrays import Floats
 from consistency.core.budget import Budget
-from consistency.core.errors import OutOfTime, SolverFailure, counted
+from consistency.core.errors import SolverFailure, counted
 from consistency.core.evidence import Refutation
 from consistency.core.rules import Dnf, Rule
 from consistency.core.sample import Sample
@@ -20,12 +21,13 @@ from consistency.families.protocol.progress import Finding, Pause, Progress
 from consistency.families.shared.cnf import Encoder, PropositionalFamily
 from consistency.families.shared.race import race
 from consistency.families.shared.sizes import from_both_ends, log_subsets
+from consistency.families.shared.solving import in_ever_longer_tries
 from consistency.families.term_dnf import TermDnfFamily
 from consistency.render.reasons import Reason, Witness
 
 _SET_COVER_SHARE, _ANY_WIDTH_SHARE, _LOCAL_SEARCH_SHARE = 3, 1, 1
 _HEAD_START_TURNS = 20  # for set cover, which ends within them on a small table
-_FIRST_SECONDS, _GROWTH = 0.05, 3  # for the tries with terms of any length
+_FIRST_SECONDS = 0.05  # for the tries with terms of any length
 _PACKING_WIDTH = 3  # the packing takes no account of the width, so it is weak for narrower terms
 _SUMMED_WIDTHS = 1000
 
@@ -63,15 +65,7 @@ class SmallDnfFamily(PropositionalFamily):
             yield from by_set_cover(sample, self.k, self.w, budget)
 
     def _with_any_width(self, sample: Sample, budget: Budget) -> Iterator[Rule | Refutation | None]:
-        seconds = _FIRST_SECONDS
-        while True:
-            try:
-                found = self.few_terms.solve(sample, budget.within(seconds))
-                break
-            except OutOfTime:
-                budget.check()
-            seconds *= _GROWTH
-            yield None
+        found = yield from in_ever_longer_tries(partial(self.few_terms.solve, sample), _FIRST_SECONDS, budget)
         if isinstance(found, Dnf):
             found = self.tidy(found, sample, budget)
         if isinstance(found, Refutation) or self.narrow_terms.size_of(found) <= self.w:

@@ -19,13 +19,8 @@ class _GivenUp(Exception):
 
 class Splitting:
     def __init__(self, boxes: Boxes, k: int, candidates: Indices, live: Array, most_cases: int) -> None:
-        self.boxes, self.k, self.candidates, self.live, self.most_cases = (
-            boxes,
-            k,
-            candidates,
-            live,
-            most_cases,
-        )
+        self.boxes, self.k, self.live = boxes, k, live
+        self.candidates, self.most_cases = candidates, most_cases
         self.positives = np.zeros(0, np.intp)
         self.negatives: list[int] = []
         self.used = np.zeros_like(live)

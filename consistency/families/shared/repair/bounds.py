@@ -77,7 +77,7 @@ def merged(family: Family, sample: Sample, budget: Budget) -> tuple[int, Indices
     unfit, groups = family.unfit_rows(sample), sample.first_equal
     signs = np.where(sample.y, 1, -1)
     lead = sums_by_group(groups, np.where(unfit, 0, signs) * sample.costs, len(sample))
-    first = np.unique(2 * groups + sample.y, return_index=True)[1]
+    first = sample.labelled_groups()[0]
     costs = np.zeros_like(lead)
     costs[first] = np.maximum(0, signs[first] * lead[groups[first]])
     certain = int(sample.costs.sum() + sample.costs[unfit].sum() - costs.sum()) // 2

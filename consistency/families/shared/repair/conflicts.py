@@ -24,7 +24,7 @@ from consistency.families.shared.hitting_sets import Node, proof
 _FIND_SECONDS = 0.3
 _SHRINK_SECONDS = 0.02
 _LAST_SHRINK_SECONDS = 0.1  # for a conflict that the finder missed
-_FIRST_SOLVE_SECONDS, _SOLVE_GROWTH = 1.0, 3
+_FIRST_SOLVE_SECONDS = 1.0
 _CONFLICTS_PER_CALL = 12
 _DROP_LIMITS = (DROP_TOLERANCE, 0.26, 0.51, VIOLATED_BELOW)  # rows dropped by less than each are tried next
 _HEAD_ROWS = 2000  # enough to judge how many values a column has
@@ -76,20 +76,14 @@ class RowOracle:
     def settle(self, chosen: Indices) -> Generator[None, None, Conflict | Rule | None]:
         """Solve the other rows in ever longer tries, so that a hard case does not starve the upper bound."""
         kept = np.delete(np.arange(len(self.sample)), chosen)
-        part, seconds = self.sample.take(kept), _FIRST_SOLVE_SECONDS
-        while len(kept):
-            try:
-                found = solving.solve_distinct(self.family, part, self.budget.within(seconds))
-            except OutOfTime:
-                self.budget.check()
-                seconds *= _SOLVE_GROWTH
-                yield None
-                continue
-            if not isinstance(found, Refutation):
-                return found
-            share = self.budget.within(_LAST_SHRINK_SECONDS)
-            return Conflict.proved(solving.shrink(self.family, self.sample, found.through(kept), share))
-        return None
+        if not len(kept):
+            return None
+        solve = partial(solving.solve_distinct, self.family, self.sample.take(kept))
+        found = yield from solving.in_ever_longer_tries(solve, _FIRST_SOLVE_SECONDS, self.budget)
+        if not isinstance(found, Refutation):
+            return found
+        share = self.budget.within(_LAST_SHRINK_SECONDS)
+        return Conflict.proved(solving.shrink(self.family, self.sample, found.through(kept), share))
 
 
 def evidence(root: Node, lower: int, sample: Sample) -> Json:
