@@ -92,6 +92,11 @@ def labellings(table, spec):
             [everything, *(mask(c == column[0] for c in column) for column in table.columns)], xor, 0
         )
     k, family = int(spec.split("-")[0]), spec.split("-", 1)[1]
+    if family == "columns":
+        chosen = combinations(range(len(table.columns)), min(k, len(table.columns)))
+        views = ([tuple(row[j] for j in columns) for row in table.rows] for columns in chosen)
+        groups = ({mask(seen == own for seen in view) for own in view} for view in views)
+        return set().union(*(closure(own, or_, 0) for own in groups))
     if family == "decision-list":
         steps = [(term, label) for term in closure(atoms, and_, everything, k) for label in (0, everything)]
         return closure(steps, lambda rest, step: step[0] & step[1] | rest & ~step[0], 0)
@@ -167,6 +172,7 @@ def read_aloud(text, row):
         (rf"(c\d+) ([≤<≥>]) {number}", lambda m: compare(*m.groups())),
         (r"(c\d+) is (not )?missing", lambda m: (cell(m[1]) is None) != bool(m[2])),
         (r"(c\d+) (not )?in \{(.*?)\}", lambda m: (str(cell(m[1])) in m[3].split(", ")) != bool(m[2])),
+        (rf"(c\d+) = {number}", lambda m: compare(m[1], "≤", m[2]) and compare(m[1], "≥", m[2])),
         (r"(c\d+) ([=≠]) (\w+)", lambda m: (str(cell(m[1])) == m[3]) == (m[2] == "=")),
     ]
     text = linear[1] if linear else text

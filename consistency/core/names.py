@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 from consistency.core.errors import InputError, listing, quoted, unknown_name
 
 T = TypeVar("T")
-ALIASES = {"rectangle": "box"}
+ALIASES = {"rectangle": "box", "junta": "columns"}
 _NUMBER = re.compile(r"([0-9]{1,9})-?")
 
 
@@ -31,7 +31,7 @@ class Registry(Generic[T]):
             )
         if pattern not in self.makers or "-w-" in name:
             sized = (f"{numbers[0] if numbers else 3}-{_example(family)}" for family in self.families)
-            raise unknown_name("class", spec, [*self.plain, *sized, *ALIASES])
+            raise unknown_name("class", spec, [*self.plain, *sized, "rectangle"])
         return self.makers[pattern](name, *numbers)
 
     def is_family(self, name: str) -> bool:
@@ -64,4 +64,6 @@ def _spelled(spec: object) -> str:
     if not isinstance(spec, str):
         raise InputError(f'A class is named by text, such as "3-term-dnf", not by a {type(spec).__name__}.')
     name = re.sub(r"[\s_]+", "-", spec.strip().lower())
-    return ALIASES.get(name) or _NUMBER.sub(lambda found: f"{int(found[1])}-", name)
+    name = _NUMBER.sub(lambda found: f"{int(found[1])}-", name)
+    size, dash, noun = name.rpartition("-")
+    return size + dash + ALIASES.get(noun, noun)

@@ -5,6 +5,7 @@ from functools import partial
 from consistency.core.chains import Allowed
 from consistency.core.names import Registry
 from consistency.families.box import BoxFamily
+from consistency.families.columns import ColumnsFamily
 from consistency.families.conjunction import ConjunctionFamily
 from consistency.families.decision_list import DecisionListFamily
 from consistency.families.halfspace import HalfspaceFamily
@@ -33,6 +34,7 @@ FAMILIES = Registry[Family](
         "k-dnf": NarrowDnfFamily,
         "k-cnf": partial(NarrowDnfFamily, dual=True),
         "k-decision-list": DecisionListFamily,
+        "k-columns": ColumnsFamily,
     }
 )
 USUAL = ("conjunction", "disjunction", "halfspace", "2-dnf", "2-cnf", "3-term-dnf", "3-cnf")

@@ -67,7 +67,9 @@ def _pieces(literals: Term, columns: Sequence[Column], joined_by_and: bool) -> l
             left, right = ("<" if end.negated else "≤" for end in (low, high))
             between = f" {left} {_name(column)} {right} "
             text = column.text(low.threshold) + between + column.text(high.threshold)
-            if low.negated and high.negated and column.has_missing:
+            if low.threshold == high.threshold and not (low.negated or high.negated):
+                text = f"{_name(column)} = {column.text(low.threshold)}"
+            elif low.negated and high.negated and column.has_missing:
                 text = f"({text} OR {_name(column)} is missing)"
             pieces.append(text)
             own = [literal for literal in own if literal not in (low, high)]

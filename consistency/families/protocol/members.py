@@ -18,12 +18,12 @@ Paths = dict[int, tuple[Any, ...]]  # for each bitset of rows, the shortest way 
 
 class Members:
     def __init__(self, name: str, table: Cells, literals: Iterable[Literal], budget: Budget) -> None:
-        self.name, self.size, self.budget = name, len(table), budget
+        self.name, self.table, self.budget = name, table, budget
         self.everyone = (1 << len(table)) - 1
         self.literals: dict[int, Literal] = {}
         for literal in literals:
             self.literals.setdefault(to_bits(literal.holds(table)), literal)
-            self._check_count(len(self.literals))
+            self.check_count(len(self.literals))
 
     def closure(
         self, start: Paths, steps: Iterable[tuple[T, Any]], apply: Callable[[int, T], int], depth: int | None
@@ -36,7 +36,7 @@ class Members:
                 for operand, name in moves:
                     if (new := apply(bits, operand)) not in found:
                         found[new] = (*found[bits], name)
-                self._check_count(len(found))
+                self.check_count(len(found))
             if not (frontier := list(found)[known:]):
                 break
         return found
@@ -48,10 +48,10 @@ class Members:
         unions = self.closure({0: ()}, self.terms(width).items(), int.__or__, terms)
         return {bits: Dnf(path) for bits, path in unions.items()}
 
-    def _check_count(self, count: int) -> None:
+    def check_count(self, count: int) -> None:
         self.budget.check()
-        if count > (most := min(MOST_MEMBERS, MOST_BITS // self.size)):
+        if count > (most := min(MOST_MEMBERS, MOST_BITS // len(self.table))):
             raise InputError(
-                f"Halving lists its class, and {self.name} labels these {self.size:,} points in over "
+                f"Halving lists its class, and {self.name} labels these {len(self.table):,} points in over "
                 f"{most:,} ways. Use fewer columns, a smaller class, or another learner."
             )

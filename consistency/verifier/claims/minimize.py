@@ -1,7 +1,8 @@
 """Bounds on the smallest k that fits, or that errs by at most `max_errors`.
 
 Lemma: in every family, the class for k lies inside that for k + 1. A member needs no more terms, and a term
-no more literals, than there are rows. So if the class for `ANY_SIZE` is refuted, every size is.
+no more literals, than there are rows, and it reads no more columns than there are.
+So if the class for `ANY_SIZE` is refuted, every size is.
 """
 
 from consistency.core.errors import require

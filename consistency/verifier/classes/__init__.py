@@ -6,6 +6,7 @@ from consistency.core.chains import Allowed
 from consistency.core.names import Registry
 from consistency.verifier.classes.base import ConceptClass, dual
 from consistency.verifier.classes.box import Boxes
+from consistency.verifier.classes.columns import Juntas
 from consistency.verifier.classes.conjunction import Conjunctions
 from consistency.verifier.classes.decision_list import DecisionLists
 from consistency.verifier.classes.halfspace import Halfspaces
@@ -33,5 +34,6 @@ CLASSES = Registry[ConceptClass](
         "k-dnf": NarrowDnfs,
         "k-cnf": dual(NarrowDnfs),
         "k-decision-list": DecisionLists,
+        "k-columns": Juntas,
     }
 )

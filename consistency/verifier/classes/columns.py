@@ -1,0 +1,65 @@
+"""k-juntas: any function of at most k columns, stored as a DNF over them."""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from consistency.core.arrays import Array
+from consistency.core.budget import Budget
+from consistency.core.chains import rank_column
+from consistency.core.errors import require
+from consistency.core.evidence import Json, index, indices, member
+from consistency.core.rules import Dnf, Rule, used_columns
+from consistency.core.sample import Sample
+from consistency.core.weights import sums_by_group
+from consistency.verifier.classes.base import ConceptClass, require_kind
+from consistency.verifier.hitting_sets import check_tree
+
+
+@dataclass(frozen=True)
+class Juntas(ConceptClass):
+    k: int
+
+    def contains(self, rule: Rule, sample: Sample) -> bool:
+        return isinstance(rule, Dnf) and len(used_columns(rule)) <= self.k
+
+    def check_refutation(self, rows: Sample, evidence: Json, budget: Budget) -> None:
+        """The evidence lists pairs of rows, and shows that it takes over k columns to tell each pair apart.
+
+        Lemma: a rule that fits two rows with different labels reads a column in which they differ.
+        """
+        require_kind(evidence, "row-pairs")
+        flat = indices(evidence.get("pairs"), len(rows), "the pairs")
+        require(len(flat) % 2 == 0, "a pair needs two rows")
+        ranks, differences = _ranks(rows, budget), []
+        for a, b in flat.reshape(-1, 2).tolist():
+            budget.check()
+            require(rows.y[a] != rows.y[b], "a pair's rows have the same label")
+            differences.append(np.flatnonzero(ranks[:, a] != ranks[:, b]).tolist())
+
+        def column(node: object) -> int:
+            return index(node, len(ranks), "a column")
+
+        check_tree(member(evidence, "tree", list), differences, [1] * len(ranks), self.k + 1, column, budget)
+
+    def check_bound(self, rows: Sample, costs: Array, bound: int, search: str, budget: Budget) -> None:
+        """Try every set of k columns. Lemma: rows that are equal in those columns get one label."""
+        require(search == "subsets", "this class has no such search")
+        ranks = _ranks(rows, budget)
+        for columns in combinations(ranks, min(self.k, len(ranks))):
+            budget.check()
+            groups = np.zeros(len(rows), np.intp)
+            for values in columns:
+                groups = np.unique(groups * (len(rows) + 1) + values, return_inverse=True)[1]
+            p, n = (sums_by_group(groups[side], costs[side], len(rows)) for side in (rows.y, ~rows.y))
+            require(int(np.minimum(p, n).sum()) >= bound, "some columns allow fewer errors than the bound")
+
+
+def _ranks(rows: Sample, budget: Budget) -> Array:
+    """By column and row. Two cells have one rank exactly when they are equal, or both missing."""
+    ranks = np.empty((len(rows.columns), len(rows)), np.intp)
+    for j in range(len(ranks)):
+        budget.check()
+        ranks[j] = rank_column(rows, j)[0]
+    return ranks
