@@ -19,6 +19,7 @@ MODULES = {
     "min-terms": "suites.min_terms",
     "repair": "suites.repair",
     "rule-repair": "suites.rule_repair",
+    "audit": "suites.audit",
 }
 
 

@@ -1,6 +1,7 @@
 """Problems, made from a seed or read from a file."""
 
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
 HELD_OUT = 10_000
 _MISSING_SHARE = 0.05
+_TRAINING_SHARE = 0.7
 _THRESHOLD = 0.5  # A planted halfspace has this one, so that it does not pass through the origin.
 
 
@@ -41,6 +43,33 @@ class Problem:
         from consistency.tables import as_sample
 
         return as_sample(self.X, self.y)
+
+
+@dataclass(frozen=True)
+class Split:
+    train: "Sample"
+    test: "Sample"
+    seed: int
+
+
+def _split(sample: "Sample", seed: int) -> Split:
+    from consistency.tables.meaning.build import without_columns
+    from consistency.tables.reading import spare_row_ids
+
+    sample = without_columns(sample, spare_row_ids(sample))
+    order, cut = np.random.default_rng(seed).permutation(len(sample)), round(_TRAINING_SHARE * len(sample))
+    return Split(sample.take(np.sort(order[:cut])), sample.take(np.sort(order[cut:])), seed)
+
+
+def split_file(seed: int, path: str, **flags: Any) -> Split:
+    from consistency.tables import read_table
+
+    return _split(read_table(path, **flags), seed)
+
+
+def split_generated(seed: int, generator: str, **parameters: Any) -> Split:
+    makers: dict[str, Callable[..., Problem]] = {"policy": planted_policy, "logistic": logistic}
+    return _split(makers[generator](seed, **parameters).sample(), seed)
 
 
 def _flip(y: Bools, flips: int, rng: np.random.Generator) -> Bools:

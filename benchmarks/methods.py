@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from . import product
-from .baselines import boolean, linear, peers, rules
+from .baselines import boolean, linear, peers, rules, trees
 from .suite import Method
 
 GRACE = 3.0  # A method that stops itself at the limit has this many seconds to hand in its bounds.
@@ -17,6 +17,7 @@ CHECK, MINIMIZE, SEPARATION = (
     for run in (product.check, product.minimize, product.separation)
 )
 REPAIR = Method("consistency", product.repair, _SOLVERS, product.with_kernels, grace=GRACE)
+AUDIT = Method("consistency", product.audit, _SOLVERS, product.with_all_kernels, grace=GRACE)
 PROPER = replace(CHECK, name="proper")
 IMPROPER = Method(
     "improper", product.improper, ("consistency.learning.elimination",), product.loaded, own_question=True
@@ -40,6 +41,7 @@ BIG_M = _baseline("big-m", linear.big_m, ("scipy.optimize",), linear.points, gra
 LOGISTIC = _baseline("logistic", linear.logistic_regression, ("sklearn.linear_model",), linear.points)
 CP_SAT = _baseline("cp-sat", rules.cp_sat, ("ortools.sat.python.cp_model",), rules.literals, grace=GRACE)
 RC2 = _baseline("rc2", rules.rc2, ("pysat.examples.rc2",), rules.wcnf)
+TREE = Method("tree", trees.tree, ("sklearn.model_selection", "sklearn.tree"), own_question=True)
 FIRTHMODELS = _baseline("firthmodels", peers.firthmodels, ("firthmodels",), linear.points)
 PANDAS_READ = _baseline("pandas-read", peers.pandas_read, ("pandas",))
 PANDAS_SCRIPT = _baseline("pandas-script", peers.pandas_script, ("pandas",))

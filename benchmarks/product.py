@@ -13,7 +13,7 @@ import numpy as np
 
 import consistency
 
-from .generators import Problem
+from .generators import Problem, Split
 from .suite import Inapplicable, Numbers, Outcome
 
 T = TypeVar("T")
@@ -31,14 +31,18 @@ def loaded(problem: T) -> T:
 
 def with_kernels(problem: Problem) -> Problem:
     """The same, and the compiled kernels if the class is one of rules."""
-    from consistency.core.budget import Budget
-    from consistency.core.kernels import Loader
     from consistency.families import FAMILIES
 
-    if FAMILIES[problem.concept_class].intercept is None:
-        for module in pkgutil.walk_packages(consistency.__path__, "consistency."):
-            if module.name.endswith(".kernel"):
-                Loader.of(module.name).module(Budget())
+    return with_all_kernels(problem) if FAMILIES[problem.concept_class].intercept is None else loaded(problem)
+
+
+def with_all_kernels(problem: T) -> T:
+    from consistency.core.budget import Budget
+    from consistency.core.kernels import Loader
+
+    for module in pkgutil.walk_packages(consistency.__path__, "consistency."):
+        if module.name.endswith(".kernel"):
+            Loader.of(module.name).module(Budget())
     return loaded(problem)
 
 
@@ -69,6 +73,18 @@ def repair(problem: Problem, limit: float) -> Outcome:
     answer = consistency.repair(problem.X, problem.y, problem.concept_class, **_options(problem, limit))
     upper = None if answer.upper is None else int(answer.upper)  # a suite's rows have no weights
     return Outcome(None, int(answer.lower), upper, detail=answer.reason or "")
+
+
+def audit(split: Split, limit: float) -> Outcome:
+    answer = consistency.audit(split.train, time_limit=limit, seed=split.seed)
+    return Outcome(detail=answer.finding, score=partial(_audit_scores, answer, split))
+
+
+def _audit_scores(answer: "consistency.Audit", split: Split) -> Numbers:
+    if (best := answer.recommended) is None:
+        return {}
+    truth = split.test.y == (best.hypothesis.labels == split.test.labels)
+    return {"error": float(np.mean(best.hypothesis.rule.accepts(split.test) != truth)), "tests": best.tests}
 
 
 def separation(problem: Problem, limit: float) -> Outcome:

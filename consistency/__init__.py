@@ -9,6 +9,8 @@ if TYPE_CHECKING:
     from consistency import learning
     from consistency.answers import (
         Answer,
+        Audit,
+        AuditedRule,
         EachLabel,
         Hypothesis,
         Minimum,
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
     from consistency.core.certificate import Certificate
     from consistency.core.errors import InputError, InvalidCertificate
     from consistency.core.sample import Sample
+    from consistency.questions.audit import audit
     from consistency.questions.check import check
     from consistency.questions.export import export
     from consistency.questions.minimize import minimize
@@ -33,6 +36,7 @@ if TYPE_CHECKING:
 __version__ = RELEASE
 __all__ = [
     "as_sample",
+    "audit",
     "check",
     "export",
     "minimize",
@@ -43,13 +47,22 @@ __all__ = [
     "verify",
 ]
 __all__ += ["Answer", "EachLabel", "Hypothesis", "Minimum", "Repair", "Separation", "Survey", "Verdict"]
-__all__ += ["Certificate", "Claim", "InputError", "InvalidCertificate", "Sample", "learning"]
+__all__ += [
+    "Audit",
+    "AuditedRule",
+    "Certificate",
+    "Claim",
+    "InputError",
+    "InvalidCertificate",
+    "Sample",
+    "learning",
+]
 
 # So that `--help` imports nothing heavy, and `verify` imports no search.
 __getattr__, __dir__ = on_first_use(
     __name__,
     {
-        "answers": "Answer EachLabel Hypothesis Minimum Repair Separation Survey Verdict",
+        "answers": "Answer Audit AuditedRule EachLabel Hypothesis Minimum Repair Separation Survey Verdict",
         "core.certificate": "Certificate",
         "core.errors": "InputError InvalidCertificate",
         "core.sample": "Sample",
@@ -57,7 +70,7 @@ __getattr__, __dir__ = on_first_use(
         "verifier": "Claim",
         **{
             f"questions.{name}": name
-            for name in ("check", "export", "minimize", "predict", "repair", "separation", "verify")
+            for name in ("audit", "check", "export", "minimize", "predict", "repair", "separation", "verify")
         },
     },
     modules=("learning", "sklearn"),

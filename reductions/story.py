@@ -9,8 +9,8 @@ import networkx as nx
 from consistency.answers import Answer, Hypothesis, Repair, Result, Verdict
 from consistency.core.errors import counted, printable
 from consistency.render.rows import aligned
+from consistency.render.rule_lines import rule_heading, rule_lines, rule_size
 from consistency.render.rule_text import word
-from consistency.render.text import rule_lines, rule_size
 from reductions.covers import VertexCover
 from reductions.hypergraph import Edge, Reduction, Vertex
 from reductions.splitting import SetSplitting
@@ -77,7 +77,7 @@ def paragraphs(reduction: Reduction, result: Result, source: str, notes: Sequenc
     found = result.findings()
     yield [found.headline]
     if rule := result.hypothesis:
-        heading, *lines = rule_lines(rule)
+        heading, lines = rule_heading(rule), rule_lines(rule)
         wrong = ", ".join(row_name(reduction, row) for row in found.drop_rows[:_MOST])
         lead = _wrapped(f"Without the rows of {wrong}, {heading}") if wrong else [heading]
         yield [*lead, *lines] if small else [f"The rule has {rule_size(rule)}; --json prints it."]

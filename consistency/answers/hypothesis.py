@@ -8,10 +8,10 @@ import numpy as np
 
 from consistency.core.arrays import Array
 from consistency.core.certificate import Certificate, stated_columns, stated_labels, texts
-from consistency.core.errors import InputError, warn
+from consistency.core.errors import InputError, quoted, warn
 from consistency.core.evidence import Json, member
 from consistency.core.rule_json import dump_rule, load_rule
-from consistency.core.rules import NamedRule, Rule, used_columns
+from consistency.core.rules import Halfspace, NamedRule, Rule, used_columns
 from consistency.core.sample import Cells, Sample
 from consistency.keywords import keywords
 from consistency.render.rule_text import named_text
@@ -114,7 +114,23 @@ class Hypothesis(NamedRule):
         flags.setdefault("recorded", self.reading)
         if hasattr(X, "to_frame") and hasattr(X, "iloc") and self.columns[0].name in X.index:
             X = [X.to_dict()]  # one row of a pandas frame
-        return conform(X, self.columns, all_columns=self.all_columns, needed=self.needed_columns(), **flags)
+        needed = self.needed_columns()
+        cells, notices = conform(X, self.columns, all_columns=self.all_columns, needed=needed, **flags)
+        return cells, notices + self._new_gaps(cells)
+
+    def _new_gaps(self, cells: Cells) -> list[str]:
+        """Where a column had no missing cell, the rule's text does not say that x < 5 accepts one."""
+        if isinstance(self.rule, Halfspace):
+            return []
+        complete = (j for j in self.needed_columns() if not self.columns[j].has_missing)
+        gaps = {j for j in complete if np.isnan(cells.cells[:, j]).any()}
+        literals = (x for part in self.rule.parts for x in part) if gaps else ()
+        strict = {x.column for x in literals if x.column in gaps and x.negated and x.test in ("<=", ">=")}
+        return [
+            f"Column {quoted(self.columns[j].name)} has missing cells, and had none when the rule was made. "
+            "The rule's tests with < or > hold on them."
+            for j in sorted(strict)
+        ]
 
     def needed_columns(self) -> list[int]:
         return used_columns(self.rule)

@@ -2,11 +2,15 @@
 
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from functools import cached_property
 from typing import NoReturn
 
+from consistency.answers import lengths
 from consistency.answers.hypothesis import Hypothesis
+from consistency.answers.suspects import save_flagged
 from consistency.core.certificate import Certificate, plain
 from consistency.core.evidence import Json
+from consistency.core.files import PathLike
 from consistency.core.sample import Sample
 from consistency.core.weights import Amount, amount_text, as_number
 from consistency.render.findings import Findings
@@ -99,21 +103,34 @@ class Answer(Result):
     def exit_code(self) -> int:
         return self.verdict.exit_code
 
+    @cached_property
+    def memorising(self) -> bool | None:
+        """Whether the rule takes more bits than the labels do; None if there is no rule."""
+        if self.hypothesis is None or self.sample is None:
+            return None
+        return lengths.memorises(self.hypothesis.rule, self.sample)
+
     def headline(self) -> tuple[str, str]:
         if self.verdict is Verdict.UNKNOWN:
             return super().headline()
-        name = self.concept_class
-        fits = f"This {name} fits every row" if self.verdict is Verdict.CONSISTENT else f"No {name} fits"
+        name, how = self.concept_class, ", but only by memorising" if self.memorising else ""
+        fits = f"This {name} fits every row{how}" if self.verdict is Verdict.CONSISTENT else f"No {name} fits"
         return self.verdict.upper(), f"{fits}. Verified exactly."
 
     def findings(self) -> Findings:
-        rows = self.witness_rows or ()
-        return replace(super().findings(), rule=self.hypothesis, witness_rows=rows, reason=self.why)
+        rows, rule, notes = self.witness_rows or (), self.hypothesis, []
+        if self.memorising and rule and self.sample is not None:
+            own, labels = lengths.rule_bits(rule.rule, self.sample), lengths.label_bits(self.sample)
+            notes.append(
+                f"This rule is memorising: it takes {own:,.0f} bits, and the labels themselves only "
+                f"{labels:,.0f}. That it fits says nothing about new rows."
+            )
+        return replace(super().findings(), rule=rule, witness_rows=rows, reason=self.why, notes=notes)
 
     def as_json(self) -> Json:
         rule = self.hypothesis and self.hypothesis.as_json()
         found = {"verdict": str(self.verdict), "hypothesis": rule, "witness_rows": self.witness_rows}
-        return super().as_json() | found
+        return super().as_json() | found | {"memorising": self.memorising}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -192,6 +209,10 @@ class Repair(Result):
 
     def findings(self) -> Findings:
         return replace(super().findings(), rule=self.hypothesis, drop_rows=self.drop_rows or ())
+
+    def save_flagged(self, path: PathLike) -> None:
+        """Write the rows to drop as CSV, with their line, the rule's label and the term responsible."""
+        save_flagged(path, self.hypothesis, self.sample, self.drop_rows or ())
 
     def as_json(self) -> Json:
         upper = None if self.upper is None else as_number(self.upper)

@@ -7,6 +7,7 @@ from typing import Any
 from consistency.answers.hypothesis import Hypothesis
 from consistency.answers.results import Answer, Result, Verdict
 from consistency.core.evidence import Json
+from consistency.core.rules import count_tests
 from consistency.render.findings import Findings
 from consistency.render.rows import summary
 from consistency.render.text import outcome
@@ -28,6 +29,21 @@ class Survey(Result):
         return next((answer.hypothesis for answer in self.results if answer.hypothesis), None)
 
     @property
+    def memorising(self) -> bool | None:
+        """Whether `hypothesis` takes more bits than the labels do."""
+        return next((answer.memorising for answer in self.results if answer.hypothesis), None)
+
+    @property
+    def shortest(self) -> Answer | None:
+        """The answer whose rule has the fewest tests, and does not memorise if there is such a one."""
+        sizes = {
+            answer: (answer.memorising, count_tests(rule.rule, rule.columns))
+            for answer in self.results
+            if (rule := answer.hypothesis)
+        }
+        return min(sizes, key=sizes.__getitem__, default=None)
+
+    @property
     def exit_code(self) -> int:
         return self.verdict.exit_code
 
@@ -39,18 +55,24 @@ class Survey(Result):
             return "UNKNOWN", "No class is known to fit, and not all are ruled out."
         fitting = sum(result.verdict is Verdict.CONSISTENT for result in self.results)
         count = f"{fitting or 'None'} of the {len(self.results)} classes"
-        return self.verdict.upper(), f"{count} {'fit' if fitting > 1 else 'fits'}. Verified exactly."
+        how = ", but only by memorising" if self.shortest is not None and self.shortest.memorising else ""
+        return self.verdict.upper(), f"{count} {'fit' if fitting > 1 else 'fits'}{how}. Verified exactly."
 
     def findings(self) -> Findings:
-        """Those of the first class that fits, else of the last that is refuted, under a table of all."""
-        each, own = [result.findings() for result in self.results], super().findings()
-        fitting, refuted = [one for one in each if one.rule], [one for one in each if one.witness_rows]
-        shown = fitting[0] if fitting else refuted[-1] if refuted else own
+        """Those of the shortest rule, else of the last class that is refuted, under a table of all."""
+        own, refuted = super().findings(), [result for result in self.results if result.witness_rows]
+        shown = own if not refuted else refuted[-1].findings()
+        if self.shortest is not None:
+            shown = self.shortest.findings()
         table = [["class", "verdict", ""], *map(_row, self.results)]
         return replace(shown, verdict=own.verdict, sentence=own.sentence, table=table)
 
     def as_json(self) -> Json:
-        found = {"verdict": str(self.verdict), "hypothesis": self.hypothesis and self.hypothesis.as_json()}
+        found: Json = {
+            "verdict": str(self.verdict),
+            "hypothesis": self.hypothesis and self.hypothesis.as_json(),
+        }
+        found["memorising"] = self.memorising
         return super().as_json() | found | {"results": [result.as_json() for result in self.results]}
 
 
@@ -104,4 +126,5 @@ def _overall(verdicts: set[Verdict], decisive: Verdict) -> Verdict:
 
 
 def _row(answer: Answer) -> list[str]:
-    return [answer.concept_class, str(answer.verdict), outcome(answer.findings()) or answer.reason or ""]
+    text = outcome(answer.findings()) or answer.reason or ""
+    return [answer.concept_class, str(answer.verdict), f"{text}; memorising" if answer.memorising else text]

@@ -42,13 +42,15 @@ def command(data: str, classes: tuple[str, ...], each_label: bool, **values: Any
 
 
 def _next_steps(data: str, classes: tuple[str, ...], values: Values, answer: Any) -> list[str]:
-    """After a "no", the commands that are worth trying on the same table."""
-    from consistency.cli.solving import follow_up, longer_hint
+    """After a "no", or a rule that memorises, the commands that are worth trying on the same table."""
+    from consistency.answers.lengths import LEAST_ROWS
+    from consistency.cli.solving import audit_hint, follow_up, longer_hint
     from consistency.core.evidence import CONTRADICTION
     from consistency.families import FAMILIES
 
     if answer.verdict != "inconsistent":
-        return longer_hint(answer)
+        shown = answer.shortest if isinstance(answer, consistency.Survey) else answer
+        return [audit_hint(data, values)] if shown is not None and shown.memorising else longer_hint(answer)
     results: Any = answer.results if isinstance(answer, consistency.Survey) else [answer]
     families = [FAMILIES[result.concept_class] for result in results]
     linear = [family for family in families if family.intercept is not None]
@@ -63,4 +65,5 @@ def _next_steps(data: str, classes: tuple[str, ...], values: Values, answer: Any
     if len(families) == len(linear) == 1:
         more = [] if linear[0].intercept else ["--no-intercept"]
         ideas["For logistic regression, a part may still separate"] = ["separation", *more]
-    return [f"{idea}: {follow_up(verb, data, values, *more)}" for idea, (verb, *more) in ideas.items()]
+    steps = [f"{idea}: {follow_up(verb, data, values, *more)}" for idea, (verb, *more) in ideas.items()]
+    return [audit_hint(data, values), *steps] if answer.rows >= LEAST_ROWS else steps

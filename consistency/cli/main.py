@@ -17,7 +17,18 @@ from consistency.cli import streams
 from consistency.cli.streams import INTERNAL, INTERRUPTED, PIPE_CLOSED, USAGE
 from consistency.core.errors import InputError, InvalidCertificate, printable, unknown_name
 
-BUILT_IN = ("check", "minimize", "repair", "separation", "verify", "predict", "export", "bound", "learn")
+BUILT_IN = (
+    "audit",
+    "check",
+    "minimize",
+    "repair",
+    "separation",
+    "verify",
+    "predict",
+    "export",
+    "bound",
+    "learn",
+)
 
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000  # It is high because imports make many objects and no garbage.
 _MISTAKES = {

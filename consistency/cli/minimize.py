@@ -24,8 +24,12 @@ def command(data: str, name: str, max_errors: str | None, **values: Any) -> int:
     At the time limit or on Ctrl-C it gives the best rule so far and a proved lower bound.
     Exit: 0 optimum proved, 1 no size fits, 3 a gap remains.
     """
-    from consistency.cli.solving import answer_table
+    from consistency.answers.lengths import LEAST_ROWS
+    from consistency.cli.solving import answer_table, audit_hint
 
-    return answer_table(
-        partial(consistency.minimize, concept_class=name, max_errors=max_errors), data, values
-    )
+    def hints(answer: "consistency.Minimum") -> list[str]:
+        refuted = answer.verdict == "inconsistent" and (answer.rows or 0) >= LEAST_ROWS
+        return [audit_hint(data, values)] if refuted or answer.memorising else []
+
+    question = partial(consistency.minimize, concept_class=name, max_errors=max_errors)
+    return answer_table(question, data, values, hints)

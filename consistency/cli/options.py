@@ -68,12 +68,18 @@ solving_flags = _all_of(
 )
 _LANGUAGES = click.Choice(["pandas", "sql", "latex"])
 _DIALECTS = click.Choice(["sqlite", "postgres", "duckdb"])
+language_flags = _all_of(
+    click.option("--as", "language", type=_LANGUAGES, help="Print only the rule, in this form."),
+    click.option("--dialect", type=_DIALECTS, help="The database for --as sql."),
+)
 rule_flags = _all_of(
     click.option(
         "--delta", type=float, help="Say that rows are independent draws, and bound the error on new ones."
     ),
-    click.option("--as", "language", type=_LANGUAGES, help="Print only the rule, in this form."),
-    click.option("--dialect", type=_DIALECTS, help="The database for --as sql."),
+    language_flags,
+)
+flagged_flag = click.option(
+    "--flagged", metavar="FILE.csv", help="Write the rule's wrong rows, for review in a spreadsheet."
 )
 
 

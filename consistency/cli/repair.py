@@ -4,12 +4,13 @@ from typing import Any
 import click
 
 import consistency
-from consistency.cli.options import ClassCommand, rule_flags, solving_flags, table_flags
+from consistency.cli.options import ClassCommand, flagged_flag, rule_flags, solving_flags, table_flags
 
 
 @click.command("repair", cls=ClassCommand)
 @click.argument("data")
 @click.option("--class", "name", required=True, metavar="SPEC", help="The class that should fit the rest.")
+@flagged_flag
 @solving_flags
 @rule_flags
 @table_flags
@@ -21,4 +22,5 @@ def command(data: str, name: str, **values: Any) -> int:
     """
     from consistency.cli.solving import answer_table
 
-    return answer_table(partial(consistency.repair, concept_class=name), data, values)
+    question = partial(consistency.repair, concept_class=name, flagged=bool(values["flagged"]))
+    return answer_table(question, data, values)

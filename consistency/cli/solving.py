@@ -3,11 +3,12 @@
 import json
 import shlex
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 import click
 
-from consistency.answers import Hypothesis, Result, Survey
+from consistency.answers import Audit, Hypothesis, Repair, Result, Survey
 from consistency.answers.results import OPEN
 from consistency.cli.options import Values, check_outputs, table_values
 from consistency.cli.streams import INTERRUPTED, for_programs
@@ -16,9 +17,6 @@ from consistency.core.budget import Budget
 from consistency.core.errors import InputError, printable, warn
 from consistency.questions.asking import budget_for
 from consistency.questions.certifying import R
-
-_MEMORISING = "A rule this long may only memorise the rows. `consistency learn` tests it on held-out ones."
-_MEMORISING_LINES = 20  # A rule of more lines than this draws a hint about overfitting.
 
 
 def start(values: Values, inputs: Sequence[str], more_outputs: Sequence[str | None] = ()) -> Budget:
@@ -40,11 +38,15 @@ def answer_table(
 ) -> int:
     """Ask one question of a table, and do all that the flags ask with the answer."""
     question = partial(function, data, **table_values(values))
-    answer, interrupted = watch(lambda budget: question(budget=budget), start(values, [data]))
+    answer, interrupted = watch(
+        lambda budget: question(budget=budget), start(values, [data], [values.get("flagged")])
+    )
     try:
         _show(answer, values, hints(answer))
     finally:
         save_certificate(answer, values["certificate"])
+        if values.get("flagged") and isinstance(answer, Audit | Repair):
+            answer.save_flagged(values["flagged"])
     if answer.sample is not None and not interrupted:
         if values["plot"]:
             from consistency.render.plot import save_plot
@@ -96,17 +98,16 @@ def command_line(*words: str) -> str:
 
 def _show(answer: Result, values: Values, hints: list[str]) -> None:
     document, paragraphs, code = answer.as_json(), [answer.table_summary(), str(answer)], None
-    if isinstance(rule := answer.findings().rule, Hypothesis):
+    rule = answer.hypothesis if isinstance(answer, Survey) else answer.findings().rule
+    if isinstance(rule, Hypothesis):
         if values.get("delta") is not None:
             from consistency.learning.generalisation import generalisation
 
-            guarantee = generalisation(answer, values["delta"])
-            document["generalisation"] = guarantee.as_json()
-            paragraphs.append(str(guarantee))
-        if rule.text.count("\n") >= _MEMORISING_LINES:
-            hints.append(_MEMORISING)
+            document["generalisation"] = generalisation(answer, values["delta"]).as_json()
+            paragraphs.append(str(generalisation(_shown_first(answer), values["delta"])))
         if language := values.get("language"):
             code = document["hypothesis"][language] = rule.translated(language, values["dialect"])
+            warn(_about_a_shorter_rule(answer))
     if values["as_json"]:
         click.echo(json.dumps(document))
         return
@@ -114,3 +115,23 @@ def _show(answer: Result, values: Values, hints: list[str]) -> None:
     click.echo("\n\n".join(filter(None, [*paragraphs, "\n".join(hints)])), err=bool(values.get("language")))
     if code is not None:
         print(code, file=for_programs())
+
+
+def _shown_first(answer: Result) -> Result:
+    """The text of a survey shows its shortest rule, so a bound beneath it must be about that one."""
+    if not isinstance(answer, Survey):
+        return answer
+    shortest = answer.shortest
+    return replace(answer, results=tuple(sorted(answer.results, key=lambda result: result is not shortest)))
+
+
+def _about_a_shorter_rule(answer: Result) -> list[str]:
+    if not isinstance(answer, Survey) or (shortest := answer.shortest) is None:
+        return []
+    first, name = next(result for result in answer if result.hypothesis), shortest.concept_class
+    advice = f"A shorter {name} fits too. For that one, give --class {name}."
+    return [] if first is shortest else [f"--as gives the first rule, the {first.concept_class}. {advice}"]
+
+
+def audit_hint(data: str, values: Values) -> str:
+    return f"How far the label is from a simple rule: {follow_up('audit', data, values)}"

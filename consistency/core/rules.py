@@ -12,7 +12,7 @@ from consistency.core.arrays import Array, Bools
 from consistency.core.errors import InputError
 from consistency.core.linear import Design, Feature
 from consistency.core.numbers import decimal, nearest_float, split
-from consistency.core.sample import UNSEEN, Cells, Column, Labels
+from consistency.core.sample import UNSEEN, Cells, Column, Kind, Labels
 
 
 @dataclass(frozen=True)
@@ -59,6 +59,14 @@ def by_column(term: Term) -> dict[int, list[Literal]]:
     for literal in term:
         groups.setdefault(literal.column, []).append(literal)
     return groups
+
+
+def tests_of(term: Term, columns: Sequence[Column]) -> list[Term]:
+    """The literals, grouped as a person counts them: all those on one category make one set of values."""
+    tests: list[Term] = []
+    for j, own in by_column(term).items():
+        tests += [(literal,) for literal in own] if columns[j].kind is Kind.NUMERIC else [tuple(own)]
+    return tests
 
 
 class Masks:
@@ -213,6 +221,13 @@ def used_columns(rule: Rule) -> list[int]:
     if isinstance(rule, Halfspace):
         return list(dict.fromkeys(feature.column for feature, _ in rule.weights))
     return list(dict.fromkeys(literal.column for part in rule.parts for literal in part))
+
+
+def count_tests(rule: Rule, columns: Sequence[Column]) -> int:
+    """A set of values counts as one test, and so does each weight of a halfspace."""
+    if isinstance(rule, Halfspace):
+        return len(rule.weights)
+    return sum(len(tests_of(part, columns)) for part in rule.parts)
 
 
 @dataclass(frozen=True, repr=False)

@@ -1,6 +1,6 @@
 """A labelled table, exactly as it was understood."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from enum import StrEnum
@@ -94,6 +94,8 @@ class Origin:
     warnings: tuple[str, ...] = ()
     usual: tuple[tuple[str, Any], ...] = ()  # the `options` that hold when no flag says otherwise
     layout: Mapping[str, Any] | None = None  # where the table lies in its file
+    set_aside: tuple[str, ...] = ()  # the columns that were left out because they look like row ids
+    own_cells: Callable[[Indices], list[list[str]]] | None = None  # by row id, under `all_columns`; if kept
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,9 +14,7 @@ from consistency.learning.generalisation import Generalisation
 from consistency.learning.holdout import HeldOut
 from consistency.learning.theorems import MOST, MOST_IN_FULL, filled, rounded_up
 from consistency.render.rows import paragraphs_text
-from consistency.render.text import rule_lines
-
-MOST_CLAUSES = 30
+from consistency.render.rule_lines import MOST_PARTS, rule_heading, rule_lines
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -38,6 +36,10 @@ class Learned(Answer):
     held_out: HeldOut | None = None
     generalisation: Generalisation | None = None
 
+    @property
+    def memorising(self) -> None:
+        """A learner is judged on its held-out rows."""
+
     def __str__(self) -> str:
         rule = _rule(self.hypothesis) if self.hypothesis else []
         if self.training_errors:
@@ -50,7 +52,7 @@ class Learned(Answer):
 
     def as_json(self) -> Json:
         document, held = super().as_json(), self.held_out
-        del document["witness_rows"]
+        del document["witness_rows"], document["memorising"]
         names = ["learner", "hypothesis_class", "training_rows", "training_errors", "mistakes", "passes"]
         document |= {name: vars(self)[name] for name in (*names, "bound_formula", "bound_applies")}
         # A margin can be so thin that the bound has more digits than a JSON reader takes.
@@ -73,15 +75,20 @@ def _headline(found: Learned) -> str:
 
 
 def _rule(hypothesis: Hypothesis) -> list[str]:
-    if not isinstance(hypothesis, Eliminated) or hypothesis.size <= MOST_CLAUSES:
-        return rule_lines(hypothesis)
-    packed, groups, room = hypothesis.rule.packed, [], MOST_CLAUSES
+    if not isinstance(hypothesis, Eliminated) or hypothesis.size <= MOST_PARTS:
+        return [rule_heading(hypothesis), *rule_lines(hypothesis)]
+    # There may be millions, so only those that are shown are unpacked.
+    packed, groups, room = hypothesis.rule.packed, [], MOST_PARTS
     for group in packed.groups:
         groups.append(group[:room])
         room -= len(groups[-1])
     first = type(hypothesis.rule)(Clauses(packed.literals, tuple(groups)))
     lines = rule_lines(Hypothesis(first, hypothesis.columns, hypothesis.labels))
-    return [*lines, f"  … and {hypothesis.size - MOST_CLAUSES:,} more, which --json lists"]
+    return [
+        rule_heading(hypothesis),
+        *lines,
+        f"  … and {hypothesis.size - MOST_PARTS:,} more, which --json lists",
+    ]
 
 
 def _mistakes(found: Learned) -> str:

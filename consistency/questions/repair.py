@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import closing
+from dataclasses import replace
 from typing import Any, Unpack
 
 from consistency.answers import Repair
 from consistency.core.budget import Budget
 from consistency.core.errors import InputError
 from consistency.core.evidence import Json
+from consistency.core.files import PathLike
 from consistency.core.rules import Rule, mistakes
 from consistency.core.sample import Sample
 from consistency.families import FAMILIES, Family
@@ -16,13 +18,22 @@ from consistency.families.shared import solving
 from consistency.families.shared.repair.bounds import bounds
 from consistency.questions.asking import Options, ask, label_and_class, question_keywords
 from consistency.questions.certifying import Proposal, Proposals, certified
+from consistency.tables import as_sample
+from consistency.tables.reading import with_own_cells
 from consistency.verifier.classes import CLASSES
 
 _VERIFYING_SHARE = 0.2  # of the time, at most, while a packing raises the bound by the thousand
 
 
 @question_keywords
-def repair(X: Any, y: Any = None, concept_class: str | None = None, **options: Unpack[Options]) -> Repair:
+def repair(
+    X: Any,
+    y: Any = None,
+    concept_class: str | None = None,
+    *,
+    flagged: PathLike | bool = False,
+    **options: Unpack[Options],
+) -> Repair:
     """Find the member with the fewest errors, or a good one and a proved lower bound when time runs out.
 
     Parameters
@@ -31,6 +42,8 @@ def repair(X: Any, y: Any = None, concept_class: str | None = None, **options: U
         The table and its labels, as for `check`.
     concept_class : str
         A spec such as "halfspace".
+    flagged : path or bool, default False
+        Write the rows to drop to this CSV file. True only keeps all their cells for `save_flagged`.
 
     Returns
     -------
@@ -52,11 +65,18 @@ def repair(X: Any, y: Any = None, concept_class: str | None = None, **options: U
     if concept_class is None:
         raise InputError('`repair` needs a class, such as "halfspace".')
     family = FAMILIES[concept_class]
-    return ask(X, y, Repair(concept_class=family.name), lambda s, b: repairs(s, family, b), options)
+    blank, read = Repair(concept_class=family.name), with_own_cells if flagged else as_sample
+    answer = ask(X, y, blank, lambda s, b: repairs(s, family, b), options, read)
+    if not isinstance(flagged, bool):
+        answer.save_flagged(flagged)
+    return answer
 
 
-def repairs(sample: Sample, family: Family, budget: Budget) -> Iterator[Repair]:
-    """Ever better answers, each with a certificate for exactly its bounds."""
+def repairs(sample: Sample, family: Family, budget: Budget, fixed: Rule | None = None) -> Iterator[Repair]:
+    """Ever better answers, each with a certificate for exactly its bounds.
+
+    Given a `fixed` rule, only the lower bound improves.
+    """
     waiting: list[Lower] = []  # the highest bound that has not been proposed yet
 
     def proposed(rule: Rule) -> Proposal:
@@ -68,13 +88,14 @@ def repairs(sample: Sample, family: Family, budget: Budget) -> Iterator[Repair]:
         return Proposal({"lower": sample.amount(lower.bound)}, bound_evidence(lower))
 
     def search(_: Repair) -> Proposals:
-        yield Proposal({"lower": 0, "upper": None})
+        first = proposed(fixed) if fixed else Proposal({"upper": None})
+        yield replace(first, claim={"lower": 0} | first.claim)
         due = 0.0
-        with closing(bounds(family, sample, budget)) as findings:
+        with closing(bounds(family, sample, budget, start=fixed)) as findings:
             for found in findings:
                 if isinstance(found, Lower):
                     waiting[:] = [found]
-                elif found:
+                elif found and not fixed:
                     yield proposed(found)
                 if waiting and (start := budget.now()) >= due:
                     yield (proposal := proposed_bound(waiting.pop()))
@@ -85,7 +106,7 @@ def repairs(sample: Sample, family: Family, budget: Budget) -> Iterator[Repair]:
         yield from (proposed_bound(lower) for lower in waiting if sample.amount(lower.bound) > best.lower)
 
     def tidy(best: Repair) -> Proposals:
-        if best.hypothesis:
+        if best.hypothesis and not fixed:
             yield proposed(solving.tidy_where_right(family, best.hypothesis.rule, sample, budget.extended()))
 
     CLASSES[family.name].check_columns(sample)

@@ -2,11 +2,27 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from consistency.core.rules import NamedRule
 from consistency.core.sample import Sample
 from consistency.render.reasons import Reason
+
+
+class Point(NamedTuple):
+    """One rule of a trade-off. Its errors, their lower bound and their estimate are shares of the total."""
+
+    tests: int
+    errors: float
+    lower: float
+    held_out: float
+    recommended: bool
+
+
+class TradeOff(NamedTuple):
+    table: list[list[str]]  # Its first row is the header.
+    caption: str
+    points: list[Point]
 
 
 @dataclass(frozen=True)
@@ -26,6 +42,8 @@ class Findings:
     diagnosis: Sequence[list[str]] = ()  # These are paragraphs on a separation.
     direction: NamedRule | None = None
     separated_rows: Sequence[int] = ()
+    trade_off: TradeOff | None = None  # With one, `drop_rows` are the suspects, in order.
+    notes: Sequence[str] = ()  # These are paragraphs that end the answer.
 
     @property
     def headline(self) -> str:

@@ -19,6 +19,7 @@ from consistency.core.errors import InputError, plural, shortened
 from consistency.core.rules import Rule
 from consistency.core.sample import Sample
 from consistency.render.findings import Findings, Showable
+from consistency.render.plot_trade_off import draw_trade_off
 from consistency.render.plot_views import View, views
 from consistency.render.reasons import Reason
 from consistency.render.rows import positions
@@ -30,6 +31,7 @@ _ROWS_OF_EACH_LABEL = 50  # So many are drawn whatever else is left out, or a ra
 _MOST_VECTOR_POINTS = 1000  # More are drawn as pixels, to keep an SVG small.
 _LONGEST_LEVEL_TICKS = 55  # If the tick labels have more characters in all, they are slanted.
 _HULL_DIRECTIONS = 720
+_TITLE_WIDTH = 85
 MISSING_GLYPHS = "Glyph .* missing|Matplotlib currently does not support"  # Warnings on users' text.
 FORMATS = ("png", "svg", "pdf")
 _SIDES = ((True, "#0072B2", "o"), (False, "#D55E00", "^"))  # These are Okabe and Ito's colours.
@@ -44,8 +46,8 @@ def save_plot(answer: Showable, path: files.PathLike) -> None:
 
     Parameters
     ----------
-    answer : Answer, Survey, Minimum, Repair or Separation
-        What a question returned.
+    answer : Answer, Survey, Minimum, Repair, Audit or Separation
+        What a question returned. An audit is drawn as its trade-off between size and errors.
     path : path
         The file to write. It ends in .png, .svg or .pdf.
 
@@ -82,6 +84,8 @@ def draw(found: Findings) -> Figure:
     sample = found.sample
     if sample is None:
         raise InputError("There is nothing to draw, since the table was not read. Allow more time.")
+    if found.trade_off:
+        return draw_trade_off(found.trade_off.points, textwrap.fill(found.headline, _TITLE_WIDTH))
     rule, row_ids, meaning = _subject(found)
     marked = positions(sample, row_ids)
     chosen, marked = _thinned(sample, marked)
@@ -96,7 +100,7 @@ def draw(found: Findings) -> Figure:
         if len(marked):
             legend[f"{meaning} ({len(row_ids):,})"] = _rings(axes, view, rows, marked)
             legend |= _clash(axes, view, rows, marked, found.reason) if found.reason else {}
-    title = textwrap.fill(found.headline, 85)
+    title = textwrap.fill(found.headline, _TITLE_WIDTH)
     if found.table and found.proved:
         title += f"\nShown for {found.concept_class}."
     figure.suptitle(title, fontsize=10)

@@ -17,7 +17,8 @@ from consistency.render.rows import MOST_ROWS, choices_text, summary
 
 PAGE_ROWS = 200
 _YES, _OPEN, _NO = "#0072B2", "#666", "#B34700"
-_COLOURS = {"CONSISTENT": _YES, "OPTIMAL": _YES, "OVERLAP": _YES, "GAP": _OPEN, "UNKNOWN": _OPEN}
+_COLOURS = dict.fromkeys(("CONSISTENT", "OPTIMAL", "OVERLAP", "EXACT", "NEAR"), _YES)
+_COLOURS |= dict.fromkeys(("GAP", "UNKNOWN", "PARTIAL"), _OPEN)
 
 
 @cache
@@ -40,7 +41,7 @@ def _render(template: str, found: Findings, sections: list[Section], **more: Any
 
 def fragment(found: Findings) -> str:
     """The verdict with its rule or its witness. It draws nothing and evaluates no rule."""
-    sections = [] if found.sample is None else sections_of(found, found.sample, MOST_ROWS)
+    sections = [] if found.sample is None else sections_of(found, found.sample, MOST_ROWS, whole=False)
     return _render("report_answer.html", found, sections, plot="")
 
 
@@ -55,7 +56,7 @@ def save_report(
 
     Parameters
     ----------
-    answer : Answer, Survey, Minimum, Repair or Separation
+    answer : Answer, Survey, Minimum, Repair, Audit or Separation
         What a question returned.
     path : path
         The file to write.
@@ -81,7 +82,7 @@ def save_report(
 
     found, sections, plot = answer.findings(), [], ""
     if (sample := found.sample) is not None:
-        sections = sections_of(found, sample, PAGE_ROWS)
+        sections = sections_of(found, sample, PAGE_ROWS, whole=True)
         if found.rule:
             sections.append(coverage(found.rule, sample))
         sections.append(_reading(sample))

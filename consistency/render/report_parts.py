@@ -1,16 +1,18 @@
 """What a page says about an answer, as plain text and tables. The template escapes all of it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import islice
 
 import numpy as np
 
 from consistency.core.errors import counted
-from consistency.core.rules import Cnf, DecisionList, Dnf, Masks, NamedRule, used_columns
+from consistency.core.rules import Cnf, DecisionList, Dnf, NamedRule, used_columns
 from consistency.core.sample import Kind, Sample
 from consistency.render.findings import Findings
 from consistency.render.rows import named, positions, row_table
+from consistency.render.rule_lines import decided_rows, part_noun, rule_heading, rule_lines
 from consistency.render.rule_text import clause_text, term_text, word
-from consistency.render.text import rule_lines
 
 MOST_PARTS = 200  # A page lists this many of a rule's parts, and of a table's columns.
 _MOST_VALUES = 12
@@ -28,7 +30,7 @@ class Section:
     note: str = ""
 
 
-def sections_of(found: Findings, sample: Sample, most_rows: int) -> list[Section]:
+def sections_of(found: Findings, sample: Sample, most_rows: int, *, whole: bool) -> list[Section]:
     sections = [Section("Classes", table=list(found.table))] if found.table else []
     which = f" ({found.concept_class})" if found.table else ""
     if found.diagnosis:
@@ -36,44 +38,50 @@ def sections_of(found: Findings, sample: Sample, most_rows: int) -> list[Section
         sections.append(Section("Diagnosis", code=lines[1:]))
     if found.rule:
         text = f"On all but {counted(len(found.drop_rows), 'row')}:" if found.drop_rows else ""
-        sections.append(Section(f"Rule{which}", text, rule_lines(found.rule)))
+        exact = found.trade_off is None or found.verdict == "EXACT"
+        lines = [rule_heading(found.rule, exact=exact), *rule_lines(found.rule, whole=whole)]
+        sections.append(Section(f"Rule{which}", text, lines))
         if len(rows := positions(sample, found.drop_rows)):
             table, note = row_table(sample, rows, used_columns(found.rule.rule), most_rows)
-            sections.append(Section("Rows to drop", table=table, note=note))
+            sections.append(
+                Section("Suspect rows" if found.trade_off else "Rows to drop", table=table, note=note)
+            )
     elif found.reason:
         table, note = row_table(sample, positions(sample, found.witness_rows), most=most_rows)
         sections.append(Section(f"Witness{which}", str(found.reason), table=table, note=note))
-    return sections
+    if found.trade_off:
+        sections.insert(
+            1, Section("Size against errors", found.trade_off.caption, table=found.trade_off.table)
+        )
+    return [*(Section("", note) for note in found.notes), *sections]
 
 
 def coverage(hypothesis: NamedRule, sample: Sample) -> Section:
     """The rows that each term accepts, each clause rejects, or each step takes."""
-    masks, columns, rule = Masks(sample), hypothesis.columns, hypothesis.rule
+    columns, rule, noun = hypothesis.columns, hypothesis.rule, part_noun(hypothesis.rule)
+    decided = (rows for rows, _ in decided_rows(rule, sample))
+    texts: Iterable[str]
     match rule:
         case Dnf(terms) if terms:
-            title, noun = "Rows that each term accepts", "term"
-            parts = [(term_text(t, columns), masks.all_of(t)) for t in terms[:MOST_PARTS]]
+            title, texts = "Rows that each term accepts", (term_text(term, columns) for term in terms)
         case Cnf(terms) if terms:
-            title, noun = "Rows that each clause rejects", "clause"
-            parts = [(clause_text(c, columns), masks.all_of(~x for x in c)) for c in terms[:MOST_PARTS]]
+            title, texts = "Rows that each clause rejects", (clause_text(clause, columns) for clause in terms)
         case DecisionList(steps, default):
-            title, noun, parts = "Rows that each step takes", "step", []
-            steps, left = (*steps, ((), default)), np.ones(len(sample), bool)
-            terms = tuple(term for term, _ in steps)
-            for term, says in steps[:MOST_PARTS]:
-                condition = term_text(term, columns) if term else "otherwise"
-                taken = left & masks.all_of(term)
-                parts.append((f"{condition} → {word(hypothesis.labels.predictions[says])}", taken))
-                left &= ~taken
+            title, steps, labels = "Rows that each step takes", (*steps, ((), default)), hypothesis.labels
+            texts = (
+                f"{term_text(term, columns) if term else 'otherwise'} → {word(labels.predictions[says])}"
+                for term, says in steps
+            )
         case _:
-            title, noun, terms, accepted = "Rows on each side", "side", (), rule.accepts(sample)
-            parts = [("the rule holds", accepted), ("it does not", ~accepted)]
+            title, noun, accepted = "Rows on each side", "side", rule.accepts(sample)
+            texts, decided = ["the rule holds", "it does not"], (rows for rows in (accepted, ~accepted))
+    parts = islice(zip(texts, decided, strict=True), MOST_PARTS)
     table = [["", noun, "positive", "negative", "rows"]]
     for number, (text, rows) in enumerate(parts, 1):
         counts = [f"{np.count_nonzero(rows & (sample.y == side)):,}" for side in (True, False)]
         which = named(sample, np.flatnonzero(rows), _MOST_NAMED_ROWS) if rows.any() else ""
         table.append([str(number), text, *counts, which])
-    return Section(title, table=table, note=_left_out(len(terms), noun))
+    return Section(title, table=table, note=_left_out(len(rule.parts) + isinstance(rule, DecisionList), noun))
 
 
 def _left_out(count: int, noun: str) -> str:

@@ -90,10 +90,10 @@ def aligned(table: Sequence[Sequence[str]], *, left: bool = False) -> list[str]:
     return ["  " + "  ".join(map(pad, row, widths)).rstrip() for row in cells]
 
 
-def rows_text(sample: Sample, rows: Indices, prefer: Sequence[int] = ()) -> list[str]:
+def rows_text(sample: Sample, rows: Indices, prefer: Sequence[int] = (), most: int = MOST_ROWS) -> list[str]:
     """With as many columns as fit on a line."""
     for wide in range(min(len(sample.columns), _MOST_COLUMNS_IN_TEXT), 0, -1):
-        table, note = row_table(sample, rows, prefer, wide=wide)
+        table, note = row_table(sample, rows, prefer, most, wide)
         if max(map(len, lines := aligned(table))) <= line_width(_WIDEST_TABLE):
             break
     return [*lines, f"  … {note}"] if note else lines

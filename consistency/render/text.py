@@ -1,68 +1,16 @@
 """Answers for a terminal: the verdict first, then the reason in the user's own names."""
 
-import re
-import sys
-from collections.abc import Iterator, Sequence
-
-from consistency.core.errors import counted
-from consistency.core.rules import Cnf, DecisionList, Dnf, Halfspace, NamedRule, used_columns
-from consistency.core.sample import Column, Sample
+from consistency.core.rules import used_columns
+from consistency.core.sample import Sample
 from consistency.core.weights import amount_text
-from consistency.render.findings import Findings
-from consistency.render.rows import aligned, line_width, named, paragraphs_text, positions, rows_text, wrapped
-from consistency.render.rule_text import named_text, word
+from consistency.render.findings import Findings, TradeOff
+from consistency.render.rows import aligned, named, paragraphs_text, positions, rows_text, wrapped
+from consistency.render.rule_lines import rule_heading, rule_lines, rule_size
+from consistency.render.rule_text import named_text
 
 _OUTCOME_WIDTH = 45  # A table of answers gives the size of a longer rule, and not the rule.
 _MOST_DROPPED = 60
-# The text up to the next operator that is not inside quotes.
-_OPERAND = r'(?:"(?:[^"\\]|\\.)*"|[^"])+?(?= (?:[-+]|AND|OR|XOR) |$)'
-
-
-def rule_heading(hypothesis: NamedRule) -> str:
-    rule, labels = hypothesis.rule, hypothesis.labels
-    if isinstance(rule, DecisionList) and rule.steps and labels.predictions != (False, True):
-        return f"{word(labels.name)} is"
-    values = " or ".join(map(word, labels.positive)) or "positive"
-    return f"{word(labels.name)} is {values} exactly when"
-
-
-def _folded(line: str) -> list[str]:
-    """On a terminal, break a long line before an operator. Elsewhere a term stays on one line, for tools."""
-    lines = [" "]
-    for piece in re.findall(_OPERAND, line) if sys.stdout.isatty() else [line]:
-        if lines[-1].strip() and len(lines[-1] + piece) > line_width():
-            lines.append("     ")
-        lines[-1] += f" {piece}" if lines == [" "] else piece
-    return lines
-
-
-def rule_lines(hypothesis: NamedRule) -> list[str]:
-    rule = hypothesis.rule
-    body = [part for line in named_text(hypothesis).split("\n") for part in _folded(line)]
-    notes = _how_to_read(rule, hypothesis.columns) if isinstance(rule, Halfspace) else ()
-    return [rule_heading(hypothesis), *body, *notes]
-
-
-def _how_to_read(rule: Halfspace, columns: Sequence[Column]) -> Iterator[str]:
-    if any(feature.level is not None for feature, _ in rule.weights):
-        yield "  where [a test] is 1 if it holds and 0 if not"
-    numbers = [columns[feature.column] for feature, _ in rule.weights if feature.level is None]
-    if any(column.has_missing for column in numbers):
-        yield "  (`x or 0` is 0 where x is missing)"
-    if any(column.levels and column.levels[1] != "1" for column in numbers):
-        yield "  (yes counts as 1 and no as 0)"
-    if len(rule.weights) > 1 and any(column.unit for column in numbers):
-        yield "  (a date or time counts in seconds, from 1970 or midnight)"
-
-
-def rule_size(hypothesis: NamedRule) -> str:
-    rule = hypothesis.rule
-    if isinstance(rule, DecisionList):
-        return counted(len(rule.parts), "step")
-    if not isinstance(rule, Dnf | Cnf):
-        return counted(len(used_columns(rule)), "column")
-    tests, noun = counted(sum(map(len, rule.parts)), "test"), "term" if isinstance(rule, Dnf) else "clause"
-    return tests if len(rule.parts) < 2 else f"{counted(len(rule.parts), noun)}, {tests}"
+_MOST_SUSPECTS = 5
 
 
 def outcome(found: Findings) -> str:
@@ -78,7 +26,7 @@ def outcome(found: Findings) -> str:
 def _details(found: Findings, sample: Sample) -> list[list[str]]:
     paragraphs = [aligned(found.table, left=True), *found.diagnosis]
     if found.rule:
-        (heading, *rule), lead = rule_lines(found.rule), f"By {found.concept_class}, " if found.table else ""
+        lead = f"By {found.concept_class}, " if found.table else ""
         if len(rows := positions(sample, found.drop_rows)):
             table = rows_text(sample, rows, used_columns(found.rule.rule))
             weight = (
@@ -88,13 +36,27 @@ def _details(found: Findings, sample: Sample) -> list[list[str]]:
             )
             paragraphs.append([*wrapped(f"Drop {named(sample, rows, _MOST_DROPPED)}{weight}:"), *table])
             lead = "On the rest, "
-        paragraphs.append([lead + heading, *rule])
+        paragraphs.append([lead + rule_heading(found.rule), *rule_lines(found.rule, sample)])
     elif found.reason and (not found.table or len(found.witness_rows) == 2):
         table = rows_text(sample, positions(sample, found.witness_rows))
         paragraphs.append([*wrapped(str(found.reason)), *table])
-    return paragraphs
+    return [*paragraphs, *map(wrapped, found.notes)]
+
+
+def _audit_details(found: Findings, trade_off: TradeOff, sample: Sample) -> list[list[str]]:
+    paragraphs = [[*aligned(trade_off.table, left=True), *wrapped(trade_off.caption)]]
+    if (rule := found.rule) and (columns := used_columns(rule.rule)):
+        paragraphs.insert(0, [rule_heading(rule, exact=not found.drop_rows), *rule_lines(rule, sample)])
+        if found.drop_rows:
+            table = rows_text(sample, positions(sample, found.drop_rows), columns, _MOST_SUSPECTS)
+            paragraphs.append(["The rule's wrong rows, those where it is most reliable first:", *table])
+    return [*paragraphs, *map(wrapped, found.notes)]
 
 
 def findings_text(found: Findings) -> str:
-    details = [] if found.sample is None else _details(found, found.sample)
+    sample, details = found.sample, []
+    if sample is not None:
+        details = (
+            _audit_details(found, found.trade_off, sample) if found.trade_off else _details(found, sample)
+        )
     return paragraphs_text([[found.headline], *details])

@@ -102,6 +102,32 @@ def any_label(X: Any, y: Any = None, **flags: Unpack[Flags]) -> Sample:
     return _Input(X, y, options).guessed(first_label=True)
 
 
+def with_own_cells(X: Any, y: Any = None, **flags: Unpack[Flags]) -> Sample:
+    """A sample that can give any row as the source has it."""
+    given = _Input(X, y, parse(flags))
+    return given.with_own_cells(given.guessed())
+
+
+def without_row_ids(X: Any, y: Any = None, *, own_cells: bool, **flags: Unpack[Flags]) -> Sample:
+    """Leave out the columns that look like row ids, unless `columns` names them. A Sample stays as it is."""
+    given = _Input(X, y, parse(flags))
+    sample = given.guessed()
+    if sample is not X and (ids := spare_row_ids(sample)):
+        given.options = replace(given.options, ignore=(*given.options.ignore, *ids))
+        sample = given.guessed()
+        sample = replace(sample, origin=replace(sample.origin, set_aside=ids))
+    return given.with_own_cells(sample) if own_cells else sample
+
+
+def spare_row_ids(sample: Sample) -> tuple[str, ...]:
+    """The columns that look like row ids, if the user did not choose them and others remain."""
+    from consistency.tables.guess.doubts import row_id_columns
+
+    origin = sample.origin
+    ids = tuple(row_id_columns(sample, headless=origin.lines is not None and not origin.named))
+    return () if origin.options.get("columns") or len(ids) == len(sample.columns) else ids
+
+
 def each_label(X: Any, y: Any = None, **flags: Unpack[Flags]) -> Iterator[tuple[Any, Sample]]:
     """Read once, and yield each label with the sample in which it is positive and the rest are negative."""
     yield from against_the_rest(any_label(X, y, **flags))
@@ -138,6 +164,7 @@ class _Input:
         self.X = list(X) if isinstance(X, Iterator) and not hasattr(X, "read") else X
         self.y = list(y) if isinstance(y, Iterator) else y
         self.options, self.expected = options, expected
+        self._guessed_table: Table | None = None
         self.source = formats.Source(X, options, bool(expected)) if isinstance(X, str | os.PathLike) else None
 
     def guessed(self, first_label: bool = False) -> Sample:
@@ -150,7 +177,8 @@ class _Input:
                 raise InputError(f"A Sample has been read already. Give {[*given, 'y'][0]} when you read it.")
             return self.X
         apart = self._labels()
-        guesser = KindGuesser(table := self.table(apart))
+        self._guessed_table = table = self._guessed_table or self.table(apart)
+        guesser = KindGuesser(table)
         sample = build(table, apart, self._weights, self.options, guesser.column, first_label)
         warnings = [
             *sample.origin.warnings,
@@ -159,6 +187,11 @@ class _Input:
         ]
         origin = replace(sample.origin, warnings=tuple(few(warnings, "more warnings are not shown.")))
         return replace(sample, origin=origin)
+
+    def with_own_cells(self, sample: Sample) -> Sample:
+        if self._guessed_table is None:
+            return sample
+        return replace(sample, origin=replace(sample.origin, own_cells=self._guessed_table.texts))
 
     def recorded(self, layout: Any, columns: Sequence[Column]) -> Sample:
         def column(position: int, _: object) -> Column:

@@ -27,6 +27,7 @@ from consistency.render.rule_text import word
 class ColumnsFamily(PropositionalFamily):
     k: int
     closed_under_negation = True
+    keeps_every_test = True
 
     def solve(self, sample: Sample, budget: Budget) -> Rule | Refutation:
         from consistency.families.columns.fewest import fewest_columns

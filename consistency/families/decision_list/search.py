@@ -23,6 +23,7 @@ from consistency.solvers import work
 
 Step = tuple[Cuts, bool]
 _CHOICES = 6  # terms compared at each step; more give shorter lists, more slowly
+_MOST_PASSES = 4  # of tidying that make the list no shorter
 _FIRST_ROWS, _ROWS_GROWTH = 32, 3
 _LOG10_PENALTY = (1, 2.5)  # the range from which a pass draws what an error costs at first
 _PENALTY_DECAY = 0.6  # when no step is worth taking
@@ -86,23 +87,28 @@ def tidy(rule: DecisionList, sample: Sample, budget: Budget) -> DecisionList:
     """Shorten the terms and delete the needless steps, until nothing changes."""
     tidier = Tidier(sample, budget)
     labelled = {False: tidier.all_rows ^ tidier.positives, True: tidier.positives}
-    steps = list(rule.steps)
-    while True:
-        size = len(steps) + sum(len(term) for term, _ in steps)
+    steps, passes = list(rule.steps), _MOST_PASSES
+    while passes:
+        before = list(steps)
         reaching = [tidier.all_rows]
-        for i, (term, label) in enumerate(steps):
-            term = tidier.polished(term, reaching[i] & labelled[label], reaching[i] & labelled[not label])
-            steps[i] = term, label
-            reaching.append(reaching[i] & ~tidier.bits(*term))
+        for term, _ in steps:
+            reaching.append(reaching[-1] & ~tidier.bits(*term))
         right = labelled[rule.default]  # the rows that the rest of the list labels correctly
-        for i in range(len(steps) - 1, -1, -1):
-            taken = tidier.bits(*steps[i][0])
-            if reaching[i] & taken & ~right:
-                right = taken & labelled[steps[i][1]] | right & ~taken
-            else:
+        for i, (term, label) in reversed(list(enumerate(steps))):
+            if not (own := reaching[i] & tidier.bits(*term) & ~right):
                 del steps[i]
-        if size == len(steps) + sum(len(term) for term, _ in steps):
-            return DecisionList(tuple(steps), rule.default)
+                continue
+            steps[i] = tidier.polished(term, own, reaching[i] & labelled[not label]), label
+            taken = tidier.bits(*steps[i][0])
+            right = taken & labelled[label] | right & ~taken
+        if steps == before:
+            break
+        passes -= _size(steps) == _size(before)
+    return DecisionList(tuple(steps), rule.default)
+
+
+def _size(steps: list[tuple[Term, bool]]) -> int:
+    return sum(1 + len(term) for term, _ in steps)
 
 
 def approximate(k: int, sample: Sample, weights: Floats, budget: Budget) -> Iterator[DecisionList | None]:

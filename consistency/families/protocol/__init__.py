@@ -52,6 +52,7 @@ class Family(ABC):
     export_suffixes: ClassVar = [".cnf", ".wcnf"]
     closed_under_negation: ClassVar = False  # so that the choice of the positive label does not matter
     generates_rows: ClassVar = False  # `solve` starts from a few rows by itself, and allows contradictions
+    keeps_every_test: ClassVar = False  # since a member accepts only what it has seen
     returns_tightest_box: ClassVar = False  # which has a sample bound of its own
 
     @abstractmethod

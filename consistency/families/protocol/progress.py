@@ -39,6 +39,7 @@ class Progress:
     upper: int
     lower: int = 0
     rule: Rule | None = None
+    is_warm: bool = False  # the first rule came from a local search that has had its time
 
     @property
     def goal(self) -> int:

@@ -8,11 +8,13 @@ import numpy as np
 
 from consistency.core.arrays import Indices, canonical
 from consistency.core.budget import Budget
+from consistency.core.chains import Allowed
 from consistency.core.errors import OutOfTime, Undecided
 from consistency.core.evidence import CONTRADICTION, Refutation
-from consistency.core.rules import Cnf, Dnf, Rule, mistakes
+from consistency.core.rules import Cnf, DecisionList, Dnf, Rule, mistakes
 from consistency.core.sample import Sample
 from consistency.families.protocol import Family, TooSmall
+from consistency.families.shared.trimming import trimmed
 
 T = TypeVar("T")
 _TRY_GROWTH = 3
@@ -103,9 +105,22 @@ def tidy(family: Family, rule: Rule, sample: Sample, budget: Budget) -> Rule:
 
 
 def tidy_where_right(family: Family, rule: Rule, sample: Sample, budget: Budget) -> Rule:
-    """A rule that is easier to read, and is right on all the rows that this one is."""
-    kept = np.flatnonzero(~mistakes(rule, sample, sample.y))
-    return tidy(family, rule, searched(sample.take(kept), budget), budget) if len(kept) else rule
+    """A rule that is easier to read and errs no more, from which no test can go without more errors."""
+    while True:
+        kept = np.flatnonzero(~mistakes(rule, sample, sample.y))
+        rule = tidy(family, rule, searched(sample.take(kept), budget), budget) if len(kept) else rule
+        if len(kept) == len(sample) or (shorter := _trimmed(family, rule, sample, budget)) == rule:
+            return rule
+        rule = shorter
+
+
+def _trimmed(family: Family, rule: Rule, sample: Sample, budget: Budget) -> Rule:
+    primal = oriented(family, rule)
+    if isinstance(primal, Dnf | DecisionList) and not family.keeps_every_test:
+        least = 0 if family.allowed is Allowed.ALL else 1  # "false" is no monotone conjunction
+        with suppress(Undecided):
+            return oriented(family, trimmed(primal, labels_for(family, sample), budget, least))
+    return rule
 
 
 def smallest(family: Family, sample: Sample, budget: Budget) -> Generator[Rule | TooSmall, None, None]:

@@ -1,22 +1,23 @@
 """Making a rule of literals easy to read: nothing to spare, round thresholds, and sets of values."""
 
-import math
 from dataclasses import replace
 from decimal import Decimal
-from fractions import Fraction
+from itertools import accumulate, chain
+from operator import or_
 
 import numpy as np
 
 from consistency.core.arrays import from_bits, to_bits
 from consistency.core.budget import Budget
 from consistency.core.chains import Allowed
-from consistency.core.numbers import roundest
-from consistency.core.rules import Dnf, Literal, Term, by_column
+from consistency.core.rules import Dnf, Literal, Term, tests_of
 from consistency.core.sample import Kind, Sample
 from consistency.families.shared.terms import irredundant
+from consistency.families.shared.thresholds import threshold
 from consistency.solvers import work
 
-_TIME_STEPS = (86400, 3600, 60)  # a day, an hour and a minute, in seconds
+_MOST_PASSES = 4  # over the terms, each of which changes what the others must accept
+_MISSING = -1  # among a column's levels
 
 
 def extreme(sample: Sample, rows: np.ndarray, j: int, largest: bool) -> Decimal | None:
@@ -58,25 +59,46 @@ class Tidier:
         self.budget.check(2 * work.TINY_STEP)
         return tuple(term[i] for i in irredundant([self.bits(literal) for literal in term], bad))
 
-    def polished(self, term: Term, good: int, bad: int) -> Term:
-        """A term that keeps the good rows that this one accepts, and still rejects the bad ones."""
-        literals = list(self.pruned(term, bad))
-        good &= self.bits(*literals)
-        for i, literal in enumerate(literals):
-            reads_negated = literal.negated != self.dual
-            if literal.test in ("<=", ">="):
-                literals[i] = self._rounded(literal, good, bad & self.bits(*literals[:i], *literals[i + 1 :]))
-            elif reads_negated and self._two_valued(literal.column) and len(literal.levels) == 1:
-                literals[i] = replace(literal, levels=(1 - literal.levels[0],), negated=self.dual)
-        return self.pruned(tuple(literals), bad)
+    def polished(self, term: Term, good: int, bad: int, *, value_sets: bool = False) -> Term:
+        """A term that keeps the good rows that this one accepts, and still rejects the bad ones.
+
+        A test that is made narrower may leave another with nothing to do, so this repeats until none is.
+        """
+        good &= self.bits(*term)
+        term = self.pruned(term, bad)
+        while True:
+            tests = tests_of(term, self.sample.columns)
+            for i, test in enumerate(tests):
+                if self._two_valued(test[0].column):
+                    tests[i] = tuple(map(self._by_its_value, test))
+                    continue
+                own_bad = bad & self.bits(*chain(*tests[:i], *tests[i + 1 :]))
+                if test[0].test in ("<=", ">="):
+                    tests[i] = (self._rounded(test[0], good, own_bad),)
+                elif self.allowed is Allowed.ALL and good:
+                    tests[i] = self._values(test, good, own_bad, value_sets)
+            changed = tuple(chain(*tests))
+            if len(term := self.pruned(changed, bad)) == len(changed):
+                return tuple(sorted(term, key=lambda literal: literal.column))
 
     def dnf(self, rule: Dnf, *, value_sets: bool) -> Dnf:
+        """Each term answers only for the positives that no other accepts."""
         negatives = self.all_rows ^ self.positives
         terms = self._needed([self.pruned(term, negatives) for term in rule.terms])
-        terms = self._needed([self.polished(term, self.positives, negatives) for term in terms])
+        for _ in range(_MOST_PASSES):
+            accepted = [self.bits(*term) for term in terms]
+            later, earlier = [*accumulate(reversed(accepted), or_, initial=0)][::-1], 0
+            for i, term in enumerate(terms):
+                own = self.positives & ~earlier & ~later[i + 1]
+                terms[i] = self.polished(term, own, negatives, value_sets=value_sets)
+                earlier |= self.bits(*terms[i])
+            settled = accepted == [self.bits(*term) for term in terms]
+            terms = self._needed(terms)
+            if settled:
+                break
         if not terms and self.allowed is not Allowed.ALL:
             terms = [self.polished(term, 0, negatives) for term in rule.terms]  # "false" is not a member
-        return Dnf(tuple(map(self._with_sets, terms) if value_sets else terms))
+        return Dnf(tuple(terms))
 
     def _needed(self, terms: list[Term]) -> list[Term]:
         """The terms that some positive depends on, the widest first."""
@@ -88,6 +110,12 @@ class Tidier:
         column = self.sample.columns[j]
         return self.allowed is Allowed.ALL and len(column.levels) == 2 and not column.has_missing
 
+    def _by_its_value(self, literal: Literal) -> Literal:
+        """As in "x = no" for "x ≠ yes"."""
+        if literal.negated == self.dual or len(literal.levels) != 1:
+            return literal
+        return replace(literal, levels=(1 - literal.levels[0],), negated=self.dual)
+
     def _rounded(self, literal: Literal, good: int, bad: int) -> Literal:
         """The threshold literal, moved to a round number in the gap between the good and the bad rows."""
         j, column, free = literal.column, self.sample.columns[literal.column], self.allowed is Allowed.ALL
@@ -98,32 +126,31 @@ class Tidier:
             if free and column.has_missing and (inside if literal.negated else outside) is None:
                 return Literal(j, "missing", negated=not literal.negated)
             return literal
-        negated = self.dual if free and not column.has_missing else literal.negated
-        low, high = sorted([Fraction(inside), Fraction(outside)])
-        if rising != negated:
-            return Literal(j, ">=", (), _threshold(low, high, column.unit), negated)
-        return Literal(j, "<=", (), _threshold(-high, -low, column.unit).copy_negate(), negated)
+        # A negated threshold is true on a missing cell, which then has to be said.
+        missing_matters = column.has_missing and (good | bad) & self.bits(Literal(j, "missing"))
+        negated = self.dual if free and not missing_matters else literal.negated
+        low, high = sorted([inside, outside])
+        wanted = ">=" if rising != negated else "<="
+        test, number = threshold(low, high, column.unit, wanted, either=free and not column.has_missing)
+        return Literal(j, test, (), number, rising != (test == ">="))
 
-    def _with_sets(self, term: Term) -> Term:
-        """Name the values that a column may take, where that is shorter than naming the ones it may not."""
-        result = list(term)
-        for j, own in by_column(term).items():
-            column = self.sample.columns[j]
-            if column.kind is not Kind.CATEGORICAL or self._two_valued(j) or not all(x.negated for x in own):
-                continue
-            refused = {level for literal in own for level in literal.levels}
-            rest = tuple(level for level in range(len(column.levels)) if level not in refused)
-            present = not column.has_missing or any(literal.test == "missing" for literal in own)
-            shorter = len(rest) < len(own) if self.dual else len(rest) <= len(own)
-            if present and rest and shorter:
-                result = [literal for literal in result if literal.column != j] + [Literal(j, "in", rest)]
-        return tuple(sorted(result, key=lambda literal: literal.column))
+    def _values(self, test: Term, good: int, bad: int, value_sets: bool) -> Term:
+        """Name the values that the good rows have, or refuse those of the bad ones, whichever is shorter."""
+        j = test[0].column
+        if self.sample.columns[j].kind is Kind.NUMERIC:
+            return test
+        needed, refused = self._levels(j, good), self._levels(j, bad)
+        shorter = len(needed) < len(refused) if self.dual else len(needed) <= len(refused)
+        if shorter and len(needed) == 1:
+            return (_has(j, needed[0]),)
+        if shorter and value_sets and _MISSING not in needed:
+            return (Literal(j, "in", tuple(needed)),)
+        return tuple(~_has(j, level) for level in refused)
+
+    def _levels(self, j: int, rows: int) -> list[int]:
+        cells = self.sample.cells[from_bits(rows, len(self.sample)), j]
+        return np.unique(np.fmax(cells, _MISSING)).astype(int).tolist()
 
 
-def _threshold(low: Fraction, high: Fraction, unit: str) -> Decimal:
-    """A round number in (low, high]; for dates, a whole day, hour or minute if there is one."""
-    for step in _TIME_STEPS if unit else ():
-        first, last = math.floor(low / step) + 1, math.floor(high / step)
-        if first <= last:
-            return Decimal((first + last) // 2 * step)
-    return roundest(low, high, closed=True)
+def _has(j: int, level: int) -> Literal:
+    return Literal(j, "missing") if level == _MISSING else Literal(j, "in", (level,))

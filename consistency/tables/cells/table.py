@@ -218,6 +218,15 @@ class Table:
             stored = stored._replace(type="")  # a loader makes numbers of it
         return column if stored is column.stored else replace(column, stored=stored)
 
+    def texts(self, rows: Indices) -> list[list[str]]:
+        """Some rows, as the source spells them. A column that cannot be read is left empty."""
+        columns = []
+        for j in range(len(self.names)):
+            cells = Field(len(rows)) if j in self.unreadable else self.field(j).take(rows).as_text()
+            codes = [-1] * len(rows) if cells.codes is None else cells.codes.tolist()
+            columns.append([cells.texts[code] if code >= 0 else "" for code in codes])
+        return [list(row) for row in zip(*columns, strict=True)]
+
     def place(self, row: int) -> str:
         return f"Row {row}" if self.lines is None else f"Line {self.lines[row]}"
 

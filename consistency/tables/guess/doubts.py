@@ -31,7 +31,7 @@ def doubts(sample: Sample, options: Options, from_file: bool) -> Iterator[str]:
     for column in sample.columns:
         if column.kind is Kind.CATEGORICAL:
             yield from lookalike_warnings(column.name, column.levels)
-    yield from _about_ids(sample, headless)
+    yield from map(id_warning, row_id_columns(sample, headless))
     if sample.origin.lines is not None and sample.columns[0].kind is Kind.CATEGORICAL:
         text, values = sample.text(len(sample) - 1, 0), sample.cells[:, 0]
         if _TOTAL.fullmatch(text) and np.count_nonzero(values == values[-1]) == 1:
@@ -66,18 +66,21 @@ def _mirrors_last_column(sample: Sample) -> bool:
     return varied and np.array_equal(sample.cells[:, -1], ~sample.y)
 
 
-def _about_ids(sample: Sample, headless: bool) -> Iterator[str]:
+def row_id_columns(sample: Sample, headless: bool) -> Iterator[str]:
     if len(sample) < _ROWS_FOR_ID:
         return
     head = sample.cells[:_ROWS_FOR_ID]
     varied = np.flatnonzero((head == np.floor(head)).all(axis=0) & (head[1:] != head[:-1]).all(axis=0))
     for j in varied[:_COLUMNS_SEEN].tolist():
         if _is_id(sample.columns[j], sample.cells[:, j], headless and j == 0):
-            name = sample.columns[j].name
-            yield (
-                f"Column {quoted(name)} looks like a row id, which lets a rule fit by memorising rows. "
-                f"Leave it out with --ignore {name if name.isidentifier() else quoted(name)}."
-            )
+            yield sample.columns[j].name
+
+
+def id_warning(name: str) -> str:
+    return (
+        f"Column {quoted(name)} looks like a row id, which lets a rule fit by memorising rows. "
+        f"Leave it out with --ignore {name if name.isidentifier() else quoted(name)}."
+    )
 
 
 def _is_id(column: Column, values: Floats, unnamed_first: bool) -> bool:

@@ -100,6 +100,20 @@ def against_the_rest(sample: Sample) -> Iterator[tuple[Any, Sample]]:
         yield values[code], replace(sample, y=codes == code, labels=classes.labels([code], rest), origin=told)
 
 
+def without_columns(sample: Sample, names: Sequence[str]) -> Sample:
+    if not names:
+        return sample
+    kept = [j for j, column in enumerate(sample.columns) if column.name not in names]
+    options = {**sample.origin.options, "ignore": [*sample.origin.options.get("ignore", ()), *names]}
+    return replace(
+        sample,
+        columns=tuple(sample.columns[j] for j in kept),
+        cells=sample.cells[:, kept],
+        exact={at: sample.exact[j] for at, j in enumerate(kept) if j in sample.exact},
+        origin=replace(sample.origin, options=options),
+    )
+
+
 def few(remarks: list[str], more: str) -> list[str]:
     if len(remarks) <= _MOST_REMARKS:
         return remarks

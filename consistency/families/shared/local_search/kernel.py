@@ -1,7 +1,8 @@
 """Coordinate ascent on one term: given the rest of a rule, a column's best set or interval takes one pass.
 
 A term allows some bins of each column. `passes[column]` is the bitset of the rows in those bins, and
-`widths[column]` counts the literals that say so.
+`widths[column]` counts the literals that say so. A set of values is one test, and `extras[column]` counts the
+values that it names beyond the first. Each test has a price, and so has each of those values.
 """
 
 import numpy as np
@@ -9,12 +10,12 @@ import numpy as np
 from consistency.core.arrays import Array
 from consistency.core.compiled import helper, kernel, popcount
 
-LITERAL_COST = 1e-6  # in rows, so that it only breaks ties
+_LEAST_GAIN = 5e-7  # in rows; it is less than the price that only breaks ties
 
 
 @helper
-def _best_interval(gains: Array, room: int, allowed: Array) -> tuple[float, int]:
-    """Kadane's maximum subarray, beside the best prefix and suffix. Return the gain and the literals."""
+def _best_interval(gains: Array, room: int, price: float, allowed: Array) -> tuple[float, int, int]:
+    """Kadane's maximum subarray, beside the best prefix and suffix. Return the net gain, width and extras."""
     size, missing = len(gains), gains[0]
     total = lowest = highest = span = 0.0
     after_lowest = span_start = span_end = prefix_end = 1
@@ -33,37 +34,49 @@ def _best_interval(gains: Array, room: int, allowed: Array) -> tuple[float, int]
         (total - lowest, 1, after_lowest, size),
         (span, 2, span_start, span_end),
     ):
-        gain += max(missing, 0.0) - count * LITERAL_COST
+        gain += max(missing, 0.0) - count * price
         if count <= room and gain > best:
             best, literals, start, end, with_missing = gain, count, first, stop, missing > 0
     for b in range(1, size):
         allowed[b] = start <= b < end
     allowed[0] = with_missing
-    return best, literals
+    return best, literals, 0
 
 
 @helper
-def _best_set(gains: Array, room: int, allowed: Array) -> tuple[float, int]:
-    """Refuse the bins that lose most, at a literal each, or name one. Return the gain and the literals."""
-    best, literals, top, harmful = 0.0, 0, 0, 0
+def _best_set(
+    gains: Array, room: int, price: float, value_price: float, names_many: bool, allowed: Array
+) -> tuple[float, int, int]:
+    """Refuse the bins that lose most, or name those that gain most. Return the net gain, width and extras."""
+    total, top, bottom, harmful = 0.0, 0, 0, 0
     for b in range(len(gains)):
-        harmful += gains[b] < -LITERAL_COST
+        total += gains[b]
+        harmful += gains[b] < -value_price
         top = b if gains[b] > gains[top] else top
+        bottom = b if gains[b] < gains[bottom] else bottom
     for b in range(len(gains)):
-        allowed[b] = harmful > room or gains[b] >= -LITERAL_COST
-    for _ in range(room if harmful > room else 0):
+        allowed[b] = b != bottom and (harmful > room or gains[b] >= -value_price)
+    for _ in range(room - 1 if harmful > room else 0):
         worst = top
         for b in range(len(gains)):
             worst = b if allowed[b] and gains[b] <= gains[worst] else worst
         allowed[worst] = False
+    refusing = naming = value_price - price
+    refused = named = 0
     for b in range(len(gains)):
-        best += gains[b] if allowed[b] else -LITERAL_COST
-        literals += not allowed[b]
-    if literals and gains[top] - LITERAL_COST > best:
+        refusing += gains[b] if allowed[b] else -value_price
+        refused += not allowed[b]
+        if b == top or (names_many and gains[b] > value_price):
+            naming, named = naming + gains[b] - value_price, named + 1
+    if total >= max(refusing, naming):
         for b in range(len(gains)):
-            allowed[b] = b == top
-        return gains[top] - LITERAL_COST, 1
-    return best, literals
+            allowed[b] = True
+        return total, 0, 0
+    if refusing >= naming:
+        return refusing, refused, refused - 1
+    for b in range(len(gains)):
+        allowed[b] = b == top or (names_many and gains[b] > value_price)
+    return naming, 1 if named == 1 else len(gains) - named, named - 1
 
 
 @helper
@@ -87,7 +100,10 @@ def _set_passes(codes: Array, allowed: Array, passes: Array) -> None:
         passes[w] = word
 
 
-@kernel("i8(u4[:,::1], i8[::1], b1[::1], f8[::1], u8[::1], b1[::1], u8[:,::1], i8[::1], i8, i8[::1], f8, i8)")
+@kernel(
+    "i8(u4[:,::1], i8[::1], b1[::1], f8[::1], u8[::1], b1[::1], u8[:,::1], i8[::1], i8[::1], "
+    "f8, f8[::1], b1, i8, i8[::1], f8, i8)"
+)
 def climb(
     codes: Array,
     starts: Array,
@@ -97,6 +113,10 @@ def climb(
     allowed: Array,
     passes: Array,
     widths: Array,
+    extras: Array,
+    price: float,
+    value_prices: Array,
+    names_many: bool,
     width: int,
     columns: Array,
     balance: float,
@@ -129,7 +149,7 @@ def climb(
         for i in range(count):
             scaled[i] = gains[rows[i]] * (1.0 if gains[rows[i]] > 0 else scale)
 
-        best, best_column, best_width = gained - scale * lost + LITERAL_COST / 2, -1, 0
+        best, best_column, best_width, best_extras = gained - scale * lost + _LEAST_GAIN, -1, 0, 0
         for j in columns:
             room = width - used + widths[j]
             if room < 1:
@@ -146,17 +166,20 @@ def climb(
             for i in range(end):
                 bins[code[rows[i]]] += scaled[i]
             choice = proposed[starts[j] : starts[j + 1]]
-            gain, literals = (
-                _best_interval(bins, room, choice) if numeric[j] else _best_set(bins, room, choice)
-            )
-            if gain + widths[j] * LITERAL_COST > best:
-                best, best_column, best_width = gain + widths[j] * LITERAL_COST, j, literals
+            if numeric[j]:
+                gain, literals, more = _best_interval(bins, room, price, choice)
+                gain += widths[j] * price
+            else:
+                gain, literals, more = _best_set(bins, room, price, value_prices[j], names_many, choice)
+                gain += min(1, widths[j]) * price + extras[j] * value_prices[j]
+            if gain > best:
+                best, best_column, best_width, best_extras = gain, j, literals, more
             effort += end + 2 * len(bins) + 16
         if best_column < 0:
             break
         for b in range(starts[best_column], starts[best_column + 1]):
             allowed[b] = proposed[b]
-        widths[best_column] = best_width
+        widths[best_column], extras[best_column] = best_width, best_extras
         _set_passes(codes[best_column], allowed[starts[best_column] :], passes[best_column])
         effort += len(gains)
     return effort

@@ -21,11 +21,10 @@ from consistency.core.sample import Sample
 from consistency.families.shared.background import kernels
 from consistency.families.shared.bins import Bins
 from consistency.families.shared.local_search import hill_climbing
-from consistency.families.shared.local_search.walker import Walker
+from consistency.families.shared.local_search.walker import ANY_WIDTH, Walker
 from consistency.families.shared.terms import most_chains
 
 KERNEL = "consistency.families.shared.local_search.kernel"
-_ANY_WIDTH = 1 << 40
 _NARROW_WIDTH, _NARROW_STEPS = 2, 40
 _PART_ROWS, _PART_STEPS = 6000, 150
 _CLIMBED_CELLS, _LEAST_CLIMBED_ROWS = 4_000_000, 200
@@ -34,7 +33,7 @@ _RESTART_STEPS = 1000  # so many without a gain, and the second walker starts af
 
 
 def few_errors(
-    sample: Sample, weights: Floats, budget: Budget, k: int, w: int = _ANY_WIDTH
+    sample: Sample, weights: Floats, budget: Budget, k: int, w: int = ANY_WIDTH
 ) -> Iterator[Dnf | None]:
     rng, best = budget.rng(), Dnf(())
     gains = np.where(sample.y, weights, -weights)

@@ -6,6 +6,7 @@ what the others leave, until none changes. A worse rule is accepted now and then
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +16,8 @@ from consistency.core.rules import Dnf, Literal, by_column
 from consistency.families.shared.bins import Bins
 from consistency.solvers import work
 
+ANY_WIDTH = 1 << 40
+TIE_PRICE = 1e-6  # in rows, so that it only breaks ties
 _MOST_MOVES = 200  # in one climb
 _MOST_ROUNDS = 10  # of climbs over all the terms
 _TOLERANCE = 1e-9
@@ -29,13 +32,22 @@ _SEED_SHARE = 0.1  # of the missed positives, at most, for which the seed row co
 _MOST_FREED_COLUMNS = 2
 
 
+class Prices(NamedTuple):
+    """In rows: for a test, and by column for each further value in a set."""
+
+    test: float
+    values: Floats
+    names_many: bool  # whether a set may be priced by the values inside it; otherwise only one value may
+
+
 @dataclass(frozen=True, eq=False)
-class _Term:
-    """The kernel's `allowed`, `passes` and `widths`, and the bitset of the rows that the term accepts."""
+class Draft:
+    """A term: the kernel's arrays of these names, and the bitset of the rows that it accepts."""
 
     allowed: Array
     passes: Array
     widths: Array
+    extras: Array
     rows: Array
 
 
@@ -58,11 +70,12 @@ class Walker:
         self._all_rows = to_words(np.ones(len(gains), bool))
         self._noise = rng.exponential(size=2 * len(gains))
         passes = np.tile(self._all_rows, (len(self._columns), 1))
-        self._true = _Term(
-            np.ones(bins.starts[-1], bool), passes, np.zeros_like(self._columns), self._all_rows
-        )
-        self._terms: list[_Term] = []
-        self._best: list[_Term] = []
+        no_tests = np.zeros_like(self._columns)
+        self._true = Draft(np.ones(bins.starts[-1], bool), passes, no_tests, no_tests, self._all_rows)
+        self._weighed = to_words(gains != 0)
+        self._prices = Prices(TIE_PRICE, np.full(len(self._columns), TIE_PRICE), names_many=False)
+        self._terms: list[Draft] = []
+        self._best: list[Draft] = []
         self._value = self.best_value = 0.0
         self.work = 0.0  # in estimated seconds
 
@@ -73,16 +86,20 @@ class Walker:
             for j, own in by_column(literals).items():
                 term.allowed[self._bins.of(j)] = allowed = self._bins.allowed_by(j, own)
                 term.passes[j], term.widths[j] = to_words(allowed[self._bins.codes[j]]), len(own)
+                term.extras[j] = 0 if self._bins.numeric[j] else len(own) - 1
             terms.append(self._freed(term, []))
         self._value = -np.inf
         self._consider(terms)
 
     def best_rule(self) -> Dnf:
-        def literals(term: _Term) -> Iterator[Literal]:
+        return self.rule_of(self._best)
+
+    def rule_of(self, terms: Sequence[Draft]) -> Dnf:
+        def literals(term: Draft) -> Iterator[Literal]:
             for j in np.flatnonzero(term.widths).tolist():
                 yield from self._bins.literals(j, term.allowed[self._bins.of(j)])
 
-        return Dnf(tuple(tuple(literals(term)) for term in self._best))
+        return Dnf(tuple(tuple(literals(term)) for term in terms))
 
     def step(self) -> None:
         rng, others = self._rng, list(self._terms)
@@ -106,7 +123,7 @@ class Walker:
             new = self._climbed(self._freed(old, freed), others, biased, some)
         self._consider([*others, self._climbed(new, others, noisy, self._columns)])
 
-    def _grown(self, others: list[_Term], gains: Floats, first_columns: Indices) -> _Term:
+    def _grown(self, others: list[Draft], gains: Floats, first_columns: Indices) -> Draft:
         """A new term, drawn towards a positive that the rule misses."""
         rng, term = self._rng, self._true
         missed = np.flatnonzero((gains > 0) & ~from_words(self._union(self._terms), len(gains)))
@@ -117,23 +134,32 @@ class Walker:
             term = self._climbed(term, others, gains, columns, balance, int(rng.integers(*moves)))
         return term
 
-    def _consider(self, terms: list[_Term]) -> None:
+    def _consider(self, terms: list[Draft]) -> None:
         """Climb with each term in turn until a whole round changes nothing, and accept the rule or not."""
         settled = 0
         for _ in range(_MOST_ROUNDS * len(terms)):
             old, *others = terms
             new = self._climbed(old, others, self._gains, self._columns)
             settled = settled + 1 if np.array_equal(new.rows, old.rows) else 1
-            terms = [*others, new] if (new.rows & ~self._union(others)).any() else others
+            terms = [*others, new] if self._is_worth_having(new, others) else others
             if settled >= len(terms):
                 break
-        value = float(self._gains[from_words(self._union(terms), len(self._gains))].sum())
+        value = self._value_of(terms)
         if value >= self._value - _TEMPERATURE * self._rng.exponential():
             self._terms, self._value = terms, value
         if value > self.best_value + _TOLERANCE:
             self._best, self.best_value = terms, value
 
-    def _union(self, terms: Sequence[_Term]) -> Array:
+    def _is_worth_having(self, term: Draft, others: Sequence[Draft]) -> bool:
+        return bool((term.rows & ~self._union(others)).any())
+
+    def _value_of(self, terms: list[Draft]) -> float:
+        return self._gain_of(self._union(terms))
+
+    def _gain_of(self, rows: Array) -> float:
+        return float(self._gains @ from_words(rows, len(self._gains)))
+
+    def _union(self, terms: Sequence[Draft]) -> Array:
         rows = np.zeros_like(self._all_rows)
         for term in terms:
             rows |= term.rows
@@ -141,26 +167,30 @@ class Walker:
 
     def _climbed(
         self,
-        term: _Term,
-        others: Sequence[_Term],
+        term: Draft,
+        others: Sequence[Draft],
         gains: Floats,
         columns: Indices,
         balance: float = 0.0,
         moves: int = _MOST_MOVES,
-    ) -> _Term:
-        allowed, passes, widths = term.allowed.copy(), term.passes.copy(), term.widths.copy()
+    ) -> Draft:
+        arrays = allowed, passes, widths, extras = _copies(term)
         self._budget.check(0)  # the caller counts the work, since two walkers do theirs at once
         table = self._bins.codes, self._bins.starts, self._bins.numeric
-        open_rows = self._all_rows & ~self._union(others)
+        open_rows = self._weighed & ~self._union(others)
         cells = self._climb(
-            *table, gains, open_rows, allowed, passes, widths, self._w, columns, balance, moves
+            *table, gains, open_rows, *arrays, *self._prices, self._w, columns, balance, moves
         )
         self.work += work.TINY_STEP * (2 + len(others) / 8) + cells * work.CELL
-        return _Term(allowed, passes, widths, np.bitwise_and.reduce(passes))
+        return Draft(allowed, passes, widths, extras, np.bitwise_and.reduce(passes))
 
-    def _freed(self, term: _Term, columns: Sequence[int] | Indices) -> _Term:
+    def _freed(self, term: Draft, columns: Sequence[int] | Indices) -> Draft:
         """A copy of the term without its tests on these columns."""
-        allowed, passes, widths = term.allowed.copy(), term.passes.copy(), term.widths.copy()
+        allowed, passes, widths, extras = _copies(term)
         for j in columns:
-            allowed[self._bins.of(j)], passes[j], widths[j] = True, self._all_rows, 0
-        return _Term(allowed, passes, widths, np.bitwise_and.reduce(passes))
+            allowed[self._bins.of(j)], passes[j], widths[j], extras[j] = True, self._all_rows, 0, 0
+        return Draft(allowed, passes, widths, extras, np.bitwise_and.reduce(passes))
+
+
+def _copies(term: Draft) -> tuple[Array, Array, Array, Array]:
+    return term.allowed.copy(), term.passes.copy(), term.widths.copy(), term.extras.copy()

@@ -7,6 +7,7 @@ family may add its own.
 from collections.abc import Generator
 from contextlib import closing
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
@@ -24,11 +25,12 @@ from consistency.solvers import work
 
 
 def bounds(
-    family: Family, sample: Sample, budget: Budget, most: int | None = None
+    family: Family, sample: Sample, budget: Budget, most: int | None = None, start: Rule | None = None
 ) -> Generator[Rule | Lower | None, None, None]:
     """Yield rules with ever cheaper errors, ever higher bounds, and None between turns, until they meet.
 
-    Given `most`, stop as soon as it is known whether some member's errors cost no more than that.
+    Given `most`, stop as soon as it is known whether some member's errors cost no more than that. `start` is
+    a member to begin with.
     """
     certain, rows, costs = merged(family, sample, budget)
     yield Lower(certain, dict)
@@ -38,8 +40,9 @@ def bounds(
     primal, sample = replace(family, dual=False), solving.labels_for(family, sample)
     too_much = int(costs.sum()) + 1
     progress = Progress(sample.take(rows), costs, too_much if most is None else most - certain + 1, too_much)
+    progress.is_warm = start is not None
     with closing(_findings(primal, sample, progress, budget)) as findings:
-        for found in findings:
+        for found in chain([solving.oriented(family, start)] if start else [], findings):
             if isinstance(found, Lower) and found.bound > progress.lower:
                 progress.lower = found.bound
                 yield Lower(certain + found.bound, found.evidence)

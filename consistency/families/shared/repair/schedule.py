@@ -54,7 +54,7 @@ class Schedule:
         self.progress, self.budget, self.start = progress, budget, budget.now()
         self.local_search, self.conflicts = _Entry(local_search), _Entry(self._held_back(conflicts))
         self.own = [_Entry(search, min(_TRIAL_SECONDS, _TRIAL_PART * budget.remaining)) for search in own]
-        self.improved = 0.0  # the local search's time at the last better rule
+        self.improved = -math.inf if progress.is_warm else 0.0  # the local search's time at its last gain
         self.failures: list[SolverFailure] = []
 
     def findings(self) -> Generator[Rule | Lower | None, None, None]:
@@ -69,7 +69,7 @@ class Schedule:
             ]
             for found in race(searches, self.budget, round_robin):
                 yield found
-                if self.progress.upper < upper:
+                if self.progress.upper < upper and not self.progress.is_warm:
                     upper, self.improved = self.progress.upper, self.local_search.spent
                 if all(entry.ended for entry in from_below):
                     raise (
