@@ -7,18 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from consistency.cli.main import run
-
 CASES = Path(__file__).parent / "cases"
-
-
-@pytest.fixture
-def cli(capsys):
-    def call(line):
-        code = run(shlex.split(line))
-        return code, *capsys.readouterr()
-
-    return call
 
 
 @pytest.mark.parametrize(

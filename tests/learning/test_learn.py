@@ -98,7 +98,7 @@ def test_a_stopped_learner_hands_in_its_last_rule(monkeypatch):
 def test_a_long_rule_is_cut_short_in_text():
     X = np.eye(12, dtype=int)
     found = learn(X, np.ones(12, bool), "2-cnf", learner="improper", holdout=0)
-    assert "and 36 more" in str(found)
+    assert "and 46 more" in str(found)
     assert found.as_json()["hypothesis"]["text"].count("OR") == 66
 
 

@@ -89,6 +89,8 @@ def test_repair_agrees_with_brute_force(spec, tmp_path):
         for i, row in enumerate(table.rows):
             assert i in answer.drop_rows or read_aloud(str(answer.hypothesis), row) == table.y[i]
         assert "OPTIMAL" in str(answer)
+        for rule in () if spec.endswith(("columns", "parity")) else shorter_rules(answer.hypothesis.rule):
+            assert (rule.accepts(answer.sample) != table.y).sum() > best, (table, answer.hypothesis)
         answer.certificate.save(tmp_path / "c.json")
         certificate = consistency.Certificate.load(tmp_path / "c.json")
         assert consistency.verify(certificate, table.rows, table.y).lower == best

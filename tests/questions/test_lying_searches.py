@@ -96,11 +96,11 @@ def test_a_wrong_rule_or_a_false_refutation(spec, kind, monkeypatch):
 def test_a_bound_that_is_too_high(spec, monkeypatch):
     honest, rng = repair.bounds, random.Random(spec)
 
-    def inflated(*arguments):
-        for found in honest(*arguments):
+    def inflated(*arguments, **keywords):
+        for found in honest(*arguments, **keywords):
             yield Lower(found.bound + 1, found.evidence) if isinstance(found, Lower) else found
 
-    def invented(family, sample, budget):
+    def invented(family, sample, budget, start):
         conflict = {"rows": sample.row_ids[:2].tolist(), "kind": "contradiction"}
         tree = [{"conflicts": [0], "duals": [9 * DUAL_SCALE]}]
         yield Lower(len(sample), lambda: {"conflicts": [conflict], "tree": tree})

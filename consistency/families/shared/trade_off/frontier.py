@@ -44,6 +44,9 @@ class Frontier(Walker):
         """The best rule at the present price."""
         return self._best
 
+    def leader_errors(self) -> float:
+        return self.errors(self._entry(self._best))
+
     def priced_merit(self) -> float:
         """The leader's errors and charges, negated, so that two sides can be compared."""
         return self.best_value - self._missed

@@ -97,8 +97,9 @@ class Path:
             frontier.eliminate_backwards(before)
 
     def _all_fit(self) -> bool:
-        best = (self._best(position, MOST_TESTS) for position in range(FOLDS + 1))
-        return all(frontier.errors(entry) < _TOLERANCE for _, frontier, entry in best)
+        """Only leaders count. A rule that was met in passing may have tests to spare."""
+        by_position = zip(*self._frontiers.values(), strict=True)
+        return all(any(own.leader_errors() < _TOLERANCE for own in sides) for sides in by_position)
 
     def _best(self, position: int, tests: int) -> tuple[bool, Frontier, Entry]:
         options = [

@@ -1,0 +1,75 @@
+import csv
+import json
+import sqlite3
+from pathlib import Path
+
+import pytest
+
+from consistency.questions import audit
+
+WRONG = {11: "=cmd|calc", 150: "two\nlines, quoted"}
+
+
+@pytest.fixture(autouse=True)
+def loans(monkeypatch, in_scratch_folder):
+    monkeypatch.setattr(audit, "_BOUNDS_SECONDS", 0.3)
+    with open("loans.csv", "w", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(["id", "income", "note", "status"])
+        for i in range(200):
+            income = i * 37 % 100
+            status = "bad" if (income < 30) != (i in WRONG) else "good"
+            writer.writerow([f"{i:05}", f"{income}.50", WRONG.get(i, ""), status])
+
+
+def flagged():
+    with open("rows.csv", newline="") as file:
+        return sorted(csv.reader(file))
+
+
+@pytest.mark.parametrize(
+    "command", ["audit loans.csv", "repair loans.csv --class 1-term-1-dnf --positive bad"]
+)
+def test_flagged_rows_have_their_own_cells(command, cli):
+    assert cli(f"{command} --ignore note --flagged rows.csv")[0] == 0
+    assert flagged() == [
+        ["13", "00011", "7.50", "'=cmd|calc", "good", "bad", "income ≤ 30"],
+        ["152", "00150", "50.50", "two\nlines, quoted", "bad", "good", "no term holds"],
+        ["line", "id", "income", "note", "status", "rule_label", "term"],
+    ]
+
+
+def test_flagged_rows_never_replace_the_table(cli):
+    before = Path("loans.csv").read_bytes()
+    assert cli("audit loans.csv --flagged loans.csv")[0] == 2
+    assert Path("loans.csv").read_bytes() == before
+
+
+def test_every_output_of_an_audit(cli):
+    outputs = "--certificate c.json --plot p.svg --report r.html --as sql --dialect sqlite"
+    code, out, _ = cli(f"audit loans.csv --ignore note --json {outputs}")
+    found = json.loads(out)
+    assert (code, found["finding"], found["baseline_errors"], found["errors"]) == (0, "near", 60, 2)
+    assert (sorted(found["suspect_rows"]), found["set_aside"]) == (list(WRONG), ["id"])
+    assert found["rules"][1] == found["rules"][1] | {"positive": ["bad"], "tests": 1, "lower": 2, "upper": 2}
+    assert "is 2" in cli("verify c.json loans.csv")[1]
+    says = cli("predict c.json loans.csv")[1].split()[1:]
+    assert says == ["bad" if i * 37 % 100 < 30 else "good" for i in range(200)]
+    query = f"SELECT income FROM (SELECT 29.5 AS income UNION SELECT 30.5) WHERE {found['hypothesis']['sql']}"
+    assert sqlite3.connect(":memory:").execute(query).fetchall() == [(29.5,)]
+    assert "held-out" in Path("p.svg").read_text() and "recommended" in Path("r.html").read_text()
+
+
+def test_a_no_on_a_noisy_table_points_to_audit(cli):
+    code, out, _ = cli("check loans.csv --class conjunction --columns income")
+    assert code == 1 and "consistency audit loans.csv --columns income" in out
+
+
+def test_the_text_has_the_shortest_rule_and_code_has_the_first(cli):
+    Path("t.csv").write_text(
+        "a,b,c,y\n" + "".join(f"{i & 1},{i >> 1 & 1},{i >> 2},{int(i > 4)}\n" for i in range(8))
+    )
+    classes = "--class 2-dnf --class 2-cnf"
+    assert "a = 1 OR b = 1" in cli(f"check t.csv {classes}")[1]
+    _, out, err = cli(f"check t.csv {classes} --as latex")
+    assert out.count("text{c}") == 2 and "--class 2-cnf" in err
