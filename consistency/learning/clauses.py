@@ -1,13 +1,9 @@
-"""Many narrow clauses as arrays of literal numbers, and their elimination on bitsets of rows.
+"""Many narrow clauses in little memory: those that differ only in one literal share a bitset."""
 
-Clauses of one width are numbered in colex order. Those whose last literal is t are then a run: the first
-C(t, width − 1) clauses of the width below, each with t added.
-"""
-
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,48 +14,145 @@ from consistency.core.errors import InputError
 from consistency.core.rules import Cnf, Dnf, Literal, Term
 from consistency.core.sample import Cells
 
-_HEAD = 2  # Every candidate is tested on this many 64-row words. Few survive them to be tested on the rest.
-_BLOCK_WORDS = 1 << 15  # A block of bitsets of this size stays in the cache.
-_BLOCK_CLAUSES = 1 << 19
+CACHE_WORDS = 1 << 15  # a block of bitsets of this size stays in the cache
+_TRANSPOSED_CELLS = 1 << 22
+
+
+def set_bits(words: Array) -> tuple[Indices, Indices]:
+    """The row and the position of each bit that is set in a matrix of words, in order."""
+    at = np.flatnonzero(words)
+    bits = np.flatnonzero(from_words(words.ravel()[at], 64 * len(at)))
+    return np.divmod(64 * at[bits >> 6] + (bits & 63), 64 * words.shape[1])
+
+
+def count_bits(words: Array) -> int:
+    return int(np.bitwise_count(words).sum(dtype=np.int64))
+
+
+def transposed(words: Array, size: int) -> Array:
+    """From bitsets of `size` bits, one bitset for each position."""
+    parts = blocks(words.shape[1], 64 * len(words), _TRANSPOSED_CELLS)
+    bits = (np.unpackbits(words[:, part].copy().view(np.uint8), axis=1, bitorder="little") for part in parts)
+    return np.concatenate([to_words(np.ascontiguousarray(part.T)) for part in bits])[:size]
+
+
+def in_all(bitsets: Array, numbers: Array, start: Array) -> Array:
+    """For each row of numbers, the bits of `start` that all the bitsets with those numbers have too."""
+    if not numbers.shape[1]:
+        return np.tile(start, (len(numbers), 1))
+    common = bitsets.take(numbers[:, 0], axis=0) & start
+    for column in numbers.T[1:]:
+        common &= bitsets.take(column, axis=0)
+    return common
+
+
+class Group(NamedTuple):
+    """Clauses of one width. Each is a row of `stems`, with one more literal from that row's `tips`."""
+
+    stems: Array  # numbers of literals
+    tips: Array  # bitsets of literals
+
+    def listed(self) -> Array:
+        """A row for each clause, with the tip first."""
+        stems, tips = set_bits(self.tips)
+        return np.column_stack([tips, self.stems[stems]])
+
+    def without_empty_rows(self) -> "Group":
+        kept = np.flatnonzero(np.bitwise_or.reduce(self.tips, axis=1))
+        return Group(self.stems[kept], self.tips[kept])
 
 
 @dataclass(frozen=True, eq=False)
 class Clauses:
-    """Each group holds the clauses of one width, a row each, as positions in `literals`."""
+    """The groups go by rising width. In a listed clause, the literals come in the order of their `places`."""
 
     literals: tuple[Literal, ...]
-    groups: tuple[Array, ...]
+    places: Indices
+    groups: tuple[Group, ...]
+    has_empty_clause: bool = False
 
-    def __len__(self) -> int:
-        return sum(map(len, self.groups))
+    @cached_property
+    def size(self) -> int:
+        return self.has_empty_clause + sum(count_bits(group.tips) for group in self.groups)
 
     @cached_property
     def used(self) -> list[int]:
-        seen = np.zeros(len(self.literals), bool)
-        for group in self.groups:
-            seen[group.ravel()] = True
-        return np.flatnonzero(seen).tolist()
+        seen = np.zeros(len(self.literals) + 64, bool)
+        for stems, tips in self.groups:
+            seen[stems.ravel()] = True
+            seen[set_bits(np.bitwise_or.reduce(tips, axis=0, keepdims=True))[1]] = True
+        return sorted(np.flatnonzero(seen).tolist(), key=self.places.__getitem__)
 
-    def unpack(self, negate: bool) -> tuple[Term, ...]:
-        literals = [~literal if negate else literal for literal in self.literals]
-        return tuple(tuple(literals[i] for i in row) for group in self.groups for row in group.tolist())
+    def _spelled(self, negate: bool) -> list[Literal]:
+        """The literals, by place."""
+        in_order = (self.literals[i] for i in np.argsort(self.places).tolist())
+        return [~literal if negate else literal for literal in in_order]
 
-    def satisfied(self, table: Cells, budget: Budget | None = None) -> Bools:
-        everyone = to_words(np.ones(len(table), bool))
-        false = np.zeros((len(self.literals), len(everyone)), everyone.dtype)
+    def _by_place(self) -> Iterator[Array]:
+        if self.has_empty_clause:
+            yield np.zeros((1, 0), np.intp)
+        for stems, tips in self.groups:
+            for part in blocks(len(tips), tips.shape[1], CACHE_WORDS):
+                yield np.sort(self.places[Group(stems[part], tips[part]).listed()], axis=1)
+
+    def one_by_one(self, negate: bool) -> Iterator[Term]:
+        literals = self._spelled(negate)
+        for part in self._by_place():
+            yield from (tuple(literals[i] for i in clause) for clause in map(np.ndarray.tolist, part))
+
+    def unpacked(self, negate: bool) -> tuple[Term, ...]:
+        """All the clauses, by width and then by their literals."""
+        if self.size > limits.CLAUSES:
+            raise InputError(
+                f"The rule has {self.size:,} parts, and at most {limits.CLAUSES:,} can be written out. "
+                "In Python, its `parts()` gives them one at a time."
+            )
+        by_width: dict[int, list[Array]] = {}
+        for part in self._by_place():
+            by_width.setdefault(part.shape[1], []).append(part)
+        literals, listed = self._spelled(negate), list[Term]()
+        for clauses in map(np.concatenate, by_width.values()):
+            clauses = clauses[np.lexsort(clauses.T[::-1])] if clauses.size else clauses
+            listed += [tuple(literals[i] for i in clause) for clause in clauses.tolist()]
+        return tuple(listed)
+
+    def satisfied(self, table: Cells, budget: Budget) -> Bools:
+        """Each block is tested clause by clause, or else row by row if its stems are seldom false."""
+        unbroken = to_words(np.full(len(table), not self.has_empty_clause))
+        false = np.zeros((max(1, len(self.literals)), len(unbroken)), unbroken.dtype)
+        table, false_by_row = table.by_columns(), None
         for i in self.used:
             false[i] = to_words(~self.literals[i].holds(table))
-        broken = np.zeros_like(everyone)
         for group in self.groups:
-            if not group.shape[1] and len(group):
-                return np.zeros(len(table), bool)
-            for block in blocks(len(group), len(everyone), _BLOCK_WORDS):
-                if budget:
-                    budget.check()
-                broken |= np.bitwise_or.reduce(_breaking(false, group[block]), axis=0)
-                if np.array_equal(broken, everyone):
+            for part in blocks(len(group.stems), len(unbroken), CACHE_WORDS):
+                budget.check()
+                if not unbroken.any():
                     break
-        return ~from_words(broken, len(table))
+                at_risk, tips = in_all(false, group.stems[part], unbroken), group.tips[part]
+                if count_bits(tips) * len(unbroken) <= count_bits(at_risk) * tips.shape[1]:
+                    unbroken &= ~_broken_by_clause(at_risk, tips, false)
+                    continue
+                false_by_row = transposed(false, len(table)) if false_by_row is None else false_by_row
+                unbroken &= ~to_words(_broken_by_row(at_risk, tips, false_by_row))
+        return from_words(unbroken, len(table))
+
+
+def _broken_by_clause(at_risk: Array, tips: Array, false: Array) -> Array:
+    broken = np.zeros(false.shape[1], false.dtype)
+    stems, literals = set_bits(tips)
+    for part in blocks(len(stems), len(broken), CACHE_WORDS):
+        both = at_risk.take(stems[part], axis=0) & false.take(literals[part], axis=0)
+        broken |= np.bitwise_or.reduce(both, axis=0)
+    return broken
+
+
+def _broken_by_row(at_risk: Array, tips: Array, false_by_row: Array) -> Bools:
+    broken = np.zeros(len(false_by_row), bool)
+    stems, rows = set_bits(at_risk)
+    for part in blocks(len(stems), tips.shape[1], CACHE_WORDS):
+        both = tips.take(stems[part], axis=0) & false_by_row[rows[part], : tips.shape[1]]
+        broken[rows[part][np.bitwise_or.reduce(both, axis=1) != 0]] = True
+    return broken
 
 
 class _Packed:
@@ -72,10 +165,10 @@ class PackedCnf(_Packed, Cnf):
 
     @cached_property
     def clauses(self) -> tuple[Term, ...]:
-        return self.packed.unpack(negate=False)
+        return self.packed.unpacked(negate=False)
 
     def accepts(self, table: Cells) -> Bools:
-        return self.packed.satisfied(table)
+        return self.packed.satisfied(table, Budget())
 
 
 class PackedDnf(_Packed, Dnf):
@@ -83,107 +176,7 @@ class PackedDnf(_Packed, Dnf):
 
     @cached_property
     def terms(self) -> tuple[Term, ...]:
-        return self.packed.unpack(negate=True)
+        return self.packed.unpacked(negate=True)
 
     def accepts(self, table: Cells) -> Bools:
-        return ~self.packed.satisfied(table)
-
-
-def check_candidates(literals: int, width: int) -> None:
-    total = 0
-    for size in range(1, min(width, literals) + 1):
-        total += math.comb(literals, size)
-        if total > limits.CLAUSES:
-            raise InputError(
-                f"Elimination over {literals:,} literals, up to {width:,} at a time, has {total:,} "
-                f"candidates or more; the limit is {limits.CLAUSES:,}. Use a smaller k or fewer columns "
-                "(a numeric column gives two literals per value), or `check`, which lists no candidates."
-            )
-
-
-def _breaking(false: Array, clauses: Array) -> Array:
-    """For each clause, the rows on which all of its literals are false."""
-    rows = false.take(clauses[:, 0], axis=0)
-    for position in range(1, clauses.shape[1]):
-        rows &= false.take(clauses[:, position], axis=0)
-    return rows
-
-
-def _unbroken(false: Array, clauses: Array, budget: Budget) -> Indices:
-    """Which clauses no row breaks, in rounds of about four times as many rows as the round before."""
-    left, start = np.arange(len(clauses)), 0
-    while len(left) and start < false.shape[1]:
-        words = np.ascontiguousarray(false[:, start : 4 * start + 8])
-        broken = np.empty(len(left), bool)
-        for block in blocks(len(left), words.shape[1], _BLOCK_WORDS):
-            budget.check()
-            broken[block] = np.bitwise_or.reduce(_breaking(words, clauses[left[block]]), axis=1)
-        left, start = left[~broken], start + words.shape[1]
-    return left
-
-
-def _ranks(clauses: Array, binomials: Sequence[Indices]) -> Indices:
-    """Each clause's position in colex order, by the combinatorial number system."""
-    total = np.zeros(len(clauses), np.intp)
-    for position in range(clauses.shape[1]):
-        total += binomials[position + 1][clauses[:, position]]
-    return total
-
-
-def _with_last(prefixes: Array, last: Array) -> Array:
-    return np.column_stack([prefixes, last.astype(prefixes.dtype)])
-
-
-def surviving(false: Array, stronger: Indices, width: int, budget: Budget) -> Iterator[Array]:
-    """Width by width from 1, the clauses that no row breaks and no other such clause subsumes.
-
-    `false[i]` is the bitset of rows on which literal i is false. `stronger[i]` lists literals that imply it,
-    padded with −1.
-    """
-    count = len(false)
-    prefixes = np.zeros((1, 0), np.min_scalar_type(count))
-    heads = np.full((min(_HEAD, false.shape[1]), 1), np.iinfo(np.uint64).max, np.uint64)
-    below, binomials = np.zeros(1, bool), [np.ones(count + 1, np.intp)]
-    for size in range(1, min(width, count) + 1):
-        binomials.append(np.concatenate([[0], np.cumsum(binomials[-1])[:-1]]))
-        starts, runs = binomials[size], binomials[size - 1]
-        alive = np.empty(starts[count], bool)
-        for t in range(size - 1, count):
-            budget.check()
-            hit = np.bitwise_or.reduce(heads[:, : runs[t]] & false[t, :_HEAD, None], axis=0)
-            np.equal(hit, 0, out=alive[starts[t] : starts[t + 1]])
-        found = [np.zeros((0, size), prefixes.dtype)]
-        for block in blocks(len(alive), 1, _BLOCK_CLAUSES):
-            at = np.flatnonzero(alive[block]) + block.start
-            last = np.searchsorted(starts, at, side="right") - 1
-            clauses = _with_last(prefixes[at - starts[last]], last)
-            # A clause that contains a surviving one survives too, but is subsumed, so it is not tested.
-            for position in range(size):
-                new = ~below[_ranks(np.delete(clauses, position, axis=1), binomials)]
-                at, clauses = at[new], clauses[new]
-            kept = _unbroken(false[:, _HEAD:], clauses, budget)
-            alive[at] = False
-            alive[at[kept]] = True
-            found.append(clauses[kept])
-        yield _strongest(np.concatenate(found), stronger, alive, binomials, budget)
-        if size == width or alive.all():
-            return
-        last = np.repeat(np.arange(count), runs[:count])
-        parents = np.arange(len(alive)) - starts[last]
-        prefixes, heads = _with_last(prefixes[parents], last), heads[:, parents] & false[last, :_HEAD].T
-        heads, below = np.ascontiguousarray(heads), alive
-
-
-def _strongest(
-    clauses: Array, stronger: Indices, alive: Bools, binomials: Sequence[Indices], budget: Budget
-) -> Array:
-    """Drop each clause that also survives with a stronger literal in the place of one of its own."""
-    for position in range(clauses.shape[1]):
-        for slot in stronger.T:
-            budget.check()
-            at = np.flatnonzero(slot[clauses[:, position]] >= 0)
-            changed = clauses[at]
-            changed[:, position] = slot[changed[:, position]]
-            changed.sort(axis=1)
-            clauses = np.delete(clauses, at[alive[_ranks(changed, binomials)]], axis=0)
-    return clauses[np.lexsort(clauses.T[::-1])]
+        return ~self.packed.satisfied(table, Budget())

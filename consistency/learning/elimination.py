@@ -2,15 +2,16 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Unpack, overload
 
 import numpy as np
 
 from consistency.answers import Hypothesis
 from consistency.core import limits
-from consistency.core.arrays import to_words
+from consistency.core.arrays import Array, Indices, to_words
 from consistency.core.budget import Budget
 from consistency.core.chains import Allowed
 from consistency.core.errors import InputError, quoted
@@ -20,8 +21,9 @@ from consistency.core.sample import Column, Sample
 from consistency.families import FAMILIES, Family
 from consistency.families.protocol import ClauseForm
 from consistency.keywords import keywords
-from consistency.learning.clauses import Clauses, PackedCnf, PackedDnf, check_candidates, surviving
-from consistency.learning.literals import candidates, chain_of, implications, without_tautologies
+from consistency.learning.clauses import Clauses, Group, PackedCnf, PackedDnf
+from consistency.learning.literals import candidates, chain_of, implications, tautologies
+from consistency.learning.survivors import Sieve, check_candidates, remove
 from consistency.questions.asking import label_and_class
 from consistency.tables import Flags, as_sample
 
@@ -52,7 +54,11 @@ class Eliminated(Hypothesis):
     @property
     def size(self) -> int:
         """The number of clauses, or terms, that no other subsumes."""
-        return len(self.rule.packed)
+        return self.rule.packed.size
+
+    def parts(self) -> Iterator[Term]:
+        """The clauses or terms one at a time, narrowest first, however many there are."""
+        return self.rule.packed.one_by_one(negate=isinstance(self.rule, Dnf))
 
     def __repr__(self) -> str:
         return f"<Eliminated: {self.concept_class} of size {self.size:,}, fits={self.fits}>"
@@ -75,7 +81,8 @@ def eliminate(X: Any, y: Any = None, concept_class: str | None = None, **flags: 
     Returns
     -------
     Eliminated
-        A hypothesis with `fits`, `wrong_rows` and `size`. If it does not fit, no member of the class does.
+        A hypothesis with `fits`, `wrong_rows`, `size` and `parts()`. If it does not fit, no member of the
+        class does.
 
     Raises
     ------
@@ -104,24 +111,49 @@ def eliminate_within(sample: Sample, family: Family, budget: Budget) -> Eliminat
 
 def _tightest(sample: Sample, width: int, allowed: Allowed, budget: Budget) -> Clauses:
     if not sample.positives and allowed is Allowed.ALL:
-        return Clauses((), (np.zeros((1, 0), np.intp),))  # The empty clause subsumes all the others.
+        return Clauses((), np.zeros(0, np.intp), (), has_empty_clause=True)  # which subsumes all the others
     literals = candidates(sample, sample.y, allowed, width, budget)
     width = min(width, len(set(map(chain_of, literals))))
     if all(len(column.levels) == 2 and not column.has_missing for column in sample.columns):
         width = min(width, len(sample.columns))
     check_candidates(len(literals), width)
-    # In a random order, the first few rows break most of the clauses that any row does.
+    check_expansion(sample, math.ceil(len(literals) / 4), 1)
+    false = _false_on_positives(sample, literals, budget)
+    places = np.argsort(-np.bitwise_count(false).sum(axis=1, dtype=np.int64), kind="stable")
+    numbers = np.append(np.argsort(places), -1)  # the padding of `implications` stays −1
+    stronger = numbers[implications(literals)[places]]
+    literals = [literals[place] for place in places.tolist()]
+    sieve, groups = Sieve(false[places], sample.positives, budget), []
+    on = np.array([literal.column for literal in literals], np.intp)
+    for same_width in sieve.widths(width):
+        for group in same_width:
+            if stronger.size:
+                remove(group, partial(sieve.has_stronger, stronger=stronger))
+            if allowed is Allowed.ALL:
+                _remove_tautologies(group, literals, on, sample.columns)
+            groups.append(group.without_empty_rows())
+        same_width.clear()
+    return Clauses(tuple(literals), places, tuple(group for group in groups if len(group.stems)))
+
+
+def _false_on_positives(sample: Sample, literals: Sequence[Literal], budget: Budget) -> Array:
+    """In a random order, the first few rows break most of the clauses that any row does."""
     positives = sample.take(np.random.default_rng(0).permutation(np.flatnonzero(sample.y)))
     positives = replace(positives, cells=np.asfortranarray(positives.cells))
-    check_expansion(sample, math.ceil(len(literals) / 8), 1)
     false = np.zeros((len(literals), max(1, math.ceil(len(positives) / 64))), np.uint64)
     for i, literal in enumerate(literals):
         budget.check()
         false[i] = to_words(~literal.holds(positives))
-    groups = tuple(surviving(false, implications(literals), width, budget))
-    if allowed is Allowed.ALL:
-        groups = tuple(without_tautologies(group, literals, sample.columns) for group in groups)
-    return Clauses(tuple(literals), groups)
+    return false
+
+
+def _remove_tautologies(
+    group: Group, literals: list[Literal], on: Indices, columns: Sequence[Column]
+) -> None:
+    on_one_column = np.flatnonzero((on[group.stems] == on[group.stems[:, :1]]).all(axis=1))
+    suspects = Group(group.stems[on_one_column], group.tips[on_one_column])
+    remove(suspects, partial(tautologies, literals=literals, on=on, columns=columns))
+    group.tips[on_one_column] = suspects.tips
 
 
 @overload

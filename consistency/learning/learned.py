@@ -4,11 +4,12 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
+from itertools import islice
 
 from consistency.answers import Answer, Hypothesis, Verdict
 from consistency.core.errors import counted
 from consistency.core.evidence import Json
-from consistency.learning.clauses import Clauses
+from consistency.core.rules import Cnf, Dnf
 from consistency.learning.elimination import Eliminated
 from consistency.learning.generalisation import Generalisation
 from consistency.learning.holdout import HeldOut
@@ -78,11 +79,8 @@ def _rule(hypothesis: Hypothesis) -> list[str]:
     if not isinstance(hypothesis, Eliminated) or hypothesis.size <= MOST_PARTS:
         return [rule_heading(hypothesis), *rule_lines(hypothesis)]
     # There may be millions, so only those that are shown are unpacked.
-    packed, groups, room = hypothesis.rule.packed, [], MOST_PARTS
-    for group in packed.groups:
-        groups.append(group[:room])
-        room -= len(groups[-1])
-    first = type(hypothesis.rule)(Clauses(packed.literals, tuple(groups)))
+    parts = tuple(islice(hypothesis.parts(), MOST_PARTS))
+    first = Dnf(parts) if isinstance(hypothesis.rule, Dnf) else Cnf(parts)
     lines = rule_lines(Hypothesis(first, hypothesis.columns, hypothesis.labels))
     return [
         rule_heading(hypothesis),

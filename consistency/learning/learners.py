@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal, localcontext
 from fractions import Fraction
+from itertools import accumulate
 from typing import Any, Self
 
 import numpy as np
@@ -18,7 +19,6 @@ from consistency.core.chains import Allowed
 from consistency.core.errors import InputError
 from consistency.core.numbers import EXACT, decimal
 from consistency.families import FAMILIES
-from consistency.learning.clauses import check_candidates
 from consistency.learning.elimination import form_of
 from consistency.learning.members import cube, members
 from consistency.learning.online import bits, vector
@@ -83,7 +83,7 @@ class Elimination:
     @classmethod
     def over_literals(cls, count: int, width: int, dual: bool) -> Self:
         """The learner whose features are literals already, so that it negates none."""
-        check_candidates(count, width)
+        _check_listed(count, width)
         width, dtype = min(width, max(1, count)), np.min_scalar_type(2 * count)
         groups = [_subsets(count, size, dtype) for size in range(min(1, width), width + 1)]
         padded = [np.pad(g, ((0, width - len(g)), (0, 0)), "edge") if len(g) else g for g in groups]
@@ -101,6 +101,16 @@ class Elimination:
         if y == self.dual or (kept := self._satisfied(x)).all():
             return self
         return replace(self, clauses=self.clauses.compress(kept, axis=1))
+
+
+def _check_listed(literals: int, width: int) -> None:
+    totals = accumulate(math.comb(literals, size) for size in range(1, min(width, literals) + 1))
+    if any(total > limits.CLAUSES for total in totals):
+        raise InputError(
+            f"Online elimination over {literals:,} literals, up to {width:,} at a time, has too many "
+            f"candidates; the limit is {limits.CLAUSES:,}. Use a smaller k, fewer columns (a numeric column "
+            "gives two literals per value), or --learner improper."
+        )
 
 
 def _subsets(count: int, size: int, dtype: Any) -> Array:

@@ -58,21 +58,21 @@ def implications(literals: Sequence[Literal]) -> Indices:
     return table
 
 
-def without_tautologies(clauses: Array, literals: Sequence[Literal], columns: Sequence[Column]) -> Array:
-    """Drop the clauses on one column that hold for each of its values, as "x = 0 OR x = 1" does."""
-    if not clauses.size:
-        return clauses
-    on = np.array([literal.column for literal in literals])[clauses]
-    tautologies = []
-    for at in np.flatnonzero((on == on[:, :1]).all(axis=1)).tolist():
-        column, clause = columns[on[at, 0]], [literals[i] for i in clauses[at].tolist()]
-        if column.kind is not Kind.NUMERIC:
-            # The missing cell is the value (), as it is in a literal's `levels`.
-            denied = {literal.levels for literal in clause if literal.negated}
-            named = {literal.levels for literal in clause if not literal.negated}
-            values = len(column.levels) + 1 if column.has_missing else len(column.levels)
-            if len(denied) > 1 or denied & named or len(named) == values:
-                tautologies.append(at)
-        elif any(~literal in clause for literal in clause):
-            tautologies.append(at)
-    return np.delete(clauses, tautologies, axis=0)
+def tautologies(clauses: Array, literals: Sequence[Literal], on: Indices, columns: Sequence[Column]) -> Bools:
+    """The clauses on one column that hold for each of its values, as "x = 0 OR x = 1" does.
+
+    `on` has each literal's column.
+    """
+    found = (on[clauses] == on[clauses[:, :1]]).all(axis=1)
+    for at in np.flatnonzero(found).tolist():
+        clause = [literals[i] for i in clauses[at].tolist()]
+        column = columns[clause[0].column]
+        if column.kind is Kind.NUMERIC:
+            found[at] = any(~literal in clause for literal in clause)
+            continue
+        # The missing cell is the value (), as it is in a literal's `levels`.
+        denied = {literal.levels for literal in clause if literal.negated}
+        named = {literal.levels for literal in clause if not literal.negated}
+        values = len(column.levels) + 1 if column.has_missing else len(column.levels)
+        found[at] = len(denied) > 1 or bool(denied & named) or len(named) == values
+    return found

@@ -74,8 +74,8 @@ def test_implied_values_and_thresholds_are_not_printed():
 
 
 def test_refusals():
-    X = np.random.default_rng(0).integers(2, size=(20, 400))
-    with pytest.raises(InputError, match="the limit is 50,000,000"):
+    X = np.random.default_rng(0).integers(2, size=(60, 1025))
+    with pytest.raises(InputError, match="512 MiB"):
         eliminate(X, X[:, 0], "3-cnf")
     with pytest.raises(InputError, match="Use 3-cnf"):
         eliminate(X, X[:, 0], "3-term-dnf")
