@@ -45,6 +45,13 @@ def from_words(words: Array, size: int) -> Bools:
     return np.unpackbits(words.view(np.uint8), axis=-1, count=size, bitorder="little").view(bool)
 
 
+def set_bits(words: Array) -> tuple[Indices, Indices]:
+    """The row and the position of each bit that is set in a matrix of words, in order."""
+    at = np.flatnonzero(words)
+    bits = np.flatnonzero(from_words(words.ravel()[at], 64 * len(at)))
+    return np.divmod(64 * at[bits >> 6] + (bits & 63), 64 * words.shape[1])
+
+
 def smallest(values: Array, count: int) -> Indices:
     """Positions of the `count` smallest values, smallest first."""
     if count >= len(values):

@@ -12,7 +12,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from consistency.core import limits
-from consistency.core.arrays import Array, Bools
+from consistency.core.arrays import Array, Bools, Indices
+from consistency.core.chains import Chains
 from consistency.core.errors import SolverFailure
 
 VERSION = 1
@@ -118,3 +119,9 @@ class Encoding:
     def _reserve(self, literals: int) -> None:
         if self.size + literals > limits.CNF_LITERALS:
             raise SolverFailure(f"the SAT problem is past the limit of {limits.CNF_LITERALS:,} literals")
+
+
+def whole(chains: Chains, positives: Indices, negatives: Indices, k: int) -> Array:
+    """The CNF for these rows at once, with no pair given. The first k positives are pinned."""
+    encoding = Encoding(chains.ranks, chains.binary, k, k)
+    return encoding.add(positives.tolist(), np.zeros((0, 2), np.intp), negatives.tolist())

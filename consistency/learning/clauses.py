@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from consistency.core import limits
-from consistency.core.arrays import Array, Bools, Indices, blocks, from_words, to_words
+from consistency.core.arrays import Array, Bools, Indices, blocks, from_words, set_bits, to_words
 from consistency.core.budget import Budget
 from consistency.core.errors import InputError
 from consistency.core.rules import Cnf, Dnf, Literal, Term
@@ -16,13 +16,6 @@ from consistency.core.sample import Cells
 
 CACHE_WORDS = 1 << 15  # a block of bitsets of this size stays in the cache
 _TRANSPOSED_CELLS = 1 << 22
-
-
-def set_bits(words: Array) -> tuple[Indices, Indices]:
-    """The row and the position of each bit that is set in a matrix of words, in order."""
-    at = np.flatnonzero(words)
-    bits = np.flatnonzero(from_words(words.ravel()[at], 64 * len(at)))
-    return np.divmod(64 * at[bits >> 6] + (bits & 63), 64 * words.shape[1])
 
 
 def count_bits(words: Array) -> int:

@@ -14,10 +14,10 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from consistency.core import limits
-from consistency.core.arrays import Array, Bools, Indices, blocks, from_words, to_words
+from consistency.core.arrays import Array, Bools, Indices, blocks, from_words, set_bits, to_words
 from consistency.core.budget import Budget
 from consistency.core.errors import InputError
-from consistency.learning.clauses import CACHE_WORDS, Group, count_bits, in_all, set_bits, transposed
+from consistency.learning.clauses import CACHE_WORDS, Group, count_bits, in_all, transposed
 
 _ALL = ~np.uint64(0)
 _GROUP_WORDS = 1 << 18

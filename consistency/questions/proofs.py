@@ -1,4 +1,4 @@
-"""A verified certificate's SAT proofs as DIMACS and text LRAT, for an outside checker. No solver is used."""
+"""A verified certificate's refutations as DIMACS and text LRAT, for an outside checker. No solver is used."""
 
 import os
 from collections.abc import Iterable
@@ -7,33 +7,36 @@ from pathlib import Path
 
 import numpy as np
 
+from consistency.core.arrays import Array
 from consistency.core.budget import Budget
 from consistency.core.certificate import Certificate
 from consistency.core.errors import InputError, counted, printable
-from consistency.core.evidence import Json
+from consistency.core.evidence import Json, Proof, member
 from consistency.core.files import PathLike
 from consistency.core.limits import ANY_SIZE
 from consistency.core.sample import Sample
 from consistency.core.weights import Amount
+from consistency.questions.probing import probing_proof
 from consistency.render.dimacs import lrat_lines, write_dimacs, write_lines
 from consistency.verifier.claims.repair import certain_errors
 from consistency.verifier.classes import CLASSES, ConceptClass
+from consistency.verifier.lrat import check_proof
 from consistency.verifier.pieces import rows_of
 
 
 def write_proofs(
     certificate: Certificate, sample: Sample, directory: PathLike, keep: Iterable[PathLike] = ()
 ) -> str:
-    """Write NAME.cnf and NAME.lrat for each SAT proof, and say what was written. `keep` are spared."""
+    """Write NAME.cnf and NAME.lrat for each refutation, and say what was written. `keep` are spared."""
     spec, refutations = _refutations(certificate, sample)
     proved = {}
     for name, found in refutations.items():
         rows = sample.take(rows_of(sample, found["rows"], "the refutation's rows"))
         if (cnf := spec.formula(rows, found, Budget())) is not None:
-            proved[name] = found, cnf
+            proved[name] = found["rows"], cnf, _proof(found, cnf)
+    left = [found["kind"] for name, found in refutations.items() if name not in proved]
     if not proved:
-        how = "its rows refute the class directly" if refutations else "its claim is checked on the table"
-        return f"Nothing was exported: this certificate needs no SAT proof, since {how}."
+        return f"Nothing was exported: {_why_not(left)}."
     folder = Path(directory)
     paths = [folder / f"{name}.{suffix}" for name in proved for suffix in ("cnf", "lrat")]
     for kept in filter(os.path.exists, keep):
@@ -43,16 +46,34 @@ def write_proofs(
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"Cannot make the folder {folder}: {error.strerror}. Choose another.") from None
-    for name, (found, cnf) in proved.items():
+    for name, (row_ids, cnf, proof) in proved.items():
         comments = [
             f"If this is unsatisfiable, no {spec.name} fits the table with digest {sample.digest}.",
-            f"Rebuilt from the data rows, counted from 0: {' '.join(map(str, found['rows']))}",
+            f"Rebuilt from the data rows, counted from 0: {' '.join(map(str, row_ids))}",
         ]
         write_dimacs(folder / f"{name}.cnf", comments, int(np.abs(cnf).max(initial=0)), cnf)
-        write_lines(folder / f"{name}.lrat", lrat_lines(cnf, found["proof"]))
+        write_lines(folder / f"{name}.lrat", lrat_lines(cnf, proof))
     first, second = (printable(str(path)) for path in paths[:2])
     more = f", and {counted(len(proved) - 1, 'more such pair')}" if len(proved) > 1 else ""
-    return f"Wrote {first} and its proof {second}{more}."
+    rest = f" Left out: {counted(len(left), 'conflict')} with no SAT proof." if left else ""
+    return f"Wrote {first} and its proof {second}{more}.{rest}"
+
+
+def _proof(refutation: Json, cnf: Array) -> Proof:
+    if refutation["kind"] == "sat":
+        return member(refutation, "proof", Proof)
+    check_proof(cnf, proof := probing_proof(cnf), Budget())
+    return proof
+
+
+def _why_not(kinds: list[str]) -> str:
+    if set(kinds) & {"weights", "heavy-terms"}:
+        return (
+            "this refutation weighs the rows. Like the pigeonhole principle, such a counting argument has no "
+            "short LRAT proof, so only `verify` checks it"
+        )
+    how = "its rows refute the class directly" if kinds else "its claim is checked on the table"
+    return f"this certificate needs no SAT proof, since {how}"
 
 
 def _refutations(certificate: Certificate, sample: Sample) -> tuple[ConceptClass, dict[str, Json]]:

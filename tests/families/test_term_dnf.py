@@ -1,6 +1,7 @@
 import random
-from itertools import combinations
+from itertools import combinations, product
 
+import networkx as nx
 import numpy as np
 import pytest
 from oracles import finish, fits, graph_sample, labellings, planted_dnf, random_table
@@ -9,18 +10,23 @@ import consistency
 from consistency.core.budget import Budget
 from consistency.core.evidence import Refutation
 from consistency.families.shared import solving
+from consistency.families.term_dnf import kernel
+from consistency.families.term_dnf.core_problem import kernel as core_kernel
+from consistency.families.term_dnf.core_problem import search as core_problem
 from consistency.families.term_dnf.cover import Cover
-from consistency.families.term_dnf.heavy_sets import heavy_sets
+from consistency.families.term_dnf.essential import set_essentials_aside
 from consistency.families.term_dnf.lazy_sat import LazySat
 from consistency.families.term_dnf.pairs import Pairs
+from consistency.families.term_dnf.pricing import Pricing
 from consistency.families.term_dnf.space import Space
 from consistency.families.term_dnf.weights import Weights
 from consistency.tables import as_sample
 from consistency.verifier.classes import CLASSES
 from consistency.verifier.classes.narrow_dnf import has_narrow_term
-from consistency.verifier.classes.term_dnf import _has_heavy_term
+from consistency.verifier.searches.heavy_terms import has_unlisted_term
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+GROTZSCH = list(nx.mycielski_graph(4).edges)
 
 
 def by_sat_alone(sample, k, pin, use_pairs):
@@ -28,7 +34,7 @@ def by_sat_alone(sample, k, pin, use_pairs):
     cover, pairs = Cover(space), Pairs(space)
     if not use_pairs:
         pairs.among = lambda *_: np.zeros((0, 2), np.intp)
-    clique = next(filter(None, pairs.cliques(lambda: cover.hardness)))[: min(pin, k)]
+    clique = next(filter(None, pairs.cliques(lambda: cover.hardness, [])))[: min(pin, k)]
     return finish(LazySat(k, clique, cover, pairs).run())
 
 
@@ -48,22 +54,111 @@ def test_the_encoding_is_satisfiable_exactly_when_a_dnf_fits(pin, use_pairs):
     assert refuted > 10
 
 
-def test_heavy_sets_miss_nothing():
+def pure_sets(positives, negatives):
+    """Every set of positives whose tightest term accepts no negative."""
+    size = positives.shape[1]
+    subsets = [list(rows) for count in range(1, size + 1) for rows in combinations(range(size), count)]
+    return [rows for rows in subsets if not (positives[:, rows].min(axis=1) <= negatives.T).all(axis=1).any()]
+
+
+def mixed_spaces(seed, count, **shape):
+    rng = random.Random(seed)
+    for _ in range(count):
+        table = random_table(rng, **shape)
+        sample = as_sample(table.rows, table.y)
+        if not solving.contradiction(sample) and 0 < sample.positives < len(sample):
+            yield table, Space(sample, Budget())
+
+
+def test_the_check_for_heavy_terms_misses_nothing():
+    rng, outcomes = np.random.default_rng(0), []
+    for _ in range(300):
+        positives, negatives = rng.integers(0, 3, (5, 7)), rng.integers(0, 3, (5, 6))
+        weights, cap = rng.integers(0, 9, 7) * (rng.random(7) < 0.7), int(rng.integers(15))
+        heavy = [rows for rows in pure_sets(positives, negatives) if weights[rows].sum() > cap]
+        maximal = [rows for rows in heavy if not any(set(rows) < set(other) for other in heavy)]
+        kept = [rows for rows in maximal if rng.random() < 0.8]
+        listed = np.array([np.isin(range(7), rows) for rows in kept], bool).reshape(-1, 7)
+        outcomes.append(has_unlisted_term(positives, negatives, weights, cap, listed, Budget()))
+        assert outcomes[-1] == (kept != maximal)
+    assert 50 < sum(outcomes) < 250
+
+
+def test_pricing_finds_a_heavy_box_exactly_when_there_is_one():
     rng = np.random.default_rng(0)
-    for _ in range(150):
-        positives, negatives, weights = (
-            rng.integers(0, 3, (5, 7)),
-            rng.integers(0, 2, (5, 6)),
-            rng.integers(0, 9, 7),
-        )
-        subsets = [list(rows) for size in range(1, 8) for rows in combinations(range(7), size)]
-        pure = [
-            rows for rows in subsets if not (positives[:, rows].min(axis=1) <= negatives.T).all(axis=1).any()
-        ]
-        heaviest = max((weights[rows].sum() for rows in pure), default=0)
-        for cap in range(max(0, heaviest - 1), heaviest + 1):
-            found = any(heavy_sets(positives, negatives, weights, cap, Budget()))
-            assert found == _has_heavy_term(positives, negatives, weights, cap, Budget()) == (heaviest > cap)
+    for _, space in mixed_spaces(0, 150, rows=(8, 12), columns=(2, 4)):
+        weights = rng.integers(1, 9, len(space.positives))
+        heaviest = max(weights[rows].sum() for rows in pure_sets(space.pos, space.neg))
+        pricing = Pricing(space, np.arange(len(weights)), kernel)
+        for cap in (heaviest - 1, heaviest):
+            assert any(box is not None for box in pricing.exhaustive(weights, cap)) == (heaviest > cap)
+
+
+def test_an_essential_prime_is_the_only_one_around_its_seed():
+    found = 0
+    for _, space in mixed_spaces(1, 150, rows=(8, 12), columns=(2, 4)):
+        ranks, rows = space.pos, space.positives.tolist()
+        pure = pure_sets(ranks, space.neg)
+        for seed, box in zip(*set_essentials_aside(space), strict=True):
+            inside = set(np.flatnonzero((box <= ranks.T).all(axis=1)).tolist())
+            assert inside == {row for s in pure if rows.index(space.positives[seed]) in s for row in s}
+            assert not space.wrongly_covered(box).any()
+            found += 1
+    assert found > 30
+
+
+def test_an_and_of_ors_needs_every_prime():
+    X = np.arange(2**9)[:, None] >> np.arange(9) & 1
+    answer = consistency.minimize(X, X.reshape(-1, 3, 3).any(axis=2).all(axis=1), "term-dnf")
+    assert (answer.lower, answer.upper) == (27, 27)
+
+
+def by_core_problem(sample, k):
+    weights = Weights(Cover(Space(sample, Budget())), kernel)
+    assert finish(weights.settle())
+    return finish(core_problem.CoreProblem(weights, core_kernel).decide(k))
+
+
+def test_the_core_problem_decides_colouring(monkeypatch):
+    monkeypatch.setattr(core_problem, "_LEAST_CAP", 0)
+    rng, outcomes = random.Random(0), []
+    for _ in range(60):
+        edges = [edge for edge in combinations(range(8), 2) if rng.random() < 0.45]
+        colourings = product(range(3), repeat=8)
+        colourable = any(all(colour[u] != colour[v] for u, v in edges) for colour in colourings)
+        sample = as_sample(*graph_sample(8, edges))
+        if (found := by_core_problem(sample, 3)) is not None:
+            assert isinstance(found, list) == colourable
+            outcomes.append(colourable)
+            if not colourable:
+                CLASSES["3-term-dnf"].check_refutation(sample.take(found.rows), found.evidence, Budget())
+    assert 5 < sum(outcomes) < len(outcomes) - 5
+
+
+def test_heavy_terms_refute_what_weights_cannot_and_no_more():
+    sample = as_sample(*graph_sample(11, GROTZSCH))
+    found = by_core_problem(sample, 3)
+    rows, evidence = sample.take(found.rows), found.evidence
+    CLASSES["3-term-dnf"].check_refutation(rows, evidence, Budget())
+    sets = evidence["sets"]
+    lies = [{"sets": [*sets[:i], sets[i][1:], *sets[i + 1 :]]} for i in range(len(sets))]
+    lies += [
+        {"most": evidence["most"] * 9 // 10},
+        {"most": evidence["most"] * 2},
+        {"tree": evidence["tree"][:-1]},
+    ]
+    for k, lie in [(4, {}), *((3, lie) for lie in lies)]:
+        with pytest.raises(consistency.InvalidCertificate):
+            CLASSES[f"{k}-term-dnf"].check_refutation(rows, evidence | lie, Budget())
+
+
+def test_a_clique_witness_has_no_row_to_spare():
+    X = np.arange(2**6)[:, None] >> np.arange(6) & 1
+    y = X.reshape(-1, 2, 3).any(axis=2).all(axis=1)
+    rows = consistency.check(X, y, "4-term-dnf").witness_rows
+    for left_out in rows:
+        rest = [row for row in rows if row != left_out]
+        assert consistency.check(X[rest], y[rest], "4-term-dnf").verdict == "consistent"
 
 
 def test_the_check_for_narrow_terms_misses_nothing():
@@ -78,11 +173,11 @@ def test_the_check_for_narrow_terms_misses_nothing():
 def test_weights_prove_the_fractional_bound():
     """A five-cycle has no triangle, but fractional chromatic number 5/2."""
     sample = as_sample(*graph_sample(5, [(i, (i + 1) % 5) for i in range(5)]))
-    found = finish(Weights(Cover(Space(sample, Budget()))).refute(2))
+    found = finish(Weights(Cover(Space(sample, Budget())), kernel).refute(2))
     CLASSES["2-term-dnf"].check_refutation(sample.take(found.rows), found.evidence, Budget())
     with pytest.raises(consistency.InvalidCertificate):
         CLASSES["3-term-dnf"].check_refutation(sample.take(found.rows), found.evidence, Budget())
-    assert finish(Weights(Cover(Space(sample, Budget()))).refute(3)) is None
+    assert finish(Weights(Cover(Space(sample, Budget())), kernel).refute(3)) is None
 
 
 def test_every_function_of_three_bits():
@@ -121,10 +216,7 @@ def test_a_planted_rule_is_found_and_noise_is_refuted():
 @pytest.mark.parametrize("solver", [None, "glucose4", "kissat", "maplesat"])
 def test_any_sat_solver_ends_in_a_checked_proof(solver):
     """The Grötzsch graph has no triangle and fractional chromatic number 29/10, so only SAT refutes 3."""
-    cycle = [(i, (i + 1) % 5) for i in range(5)]
-    copies = [(5 + i, (i + step) % 5) for i in range(5) for step in (-1, 1)]
-    hub = [(5 + i, 10) for i in range(5)]
-    answer = consistency.check(*graph_sample(11, cycle + copies + hub), "3-term-dnf", sat_solver=solver)
+    answer = consistency.check(*graph_sample(11, GROTZSCH), "3-term-dnf", sat_solver=solver)
     assert answer.certificate.evidence["refutation"]["kind"] == "sat"
     assert answer.witness_rows == list(range(31))
 

@@ -1,17 +1,24 @@
 """`verify --export`, judged by an LRAT checker that shares nothing with the product."""
 
+import random
 import subprocess
 import sys
+from collections import Counter
+from pathlib import Path
 
 import networkx as nx
 import numpy as np
 import pytest
+from oracles import fits, random_table
+from pysat.solvers import Glucose4
 
 import consistency
 from consistency.cli.main import run
+from consistency.core.budget import Budget
 from consistency.core.evidence import Proof
 from consistency.questions.proofs import write_proofs
 from consistency.render.dimacs import lrat_lines
+from consistency.verifier.classes import CLASSES
 
 
 def refutes(cnf, lrat):
@@ -67,6 +74,40 @@ def test_an_outside_checker_accepts_the_proofs(question, name, tmp_path):
         assert refutes(cnf, lrat)
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_every_direct_refutation_of_k_terms_is_exported(tmp_path):
+    rng, kinds = random.Random(0), Counter()
+    names = ["conjunction", "0-term-dnf", "1-term-dnf", "2-term-dnf", "3-term-dnf", "2-clause-cnf"]
+    for _ in range(150):
+        table, name = random_table(rng, rows=(5, 12), columns=(2, 4)), rng.choice(names)
+        answer = consistency.check(table.rows, table.y, name)
+        if answer.verdict == "inconsistent":
+            assert write_proofs(answer.certificate, answer.sample, tmp_path).startswith("Wrote")
+            assert refutes(*((tmp_path / f"refutation.{end}").read_text() for end in ("cnf", "lrat")))
+            kinds[answer.certificate.evidence["refutation"]["kind"]] += 1
+    assert min(kinds[kind] for kind in ("contradiction", "tightest-term", "incompatible")) > 5
+
+
+def test_the_formula_of_rows_that_fit_is_satisfiable():
+    rng, checked = random.Random(0), 0
+    for _ in range(100):
+        table = random_table(rng, rows=(3, 6), columns=(2, 4))
+        if fits(table, "1-term-dnf") and 0 < sum(table.y) < len(table.y):
+            sample = consistency.as_sample(table.rows, table.y)
+            cnf = CLASSES["1-term-dnf"].formula(sample, {"kind": "tightest-term"}, Budget())
+            clauses = [part[:-1].tolist() for part in np.split(cnf, np.flatnonzero(cnf == 0)[:-1] + 1)]
+            assert Glucose4(bootstrap_with=clauses).solve()
+            checked += 1
+    assert checked > 10
+
+
+def test_weights_have_no_short_proof(tmp_path):
+    saved = Path(__file__).parents[1] / "verifier/saved"
+    certificate = consistency.Certificate.load(saved / "v1-weights.json")
+    said = write_proofs(certificate, consistency.read_table(saved / "cycle.csv"), tmp_path)
+    assert "no short LRAT proof" in said
+
+
 def test_an_empty_clause_needs_no_lemma():
     nothing = np.zeros(0, np.int32)
     lrat = "\n".join(lrat_lines(np.array([1, 0, 0, -1, 2, 0]), Proof(nothing, nothing)))
@@ -74,7 +115,7 @@ def test_an_empty_clause_needs_no_lemma():
     assert not refutes("p cnf 2 3\n1 0\n2 0\n-1 2 0", lrat)
 
 
-@pytest.mark.parametrize("name", ["halfspace", "2-term-dnf", "1-term-dnf"])
+@pytest.mark.parametrize("name", ["halfspace", "2-term-dnf", "1-dnf"])
 def test_other_certificates_say_why_there_is_no_proof(name, tmp_path):
     answer = consistency.check("example:xor", name)
     assert "needs no SAT proof" in write_proofs(answer.certificate, answer.sample, tmp_path / "out")

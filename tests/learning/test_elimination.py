@@ -58,6 +58,17 @@ def test_fitting_agrees_with_check_on_every_kind_of_column(spec):
     assert seen == {True, False}
 
 
+def test_more_literals_than_a_word_holds():
+    rng, d = np.random.default_rng(0), 40
+    X, points = (rng.random((n, d)) < 0.85 for n in (60, 300))
+    y, expected = np.arange(60) < 45, np.ones(300, bool)
+    for columns in map(list, itertools.combinations(range(d), 3)):
+        expected &= np.isin(points[:, columns] @ [1, 2, 4], X[y][:, columns] @ [1, 2, 4])
+    found = eliminate(np.vstack([X, ~X[:1]]), [*y, False], "3-cnf")
+    assert (found.predict(points) == expected).all() and found.predict(X[y]).all()
+    assert sum(1 for _ in found.parts()) == found.size == len(found.rule.clauses)
+
+
 def test_a_graphs_sample_gives_at_most_one_zero():
     X = np.vstack([1 - np.eye(4, dtype=int), [[0, 0, 1, 1], [1, 0, 0, 1]]])
     found = eliminate(X, [1, 1, 1, 1, 0, 0], "3-cnf")

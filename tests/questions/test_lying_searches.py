@@ -17,7 +17,7 @@ from consistency.families import FAMILIES
 from consistency.families.protocol import TooSmall
 from consistency.families.shared import narrow_terms, solving
 from consistency.families.shared.repair.bounds import Lower
-from consistency.families.term_dnf import weights
+from consistency.families.term_dnf import kernel, weights
 from consistency.families.term_dnf.cover import Cover
 from consistency.families.term_dnf.space import Space
 from consistency.questions import repair, separation
@@ -124,10 +124,10 @@ def test_the_searches_for_narrow_and_heavy_terms_do_not_check_themselves(monkeyp
     for spec in ("2-dnf", "2-cnf", "2-decision-list"):
         assert "verifier rejected" in consistency.check("example:xor", spec).reason
 
-    monkeypatch.setattr(weights, "heavy_sets", lambda *_: iter([]))
+    monkeypatch.setattr(weights.Pricing, "exhaustive", lambda *_: iter([]))
     monkeypatch.setattr(weights.Weights, "_grown", lambda *_: (yield from ()))
     sample = consistency.read_table("example:monk-1")
-    steps = weights.Weights(Cover(Space(sample, Budget()))).refute(4)
+    steps = weights.Weights(Cover(Space(sample, Budget())), kernel).refute(4)
     with pytest.raises(StopIteration) as stop:
         for _ in itertools.count():
             next(steps)

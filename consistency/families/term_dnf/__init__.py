@@ -8,7 +8,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from consistency.core.arrays import Floats
-from consistency.core.arrays import Indices as Indices
 from consistency.core.budget import Budget
 from consistency.core.errors import counted
 from consistency.core.evidence import Refutation
@@ -66,6 +65,12 @@ class TermDnfFamily(PropositionalFamily):
                 return Reason(
                     f"{these} can be weighted so that any {term} that {accept}s 1/{self.k} of their weight "
                     f"also {accept}s one of {those}."
+                )
+            case "heavy-terms":
+                return Reason(
+                    f"{these} can be weighted so that each of {counted(self.k, term)} must {accept} nearly "
+                    f"1/{self.k} of their weight. All such {term}s that {accept} none of {those} were "
+                    f"listed, and no {self.k} of them are enough."
                 )
             case "incompatible" if not len(witness.other):
                 return Reason(f"it takes a {term} to {accept} {these}.")

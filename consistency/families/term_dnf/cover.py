@@ -109,7 +109,7 @@ class Cover:
         if self.building and space.budget.remaining < self._hurry_seconds:
             self.add_to_pool(space.widened(box))  # a poor cover is better than none
             return
-        if top_down or not grower.can_generalise:
+        if top_down or not space.has_literal_table:
             wanted = np.where(self.count == 0, self.weights, 0)
             if (specialised := grower.specialised(seed, wanted)) is not None:
                 box = space.pos_rows[space.covered(specialised) & (wanted > 0)].min(axis=0)
@@ -133,11 +133,13 @@ class Cover:
         gain[self.moved[options] >= self.step - _STEPS_TO_RETURN] = -1
         self._move(int(options[gain.argmax()]), 1)
 
-    def search(self, most: int) -> Iterator[list[Array] | None]:
+    def search(self, most: int, start: list[Array]) -> Iterator[list[Array] | None]:
         """Yield ever smaller covers of at most `most` boxes, and None between steps."""
+        for box in start[:most]:
+            self._move(self.add_to_pool(box), 1)
         while most:
             self.step += 1
-            if len(self.chosen) >= most:
+            if len(self.chosen) >= most and not self.count.all():
                 self.building = False
                 self._remove_least_needed()
             if not self.count.all():

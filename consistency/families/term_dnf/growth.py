@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from consistency.core.arrays import Array, Indices
-from consistency.families.term_dnf.space import TABLE_BITS, Space
+from consistency.families.term_dnf.space import Space
 from consistency.solvers import work
 
 _MATRIX_CELLS = 3_000_000  # thresholds are thinned to about this many cells, but no chain loses all of them
@@ -32,7 +32,6 @@ _BATCH_WORK = 3e-5
 class Grower:
     def __init__(self, space: Space) -> None:
         self.space, self.rng = space, space.rng
-        self.can_generalise = len(space.chain_of) * len(space.negatives) <= TABLE_BITS
         self._net_successes = 1.0
 
     @cached_property
@@ -48,10 +47,6 @@ class Grower:
         pos = (space.pos[chains] >= ranks).T.astype(np.float32, order="C")
         neg = (space.neg[chains] >= ranks).T.astype(np.float32, order="C")
         return literals, pos, neg
-
-    @cached_property
-    def _negatives_by_literal(self) -> Array:
-        return self.space.table(self.space.neg, np.greater_equal)
 
     def specialised(self, seed: int, wanted: Array) -> Array | None:
         """Top down: add the literal of the seed with the best information gain, until no negative is left.
@@ -90,7 +85,7 @@ class Grower:
                 break
             if n[best] > _WEAK_SHARE * left and left > _WEAK_LEAST_NEGATIVES:
                 weak_literals += 1
-            if weak_literals > _MOST_WEAK_LITERALS and self.can_generalise:
+            if weak_literals > _MOST_WEAK_LITERALS and self.space.has_literal_table:
                 self._net_successes -= 1
                 return None
             box[space.chain_of[literals[best]]] = space.rank_of[literals[best]]
@@ -103,9 +98,9 @@ class Grower:
 
     def generalised(self, box: Array, rows: Indices) -> Array:
         """Bottom up: take in each of the rows, in order, that brings no negative with it."""
-        if not self.can_generalise:
+        if not self.space.has_literal_table:
             return box
-        space, table = self.space, self._negatives_by_literal
+        space, table = self.space, self.space.negatives_by_literal
         effort = 0
         while len(rows) and effort < _WORDS_PER_BOX:
             active = np.flatnonzero(box)

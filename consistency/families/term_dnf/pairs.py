@@ -11,12 +11,16 @@ from functools import cached_property
 import numpy as np
 
 from consistency.core.arrays import Array, Bools, Indices, from_words, smallest, to_words
+from consistency.core.evidence import Refutation
+from consistency.families.shared.terms import few_covering
 from consistency.families.term_dnf.space import TABLE_BITS, Space
 from consistency.solvers import work
 
 _LEAST_CANDIDATES, _MOST_CANDIDATES = 64, 8192
+_MOST_MEMBERS = 3000  # the pairs of a larger clique would not fit in a certificate
 _WORDS_PER_ROW = 100_000
 _MOST_TIED_NEGATIVES = 2000  # up to this many of the very nearest are tried, whatever the cost
+_SHRUNK_CELLS = 200_000_000
 _MOVES_PER_TURN = 20
 _NEW_ROWS_PER_TURN = 3  # on a plateau, a turn ends once it has found the neighbours of more rows than this
 _TABU_TENURE, _TENURE_SPREAD = 3, 8
@@ -97,9 +101,25 @@ class Pairs:
                 between[at] = np.where(shown.any(axis=0), negatives[shown.argmax(axis=0)], -1)
         return np.column_stack([self.space.positives[pairs], self.space.negatives[between]])
 
-    def cliques(self, hardness: Callable[[], Array]) -> Iterator[list[int] | None]:
+    def refutation(self, clique: list[int], *, minimal: bool) -> Refutation:
+        """The clique with a negative for each pair. If it is minimal, no negative can be spared."""
+        triples = self.with_negatives(self.among(clique))
+        negatives = np.unique(triples[:, 2])
+        ranks = self.space.chains.ranks[self.space.kept[:, None], np.unique(triples)]
+        minimal &= len(triples) * len(negatives) * len(ranks) <= _SHRUNK_CELLS
+        if minimal:
+            own = np.searchsorted(np.unique(triples), triples)
+            boxes = np.minimum(ranks[:, own[:, 0]], ranks[:, own[:, 1]])
+            inside = np.array([(ranks[:, [n]] >= boxes).all(axis=0) for n in np.unique(own[:, 2])])
+            needed = few_covering(inside)
+            triples[:, 2] = negatives[needed][inside[needed].argmax(axis=0)]
+        rows = np.unique(triples)
+        evidence = {"kind": "incompatible", "pairs": np.searchsorted(rows, triples).ravel().tolist()}
+        return Refutation(rows, evidence, minimal)
+
+    def cliques(self, hardness: Callable[[], Array], start: list[int]) -> Iterator[list[int] | None]:
         """Yield ever larger sets of pairwise incompatible rows, and None between turns."""
-        rng, best = self.space.rng, 0
+        rng = self.space.rng
         clique: list[int] = []
         misses = np.zeros(self.size, np.int32)  # how many members a row is compatible with
         missed_sum = np.zeros(self.size, np.intp)  # their sum, which names the member if there is one
@@ -124,7 +144,12 @@ class Pairs:
                 clique.remove(row)
                 tabu_until[row] = step + _TABU_TENURE + rng.integers(_TENURE_SPREAD)
 
-        while len(clique) < self.size:
+        for row in start[: min(self.size, _MOST_MEMBERS)]:
+            if not misses[row]:
+                move(row, 1)
+        if best := len(clique):
+            yield list(clique)
+        while len(clique) < min(self.size, _MOST_MEMBERS):
             score = np.sqrt(hardness()[: self.size]) * degree / penalty
             known = len(self._neighbours)
             for _ in range(_MOVES_PER_TURN):

@@ -1,7 +1,8 @@
 """The fewest terms, by an algorithm portfolio: four searches side by side, each using what the others found.
 
 Local search for set cover (`cover`) gives the upper bound. A clique of incompatible positives (`pairs`) and
-the fractional cover (`weights`) give lower bounds. Counterexample-guided SAT (`lazy_sat`) closes the gap.
+the fractional cover (`weights`) give lower bounds, and `core_problem` decides a k just above the
+latter. Counterexample-guided SAT (`lazy_sat`) closes the gap. Essential primes are taken first.
 """
 
 from collections.abc import Generator, Iterator
@@ -15,8 +16,12 @@ from consistency.core.rules import Dnf
 from consistency.core.sample import Sample
 from consistency.families.protocol import TooSmall
 from consistency.families.protocol.progress import Idle, Pause
-from consistency.families.shared.race import race
+from consistency.families.shared.background import kernels
+from consistency.families.shared.race import Share, race
+from consistency.families.term_dnf import pricing
+from consistency.families.term_dnf.core_problem import search as core_problem
 from consistency.families.term_dnf.cover import Cover
+from consistency.families.term_dnf.essential import Essentials, set_essentials_aside
 from consistency.families.term_dnf.lazy_sat import LazySat
 from consistency.families.term_dnf.pairs import Pairs
 from consistency.families.term_dnf.space import Space
@@ -24,9 +29,11 @@ from consistency.families.term_dnf.weights import Weights
 from consistency.solvers.child import Child
 
 Finding = Dnf | TooSmall
-_STEPS_BEFORE_LP = 500
+_STEPS_BEFORE_LP, _SECONDS_BEFORE_LP = 300, 1.0
+_FEW_TERMS = 12  # for a smaller k, the essential primes save less time than they take
 _SAT_LITERALS = 30_000_000
 _SAT_SHARE, _COVER_SHARE, _PAIRS_SHARE, _WEIGHTS_SHARE = 5, 3, 1.5, 4
+_STALE_STEPS, _STALE_TURNS, _STALE_DIVISOR = 2000, 200, 3
 _MANY_TERMS = 150
 _QUICK_WRITE_SECONDS = 0.01  # a rule that takes less to write out never waits
 _WRITE_PERIOD = 16  # a slower one is written once in this many times as long
@@ -47,10 +54,10 @@ def bounds(sample: Sample, budget: Budget, k: int | None = None) -> Generator[Fi
         return
     portfolio = _Portfolio(Space(sample, budget), k)
     with closing(portfolio.by_sat()) as by_sat:
-        searches: list[tuple[Iterator[Finding | Pause], float]] = [
+        searches: list[tuple[Iterator[Finding | Pause], Share]] = [
             (by_sat, _SAT_SHARE),
-            (portfolio.by_cover(), _COVER_SHARE),
-            (portfolio.by_pairs(), _PAIRS_SHARE),
+            (portfolio.by_cover(), portfolio.cover_share),
+            (portfolio.by_pairs(), portfolio.pairs_share),
             (portfolio.by_weights(), _WEIGHTS_SHARE),
         ]
         for finding in filter(None, race(searches, budget)):
@@ -62,18 +69,33 @@ def bounds(sample: Sample, budget: Budget, k: int | None = None) -> Generator[Fi
 class _Portfolio:
     def __init__(self, space: Space, k: int | None) -> None:
         self.space, self.k = space, k
+        self.essentials = set_essentials_aside(space) if k is None or k >= _FEW_TERMS else Essentials([], [])
         self.cover, self.pairs = Cover(space), Pairs(space)
         self.lower = 1 if k is None else k
         self.upper = len(space.positives) + 1 if k is None else k + 1
         self.clique: list[int] = []
+        self.improved = 0  # the step at which the local search last found a cover
         self.stagnation = 0  # turns of the clique search since it last improved
+
+    def cover_share(self) -> float:
+        """A local search that has stopped improving gives up much of its time."""
+        return (
+            _COVER_SHARE
+            if self.cover.step < _STALE_STEPS + 2 * self.improved
+            else _COVER_SHARE / _STALE_DIVISOR
+        )
+
+    def pairs_share(self) -> float:
+        is_stale = self.stagnation > _STALE_TURNS + 2 * len(self.clique) or len(self.clique) < self.lower - 1
+        return _PAIRS_SHARE / _STALE_DIVISOR if is_stale else _PAIRS_SHARE
 
     def by_cover(self) -> Generator[Finding | None, None, None]:
         """Writing out a long rule is slow, so a cover may wait for a better one, though not to the end."""
         budget, best = self.space.budget, None
         cost = due = 0.0
-        for boxes in self.cover.search(self.upper - 1):
+        for boxes in self.cover.search(self.upper - 1, self.essentials.boxes):
             best, now = boxes or best, budget.now()
+            self.improved = self.cover.step if boxes else self.improved
             in_time = budget.remaining > _WRITE_RESERVE * cost
             last_chance = budget.remaining < _LAST_WRITE * cost
             urgent = cost < _QUICK_WRITE_SECONDS or (in_time and (now >= due or last_chance))
@@ -97,7 +119,7 @@ class _Portfolio:
         return rule
 
     def by_pairs(self) -> Generator[Finding | Idle | None, None, None]:
-        for clique in self.pairs.cliques(lambda: self.cover.hardness):
+        for clique in self.pairs.cliques(lambda: self.cover.hardness, self.essentials.seeds):
             self.clique = clique or self.clique
             self.stagnation = 0 if clique else self.stagnation + 1
             while self._needs_first_rule():
@@ -106,23 +128,38 @@ class _Portfolio:
                 yield None
                 continue
             members = self.clique if self.k is None else self.clique[: self.k + 1]
-            triples = self.pairs.with_negatives(self.pairs.among(members))
-            rows = np.unique(triples)
             self.lower = len(members)
-            evidence = {"kind": "incompatible", "pairs": np.searchsorted(rows, triples).ravel().tolist()}
-            yield TooSmall(self.lower - 1, Refutation(rows, evidence))
+            yield TooSmall(self.lower - 1, self.pairs.refutation(members, minimal=self.k is not None))
 
-    def by_weights(self) -> Generator[Finding | Idle | None, None, None]:
+    def by_weights(self) -> Generator[Finding | Pause, None, None]:
         """Easy questions end before this starts, and by then the pool is worth an LP."""
-        while self.cover.step < _STEPS_BEFORE_LP or self.cover.building:
+        space = self.space
+        due = space.budget.now() + _SECONDS_BEFORE_LP
+        while self.cover.step < _STEPS_BEFORE_LP or self.cover.building or space.budget.now() < due:
             yield Idle()
-        weights, k = Weights(self.cover), self.lower
-        while self.cover.grower.can_generalise and (found := (yield from weights.refute(k))):
+        if not space.has_literal_table:
+            return
+        kernel = yield from kernels(pricing.KERNEL, space.sample, space.budget)
+        weights, k = Weights(self.cover, kernel), self.lower
+        while found := (yield from weights.refute(k)):
             if k >= self.lower:
                 self.lower = k + 1
                 yield TooSmall(k, found)
             # A lower target leaves more slack, which makes its proof far cheaper.
             k = max(self.lower, (self.lower + min(self.upper - 1, int(weights.total))) // 2)
+        yield from self._by_core_problem(weights)
+
+    def _by_core_problem(self, weights: Weights) -> Generator[Finding | Pause, None, None]:
+        space = self.space
+        if not (yield from weights.settle()) or core_problem.weight_cap(weights, self.lower) is None:
+            return
+        kernel, k = (yield from kernels(core_problem.KERNEL, space.sample, space.budget)), self.lower
+        found = yield from core_problem.CoreProblem(weights, kernel).decide(k)
+        if isinstance(found, list):
+            yield self._rule(found)
+        elif found and self.lower == k:
+            self.lower = k + 1
+            yield TooSmall(k, found)
 
     def by_sat(self) -> Generator[Finding | Child | Idle | None, None, None]:
         """Decide the lowest open k. A larger clique is worth a restart, since it breaks more symmetry."""

@@ -1,11 +1,13 @@
 """The sample as the heuristics see it: distinct rows, distinct chains, and only the cuts that matter."""
 
+from functools import cached_property
+
 import numpy as np
 
-from consistency.core.arrays import Array, Bools, blocks, to_bits, to_words
+from consistency.core.arrays import Array, Bools, Indices, blocks, to_bits, to_words
 from consistency.core.budget import Budget
 from consistency.core.chains import Chains
-from consistency.core.rules import Dnf
+from consistency.core.rules import Dnf, Term
 from consistency.core.sample import Sample
 from consistency.families.shared.terms import few_cuts, irredundant, to_term
 from consistency.solvers import work
@@ -25,7 +27,7 @@ class Space:
     """
 
     def __init__(self, sample: Sample, budget: Budget) -> None:
-        self.budget, self.rng = budget, budget.rng()
+        self.sample, self.budget, self.rng = sample, budget, budget.rng()
         self.chains = chains = Chains(sample, budget)
         distinct = sample.distinct_rows
         self.positives = self.rng.permutation(distinct[sample.y[distinct]])
@@ -49,7 +51,18 @@ class Space:
         self.rank_of = (np.arange(len(self.chain_of)) - self.offsets[self.chain_of]).astype(self.pos.dtype)
         self.pos_rows = np.ascontiguousarray(self.pos.T)
         self.all_negatives = (1 << len(self.negatives)) - 1
+        self.has_literal_table = len(self.chain_of) * len(self.negatives) <= TABLE_BITS
         self._accepted: dict[int, int] = {}
+        self._all_positives, self._all_pos = self.positives, self.pos
+
+    def keep_positives(self, kept: Indices) -> None:
+        """Leave out positives that are covered whenever these are, by boxes that cannot grow."""
+        self.positives, self.pos_rows = self.positives[kept], self.pos_rows[kept]
+        self.pos = np.ascontiguousarray(self.pos_rows.T)
+
+    @cached_property
+    def negatives_by_literal(self) -> Array:
+        return self.table(self.neg, np.greater_equal)
 
     def covered(self, box: Array) -> Bools:
         return _inside(box, self.pos)
@@ -112,11 +125,16 @@ class Space:
             short = np.zeros_like(box)
             short[chosen] = tight[chosen]
             short = self.widened(short)
-            cover = self.covered(short)
-            count += cover
-            used, rows = self.kept[np.flatnonzero(short)].tolist(), self.positives[cover]
-            terms.append(to_term(self.chains, {c: int(self.chains.ranks[c][rows].min()) for c in used}))
+            count += self.covered(short)
+            terms.append(self._term(short))
         return Dnf(tuple(terms))
+
+    def _term(self, box: Array) -> Term:
+        cuts = dict.fromkeys(self.kept[np.flatnonzero(box)].tolist(), 1)
+        if thresholds := [c for c in cuts if not self.chains.binary[c]]:
+            rows = self._all_positives[_inside(box, self._all_pos)]
+            cuts |= {c: int(self.chains.ranks[c][rows].min()) for c in thresholds}
+        return to_term(self.chains, cuts)
 
 
 def _inside(box: Array, ranks: Array) -> Bools:

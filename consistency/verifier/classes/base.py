@@ -34,7 +34,7 @@ class ConceptClass(ABC):
         raise InvalidCertificate("this class has no exhaustive search")
 
     def formula(self, rows: Sample, evidence: Json, budget: Budget) -> Array | None:
-        """The CNF that the evidence's `proof` refutes, if it is a SAT proof."""
+        """For verified evidence: the CNF that its `proof` refutes, or else one that probing refutes."""
         return None
 
     def unfit_rows(self, sample: Sample) -> Bools:

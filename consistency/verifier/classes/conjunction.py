@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from consistency.core import term_encoding
 from consistency.core.arrays import Array
 from consistency.core.budget import Budget
 from consistency.core.chains import Allowed, Chains
 from consistency.core.errors import require
-from consistency.core.evidence import Json
+from consistency.core.evidence import CONTRADICTION, Json
 from consistency.core.rules import Dnf, Rule
 from consistency.core.sample import Sample
 from consistency.verifier.classes.base import ConceptClass, require_kind
@@ -36,3 +37,9 @@ class Conjunctions(ConceptClass):
 
     def check_bound(self, rows: Sample, costs: Array, bound: int, search: str, budget: Budget) -> None:
         ranges.check_bound(Chains(rows, budget, self.allowed), rows.y, costs, 1, bound, search, budget)
+
+    def formula(self, rows: Sample, evidence: Json, budget: Budget) -> Array | None:
+        """A contradiction has one positive, so one term stands for any number."""
+        if self.allowed is not Allowed.ALL or evidence["kind"] not in ("tightest-term", CONTRADICTION):
+            return None
+        return term_encoding.whole(Chains(rows, budget), np.flatnonzero(rows.y), np.flatnonzero(~rows.y), 1)

@@ -5,17 +5,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from consistency.core import limits, term_encoding
-from consistency.core.arrays import Array, Indices, blocks, to_words
+from consistency.core.arrays import Array, Indices, blocks
 from consistency.core.budget import Budget
 from consistency.core.chains import Chains
 from consistency.core.errors import require
-from consistency.core.evidence import Json, Proof, indices, member
+from consistency.core.evidence import Json, Proof, index, indices, member
 from consistency.core.rules import Dnf, Rule
 from consistency.core.sample import Sample
 from consistency.verifier.classes.base import ConceptClass, require_kind
 from consistency.verifier.classes.conjunction import Conjunctions
+from consistency.verifier.hitting_sets import check_tree
 from consistency.verifier.lrat import check_proof
 from consistency.verifier.searches import ranges
+from consistency.verifier.searches.heavy_terms import has_unlisted_term
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,8 @@ class TermDnfs(ConceptClass):
             self._check_cases(rows, evidence, budget)
         elif evidence.get("kind") == "weights":
             self._check_weights(rows, evidence, budget)
+        elif evidence.get("kind") == "heavy-terms":
+            self._check_heavy_terms(rows, evidence, budget)
         else:
             require_kind(evidence, "sat")
             check_proof(self._rebuild(rows, evidence, budget), member(evidence, "proof", Proof), budget)
@@ -42,7 +46,15 @@ class TermDnfs(ConceptClass):
         ranges.check_bound(Chains(rows, budget), rows.y, costs, self.k, bound, search, budget)
 
     def formula(self, rows: Sample, evidence: Json, budget: Budget) -> Array | None:
-        return self._rebuild(rows, evidence, budget) if evidence.get("kind") == "sat" else None
+        if evidence["kind"] == "sat":
+            return self._rebuild(rows, evidence, budget)
+        if evidence["kind"] == "incompatible":
+            # Only the pairs of the one positive that is not pinned need their negatives.
+            positives, triples = np.flatnonzero(rows.y)[: self.k + 1], np.reshape(evidence["pairs"], (-1, 3))
+            last = np.isin(triples[:, :2], positives).all(axis=1) & (triples == positives[-1]).any(axis=1)
+            negatives = np.unique(triples[last, 2]).astype(np.intp)
+            return term_encoding.whole(Chains(rows, budget), positives, negatives, self.k)
+        return Conjunctions(self.name).formula(rows, evidence, budget)
 
     def _check_incompatible(self, rows: Sample, evidence: Json, budget: Budget) -> None:
         """Lemma: k + 1 positives, no two of which can share a term, need k + 1 terms."""
@@ -79,13 +91,42 @@ class TermDnfs(ConceptClass):
 
     def _check_weights(self, rows: Sample, evidence: Json, budget: Budget) -> None:
         """Lemma: if k terms cover the positives, one of them accepts at least 1/k of their weight."""
+        weights = self._weights(rows, evidence)
+        ranks, none = Chains(rows, budget).ranks, np.zeros((0, len(weights)), bool)
+        cap = (int(weights.sum()) - 1) // self.k
+        heavy = has_unlisted_term(ranks[:, rows.y], ranks[:, ~rows.y], weights, cap, none, budget)
+        require(not heavy, "one term can accept too much of the weight")
+
+    def _check_heavy_terms(self, rows: Sample, evidence: Json, budget: Budget) -> None:
+        """The evidence lists sets of positives, and a tree that shows that no k of them cover all.
+
+        Lemma: if no term accepts more weight than `most`, each of k terms that cover the positives accepts
+        at least the total less k − 1 times that. So it is enough that each such term lies in a listed set.
+        """
+        weights, most = self._weights(rows, evidence), member(evidence, "most", int)
+        sets = member(evidence, "sets", list)
+        require(len(sets) * len(weights) <= limits.EXPANDED_CELLS, "there are too many sets")
+        listed = np.zeros((len(sets), len(weights)), bool)
+        for holds, positives in zip(listed, sets, strict=True):
+            holds[indices(positives, len(weights), "a set's rows")] = True
+            require(int(weights[holds].sum()) <= most, "a set weighs too much")
+
+        def listed_set(node: object) -> int:
+            return index(node, len(sets), "a set")
+
+        holding = [np.flatnonzero(column).tolist() for column in listed.T]
+        check_tree(member(evidence, "tree", list), holding, [1] * len(sets), self.k + 1, listed_set, budget)
+        cap = min(most, int(weights.sum()) - (self.k - 1) * most - 1)
+        require(cap >= 0, "the weights leave room for any term")
+        ranks = Chains(rows, budget).ranks
+        missed = has_unlisted_term(ranks[:, rows.y], ranks[:, ~rows.y], weights, cap, listed, budget)
+        require(not missed, "a heavy term is not listed")
+
+    def _weights(self, rows: Sample, evidence: Json) -> Indices:
         weights = indices(evidence.get("weights"), 1 << 30, "the weights")
         require(len(weights) == rows.positives and weights.any(), "there must be one weight per positive")
         require(self.k > 0 and rows.positives < len(rows), "there must be a term and a negative row")
-        ranks = Chains(rows, budget).ranks
-        cap = (int(weights.sum()) - 1) // self.k
-        heavy = _has_heavy_term(ranks[:, rows.y], ranks[:, ~rows.y], weights, cap, budget)
-        require(not heavy, "one term can accept too much of the weight")
+        return weights
 
     def _rebuild(self, rows: Sample, evidence: Json, budget: Budget) -> Array:
         """The CNF that a SAT proof speaks of. The evidence chooses only which true facts go in.
@@ -126,54 +167,6 @@ class TermDnfs(ConceptClass):
         return np.concatenate(clauses)
 
 
-def _has_heavy_term(positives: Array, negatives: Array, weights: Array, cap: int, budget: Budget) -> bool:
-    """Whether some term accepts positives that weigh more than `cap`, and no negative.
-
-    Lemma: such positives can be gathered in order, and the tightest term of those gathered so far accepts
-    no negative at any step. A row that the term accepts already loses nothing by joining at once. A branch
-    is given up only when all the rows that could still join are too light together.
-    """
-    order = np.argsort(-weights, kind="stable")  # any order is sound, and this one is quick
-    literals, accepted = _literal_table(positives[:, order], negatives)
-    weights = weights[order]
-    # Each entry: a term that rejects the negatives, the weight that it has taken, and the later rows.
-    stack = [
-        (term, int(weights[row]), np.arange(row + 1, len(weights)))
-        for row, term in enumerate(literals)
-        if not np.bitwise_and.reduce(accepted[term]).any()
-    ]
-    rejects_some = (accepted != to_words(np.ones(negatives.shape[1], bool))).any(axis=1)
-    while stack:
-        term, weight, later = stack.pop()
-        joined = np.minimum(literals.take(later, axis=0), term)
-        inside = np.bitwise_and.reduce(accepted.take(joined.T[rejects_some[term]], axis=0), axis=0)
-        budget.check(4e-5 + joined.size * accepted.shape[1] * 1e-9)
-        taken = (joined == term).all(axis=1)
-        weight += int(weights[later[taken]].sum())
-        if weight > cap:
-            return True
-        can_join = ~taken & ~inside.any(axis=1)
-        later, joined = later[can_join], joined[can_join]
-        from_here_on = np.cumsum(weights[later][::-1])[::-1]
-        for i in np.flatnonzero(weight + from_here_on > cap).tolist():
-            stack.append((joined[i], weight + int(weights[later[i]]), later[i + 1 :]))
-    return False
-
-
-def _literal_table(positives: Array, negatives: Array) -> tuple[Array, Array]:
-    """Each positive's strongest literal on each chain, and the bitset of negatives that each literal accepts.
-
-    Stronger literals of a chain get higher numbers, so the tightest term of two rows is their minimum.
-    """
-    literals, tables, count = np.zeros(positives.shape[::-1], np.intp), [], 0
-    for c in range(len(positives)):
-        ranks, numbers = np.unique(positives[c], return_inverse=True)
-        literals[:, c], count = count + numbers, count + len(ranks)
-        require(count * negatives.shape[1] <= 8 * limits.EXPANDED_CELLS, "there are too many weighted rows")
-        tables.append(to_words(negatives[c] >= ranks[:, None]))
-    return literals, np.concatenate(tables)
-
-
 def _incompatible_pairs(ranks: Array, rows: Sample, listed: object) -> Indices:
     """Check triples of two positives and a negative that their tightest term accepts."""
     flat = indices(listed, len(rows), "the pairs")
@@ -190,5 +183,5 @@ def _incompatible_pairs(ranks: Array, rows: Sample, listed: object) -> Indices:
 
 def _check_clique(rows: Indices, pairs: Indices) -> None:
     inside = np.sort(pairs[np.isin(pairs, rows).all(axis=1)], axis=1)
-    distinct = len(set(map(tuple, inside.tolist())))
+    distinct = len(np.unique(inside[:, 0] << 32 | inside[:, 1]))
     require(distinct == len(rows) * (len(rows) - 1) // 2, "not every two of the rows are shown incompatible")

@@ -1,0 +1,1 @@
+"""Set cover over the boxes whose reduced cost is small, which decides a k just above the LP's optimum."""

@@ -1,0 +1,64 @@
+"""An exhaustive search for a term that accepts much of the weight on the positives, and no negative."""
+
+import numpy as np
+
+from consistency.core import limits
+from consistency.core.arrays import Array, Bools, to_words
+from consistency.core.budget import Budget
+from consistency.core.errors import require
+
+
+def has_unlisted_term(
+    positives: Array, negatives: Array, weights: Array, cap: int, listed: Bools, budget: Budget
+) -> bool:
+    """Whether some term accepts no negative, and positives that weigh over `cap` and lie in no `listed` set.
+
+    Lemma: such positives can be gathered in order, and the tightest term of those gathered so far accepts
+    no negative at any step. A row that the term accepts already loses nothing by joining at once. A branch
+    is given up only when all the rows that could still join are too light together. If those gathered lie
+    in a listed set, a row from outside it must follow, so such rows go first and only they start a branch.
+    """
+    order = np.argsort(-weights, kind="stable")  # any order is sound, and this one is quick
+    literals, accepted = _literal_table(positives[:, order], negatives)
+    weights, listed = weights[order], listed[:, order]
+    # Each entry: a term that rejects the negatives, the weight that it has taken, and the later rows.
+    stack = [
+        (term, int(weights[row]), np.arange(row + 1, len(weights)))
+        for row, term in enumerate(literals[: np.count_nonzero(np.cumsum(weights[::-1]) > cap)])
+        if not np.bitwise_and.reduce(accepted[term]).any()
+    ]
+    rejects_some = (accepted != to_words(np.ones(negatives.shape[1], bool))).any(axis=1)
+    while stack:
+        term, weight, later = stack.pop()
+        joined = np.minimum(literals.take(later, axis=0), term)
+        inside = np.bitwise_and.reduce(accepted.take(joined.T[rejects_some[term]], axis=0), axis=0)
+        budget.check(4e-5 + joined.size * accepted.shape[1] * 1e-9)
+        taken = (joined == term).all(axis=1)
+        weight += int(weights[later[taken]].sum())
+        can_join = np.flatnonzero(~taken & ~inside.any(axis=1))
+        branches = len(can_join)
+        if weight > cap:
+            holders = listed[listed[:, (literals >= term).all(axis=1)].all(axis=1)][:, later[can_join]]
+            if not len(holders):
+                return True
+            held = holders[holders.sum(axis=1).argmax()]
+            can_join, branches = np.append(can_join[~held], can_join[held]), int((~held).sum())
+        later, joined = later[can_join], joined[can_join]
+        from_here_on = np.cumsum(weights[later][::-1])[::-1]
+        for i in np.flatnonzero(weight + from_here_on[:branches] > cap).tolist():
+            stack.append((joined[i], weight + int(weights[later[i]]), later[i + 1 :]))
+    return False
+
+
+def _literal_table(positives: Array, negatives: Array) -> tuple[Array, Array]:
+    """Each positive's strongest literal on each chain, and the bitset of negatives that each literal accepts.
+
+    Stronger literals of a chain get higher numbers, so the tightest term of two rows is their minimum.
+    """
+    literals, tables, count = np.zeros(positives.shape[::-1], np.intp), [], 0
+    for c in range(len(positives)):
+        ranks, numbers = np.unique(positives[c], return_inverse=True)
+        literals[:, c], count = count + numbers, count + len(ranks)
+        require(count * negatives.shape[1] <= 8 * limits.EXPANDED_CELLS, "there are too many weighted rows")
+        tables.append(to_words(negatives[c] >= ranks[:, None]))
+    return literals, np.concatenate(tables)
