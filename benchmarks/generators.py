@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 HELD_OUT = 10_000
 _MISSING_SHARE = 0.05
+_TRUTH_TABLE_COLUMNS = 20
 _TRAINING_SHARE = 0.7
 _THRESHOLD = 0.5  # A planted halfspace has this one, so that it does not pass through the origin.
 
@@ -153,6 +154,15 @@ def planted_cnf(
     return replace(problem, y=~np.asarray(problem.y))
 
 
+def and_of_ors(seed: int, clauses: int, width: int) -> Problem:
+    """The whole truth table. Each of the width^clauses primes is essential."""
+    if (columns := clauses * width) > _TRUTH_TABLE_COLUMNS:
+        raise InputError(f"and-of-ors needs clauses × width ≤ {_TRUTH_TABLE_COLUMNS}.")
+    X = (np.arange(2**columns)[:, None] >> np.arange(columns) & 1).astype(np.uint8)
+    y = X.reshape(-1, clauses, width).max(axis=2).min(axis=1) == 1
+    return Problem(X, y, "term-dnf", seed)
+
+
 def balanced_dnf(seed: int, rows: int, columns: int, terms: int = 3, width: int = 3) -> Problem:
     """A fair coin gives each label, and the row is uniform among those with that label. More are held out."""
     if terms * width > columns or width > 10 or terms > 2**width * 4:
@@ -242,6 +252,6 @@ def table_file(seed: int, path: str, concept_class: str, **flags: Any) -> Proble
     return Problem(read_table(path, **flags), None, concept_class, seed)
 
 
-_TABLES = (planted_halfspace, logistic, planted_dnf, planted_cnf, balanced_dnf, planted_policy)
+_TABLES = (planted_halfspace, logistic, planted_dnf, planted_cnf, and_of_ors, balanced_dnf, planted_policy)
 _GRAPHS = (random_graph, planted_graph, mycielski)
 GENERATORS: dict[str, Any] = {make.__name__.replace("_", "-"): make for make in (*_TABLES, *_GRAPHS)}

@@ -9,7 +9,7 @@ from .suite import Method
 
 GRACE = 3.0  # A method that stops itself at the limit has this many seconds to hand in its bounds.
 _SAT = ("pysat.solvers",)
-_SOLVERS = ("highspy", "flint", "pysolvers", "numpy.random")
+_SOLVERS = ("highspy", "flint", "pysolvers", "numpy.random", "numpy.ma")
 _any_terms = partial(boolean.bits, "term-dnf", sized=False)
 
 CHECK, MINIMIZE, SEPARATION = (

@@ -46,7 +46,7 @@ def failures(figure: "Figure", records: Sequence[Record]) -> None:
         finish(axes, title=TITLES[group], xlabel=label, ylabel=f"chance of risk > {EPSILON}", xlim=(0, None))
     if groups:
         figure.suptitle("Failures die out sooner than the bounds promise", fontweight="bold")
-        legend_below(figure, figure.axes[0])
+        legend_below(figure)
 
 
 def noise(figure: "Figure", records: Sequence[Record]) -> None:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from itertools import cycle
-from statistics import median
+from statistics import linear_regression, median
 from typing import TYPE_CHECKING, Any
 
 from consistency.core.errors import printable
@@ -22,6 +22,7 @@ LEARNER_STYLES: dict[str, dict[str, Any]] = {
     "proper": {"color": BLUE, "marker": "o", "label": "proper: 3-term DNF"},
     "improper": {"color": ORANGE, "marker": "s", "label": "improper: 3-CNF"},
 }
+_HEADROOM = 2.5  # for the notes above the time limit
 _MOST_ROWS = 150
 
 
@@ -45,9 +46,11 @@ def finish(axes: "Axes", **settings: Any) -> None:
     axes.spines[["top", "right"]].set_visible(False)
 
 
-def legend_below(figure: "Figure", axes: "Axes") -> None:
-    """One legend for the whole figure, with the entries of these axes."""
-    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=3, frameon=False)
+def legend_below(figure: "Figure") -> None:
+    """One legend for the whole figure."""
+    lines = {line.get_label(): line for axes in figure.axes for line in axes.get_lines()}
+    named = [line for label, line in lines.items() if not str(label).startswith("_")]
+    figure.legend(handles=named, loc="outside lower center", ncols=4, frameon=False, fontsize=9)
 
 
 def spread(
@@ -66,6 +69,50 @@ def spread(
 
 def seconds(record: Record) -> float | None:
     return record.time_limit if record.status == "timeout" else record.seconds
+
+
+def time_curves(axes: "Axes", records: Sequence[Record], x: str) -> None:
+    """Both learners' median times. A run that was cut off counts as the limit, and is marked there."""
+    timed = [record for record in records if record.seconds is not None]
+    for method, style in LEARNER_STYLES.items():
+        own = [record for record in timed if record.method == method]
+        spread(axes, own, x, lambda r: r.seconds if r.settled else r.time_limit, **style | {"marker": ""})
+        done = [(r.parameters[x], r.seconds) for r in own if r.settled]
+        axes.plot(*zip(*done, strict=True), ls="", ms=3.5, color=style["color"], marker=style["marker"])
+        for value in {record.parameters[x] for record in own if not record.settled}:
+            runs = [record for record in own if record.parameters[x] == value]
+            share, place = f"{sum(not r.settled for r in runs)}/{len(runs)}", (value, runs[0].time_limit)
+            axes.plot(*place, marker="^", markersize=9, color=style["color"], markerfacecolor="white")
+            axes.annotate(share, place, (0, 8), textcoords="offset points", ha="center", fontsize=8)
+    if timed:
+        axes.axhline(timed[0].time_limit, color=GREY, linestyle="--", linewidth=1, label="time limit")
+        axes.plot([], [], "^", color=GREY, markerfacecolor="white", label="runs out of time")
+        axes.set_yscale("log")
+        finish(axes, ylabel="seconds", ylim=(None, _HEADROOM * timed[0].time_limit))
+
+
+def exponent(records: Sequence[Record]) -> tuple[float, float] | None:
+    """The a and c of time = c × vertices^a, fitted on the larger half of the sizes, where overhead fades."""
+    done = [(r.parameters["vertices"], r.seconds) for r in records if r.settled and r.seconds]
+    sizes = sorted({size for size, _ in done})
+    if len(sizes) < 3:
+        return None
+    logs = [(math.log(size), math.log(time)) for size, time in done if size >= sizes[(len(sizes) - 1) // 2]]
+    slope, intercept = linear_regression(*zip(*logs, strict=True))
+    return slope, math.exp(intercept)
+
+
+def growth(axes: "Axes", records: Sequence[Record]) -> None:
+    """Time against the size of a graph, on axes where a polynomial is a straight line."""
+    time_curves(axes, records, "vertices")
+    sizes = sorted({record.parameters["vertices"] for record in records})
+    if fit := exponent([record for record in records if record.method == "improper"]):
+        (power, factor), span = fit, sizes[(len(sizes) - 1) // 2 :]
+        label = f"fit: time ∝ vertices$^{{{power:.1f}}}$"
+        axes.plot(span, [factor * size**power for size in span], ":", color="black", label=label)
+    axes.set(xscale="log", xlabel="vertices (a polynomial is a straight line)")
+    axes.set_xticks(sizes, map(str, sizes))
+    axes.set_xticks([], minor=True)
 
 
 def _times(figure: "Figure", records: Sequence[Record]) -> None:

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from .. import methods, plots
 from ..data import BOUNDS, questions, selected
-from ..generators import planted_dnf, table_file
-from ..suite import Group, Instance, Suite
+from ..generators import and_of_ors, planted_dnf, table_file
+from ..suite import Group, Instance, Outcome, Suite
 
 
 def _generated(full: bool) -> list[Instance]:
@@ -20,12 +20,25 @@ def _generated(full: bool) -> list[Instance]:
     ]
 
 
+def _ors(clauses: int, width: int) -> Instance:
+    known = Outcome(lower=width**clauses, upper=width**clauses)
+    return Instance(
+        f"AND of {clauses} {width}-way ORs", and_of_ors, {"clauses": clauses, "width": width}, known
+    )
+
+
 def suite(full: bool, data: Path | None) -> Suite:
     listing = selected(questions(data, "min-terms.tsv", BOUNDS), full) if data else []
     instances = [listed.table("term-dnf", listed.bounds()) for listed in listing] or _generated(full)
-    group = Group("tables", instances, methods.QUESTIONS["minimize"], time_limit=30 if full else 8)
+    rivals, limit = methods.QUESTIONS["minimize"], 30 if full else 8
+    groups = [
+        Group("tables", instances, rivals, time_limit=limit),
+        Group(
+            "truth-tables", [_ors(5, 3), _ors(4, 4)], [methods.MINIMIZE, methods.ESPRESSO], time_limit=limit
+        ),
+    ]
     description = (
         "What is the smallest DNF that fits? The peers take only tables with no numeric column. Espresso "
         "gives an upper bound and no proof, so it settles nothing."
     )
-    return Suite("min-terms", description, [group], [plots.CACTUS, plots.TIMES])
+    return Suite("min-terms", description, groups, [plots.CACTUS, plots.TIMES])

@@ -1,28 +1,35 @@
-"""What improper learning costs where both learners answer the same question: it needs more examples."""
+"""The trade, where both learners must say yes: the improper one pays in examples, the proper one in time."""
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import consistency
 
 from .. import methods
 from ..data import refuse
-from ..generators import HELD_OUT, balanced_dnf
-from ..plots import GREY, LEARNER_STYLES, finish, legend_below, seconds, spread
+from ..generators import HELD_OUT, balanced_dnf, planted_graph
+from ..plots import GREY, LEARNER_STYLES, finish, growth, legend_below, spread
 from ..records import Record
-from ..suite import Group, Instance, Plot, Suite
+from ..suite import FITS, Group, Instance, Plot, Suite
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 EPSILON, DELTA = 0.1, 0.05
 ROWS, COLUMNS = 150, 20  # Each stays at this value while the other varies.
+DEGREE = 4.7  # Near the threshold, a planted colouring is well hidden.
 _CLASSES = {"proper": "3-term-dnf", "improper": "3-cnf"}
 
 
 def _planted(rows: int, columns: int) -> Instance:
     return Instance(f"{rows}x{columns}", balanced_dnf, {"rows": rows, "columns": columns})
+
+
+def _colourable(vertices: int) -> Instance:
+    parameters = {"vertices": vertices, "degree": DEGREE, "chromatic": 3, "colors": 3}
+    return Instance(f"{vertices} vertices", planted_graph, parameters, FITS)
 
 
 def suite(full: bool, data: Path | None) -> Suite:
@@ -31,45 +38,64 @@ def suite(full: bool, data: Path | None) -> Suite:
     rows = many if full else (20, 60, 150, 400, 2000, 70_000)
     columns = (10, 15, 20, 30, 40, 60, 80, 120) if full else (10, 20, 40, 80)
     learners, seeds, limit = [methods.PROPER, methods.IMPROPER], range(20 if full else 5), 60 if full else 10
+    sizes = (100, 200, 300, 450, 600, 800, 1000) if full else (100, 200, 400, 700, 1000)
     groups = [
         Group("rows", [_planted(n, COLUMNS) for n in rows], learners, seeds, limit),
         Group("columns", [_planted(ROWS, d) for d in columns], learners, seeds, limit),
+        Group("graphs", [_colourable(n) for n in sizes], learners, range(10 if full else 3), limit),
     ]
-    description = f"A planted 3-term DNF with balanced labels. The error is on {HELD_OUT:,} held-out rows."
-    caption = "Held-out error and time of both learners. Lines are medians, and bands span the seeds."
-    plot = Plot("proper-vs-improper", caption, _draw, (12, 6))
-    return Suite("proper-vs-improper", description, groups, [plot])
+    description = (
+        f"A planted 3-term DNF with balanced labels, whose error is taken on {HELD_OUT:,} held-out rows, and "
+        "the samples of graphs with a planted 3-colouring."
+    )
+    plots = [
+        Plot(
+            "proper-vs-improper",
+            "What each learner pays. Lines are medians over the seeds.",
+            _trade,
+            (10, 4.4),
+        ),
+        Plot("features", "The price in examples grows with the features.", _features, (10, 4.2)),
+    ]
+    return Suite("proper-vs-improper", description, groups, plots)
 
 
 def _pac_size(method: str, columns: int) -> int:
     return consistency.learning.sample_size(_CLASSES[method], columns, EPSILON, DELTA)
 
 
-def _draw(figure: "Figure", records: Sequence[Record]) -> None:
+def _errors(axes: "Axes", records: Sequence[Record], x: str, **settings: Any) -> None:
+    for method, style in LEARNER_STYLES.items():
+        own = [record for record in records if (record.method, record.group) == (method, x)]
+        spread(axes, own, x, lambda record: record.numbers.get("error"), **style)
+    axes.axhline(EPSILON, color=GREY, linestyle=":", label=f"ε = {EPSILON}")
+    finish(axes, ylabel="held-out error", ylim=(-0.02, 0.55), **settings)
+
+
+def _trade(figure: "Figure", records: Sequence[Record]) -> None:
     if not any(record.settled for record in records):
         return
-    panels = figure.subplot_mosaic([["rows", "columns", "bound"], ["rows time", "columns time", "bound"]])
-    panels["columns time"].sharey(panels["rows time"])
-    widths = sorted({COLUMNS, *(record.parameters["columns"] for record in records)})
+    left, right = figure.subplots(1, 2)
     for method, style in LEARNER_STYLES.items():
-        for x in ("rows", "columns"):
-            own = [record for record in records if (record.method, record.group) == (method, x)]
-            spread(panels[x], own, x, lambda record: record.numbers.get("error"), **style)
-            spread(panels[f"{x} time"], own, x, seconds, **style)
-        size = _pac_size(method, COLUMNS)
-        for name in ("rows", "rows time"):
-            panels[name].axvline(size, color=style["color"], linestyle="--", linewidth=1)
-        note = f"PAC size {size:,} "
-        panels["rows"].text(size, 0.54, note, color=style["color"], rotation=90, ha="right", va="top")
-        panels["bound"].plot(widths, [_pac_size(method, d) for d in widths], linestyle="--", **style)
-    for x, label in (("rows", f"examples n (d = {COLUMNS})"), ("columns", f"features d (n = {ROWS})")):
-        scale = "log" if x == "rows" else "linear"
-        panels[x].axhline(EPSILON, color=GREY, linestyle=":", label=f"ε = {EPSILON}")
-        finish(panels[x], xscale=scale, xlabel=label, ylabel="held-out error", ylim=(-0.02, 0.55))
-        finish(panels[f"{x} time"], xscale=scale, xlabel=label, ylabel="seconds", yscale="log")
-    panels["rows"].set_title("Error as examples are added")
-    panels["columns"].set_title("Error as features are added")
-    finish(panels["bound"], yscale="log", xlabel="features d", ylabel="examples that the PAC bound asks for")
-    panels["bound"].set_title(f"PAC sample size (ε = {EPSILON}, δ = {DELTA})")
-    figure.suptitle("Improper learning pays in examples", fontweight="bold")
-    legend_below(figure, panels["rows"])
+        size, color = _pac_size(method, COLUMNS), style["color"]
+        left.axvline(size, color=color, linestyle="--", linewidth=1)
+        left.text(size, 0.54, f"PAC size {size:,} ", color=color, rotation=90, ha="right", va="top")
+    _errors(left, records, "rows", xscale="log", xlabel=f"examples of a planted DNF on {COLUMNS} features")
+    left.set_title("The improper learner pays in examples", fontweight="bold")
+    growth(right, [record for record in records if record.group == "graphs"])
+    right.set_xlabel("vertices of a 3-colourable graph")
+    right.set_title("The proper learner pays in time", fontweight="bold")
+    legend_below(figure)
+
+
+def _features(figure: "Figure", records: Sequence[Record]) -> None:
+    widths = sorted({r.parameters["columns"] for r in records if r.group == "columns" and r.settled})
+    if not widths:
+        return
+    left, right = figure.subplots(1, 2)
+    _errors(left, records, "columns", xlabel="features", title=f"Error after {ROWS} examples")
+    for method, style in LEARNER_STYLES.items():
+        right.plot(widths, [_pac_size(method, d) for d in widths], **style)
+    finish(right, yscale="log", xlabel="features", ylabel="examples that the PAC bound asks for")
+    right.set_title(f"PAC sample size (ε = {EPSILON}, δ = {DELTA})")
+    legend_below(figure)

@@ -55,6 +55,11 @@ class Family(ABC):
     keeps_every_test: ClassVar = False  # since a member accepts only what it has seen
     returns_tightest_box: ClassVar = False  # which has a sample bound of its own
 
+    @property
+    def is_learnt_from_few_rows(self) -> bool:
+        """Whether a member that fits a random part of a large table is likely to fit nearly all of it."""
+        return False
+
     @abstractmethod
     def solve(self, sample: Sample, budget: Budget) -> Rule | Refutation:
         """A member that fits a sample with no contradiction, or rows that none fits."""

@@ -19,8 +19,9 @@ from consistency.families.shared.trimming import trimmed
 T = TypeVar("T")
 _TRY_GROWTH = 3
 _LARGE_ROWS = 50_000  # from here, a random part of the table is tried first
+_MEDIUM_ROWS = 8000  # or from here, if a rule can be learnt from that part
 _PART_ROWS = 2000
-_PART_SECONDS = 3
+_PART_SECONDS, _BRIEF_PART_SECONDS = 3, 0.08  # for those two sizes
 _PART_TIME_DIVISOR = 3  # the part gets at most a third of the time left
 _SHRUNK_SINGLY = 24  # a longer refutation first tries to lose a whole block of rows at a time
 _SHRINK_BLOCKS = 4
@@ -59,22 +60,26 @@ def contradiction(sample: Sample) -> Refutation | None:
 def solve(family: Family, sample: Sample, budget: Budget) -> Rule | Refutation:
     """A member that fits any sample, or a refutation. A contradiction is the best witness there is."""
     budget.check()
+    found: Rule | Refutation | None = None
     if family.generates_rows and len(sample) >= _LARGE_ROWS:
         found = solve_distinct(family, sample, budget)
-        return (contradiction(sample) or found) if isinstance(found, Refutation) else found
-    refuted = contradiction(sample) or _refuted_in_part(family, sample, budget)
-    return refuted or solve_distinct(family, sample, budget)
+    elif len(sample) >= _LARGE_ROWS or (family.is_learnt_from_few_rows and len(sample) >= _MEDIUM_ROWS):
+        found = _solved_in_part(family, sample, budget)
+    if isinstance(found, Refutation | None):
+        return contradiction(sample) or found or solve_distinct(family, sample, budget)
+    return found
 
 
-def _refuted_in_part(family: Family, sample: Sample, budget: Budget) -> Refutation | None:
-    """A few rows usually refute a large table."""
-    if len(sample) < _LARGE_ROWS:
-        return None
+def _solved_in_part(family: Family, sample: Sample, budget: Budget) -> Rule | Refutation | None:
+    """A few rows usually refute a large table, and a short rule for them may well fit all of it."""
     rows = np.sort(budget.rng().choice(len(sample), _PART_ROWS, replace=False))
+    part, seconds = sample.take(rows), _PART_SECONDS if len(sample) >= _LARGE_ROWS else _BRIEF_PART_SECONDS
     with suppress(OutOfTime):
-        share = budget.within(min(_PART_SECONDS, budget.remaining / _PART_TIME_DIVISOR))
-        if isinstance(found := solve_distinct(family, sample.take(rows), share), Refutation):
+        share = budget.within(min(seconds, budget.remaining / _PART_TIME_DIVISOR))
+        if isinstance(found := contradiction(part) or solve_distinct(family, part, share), Refutation):
             return found.through(rows)
+        if family.is_learnt_from_few_rows and not mistakes(found, sample, sample.y).any():
+            return found
     return None
 
 

@@ -24,10 +24,16 @@ from consistency.families.shared.tidying import Tidier
 from consistency.families.term_dnf.portfolio import bounds
 from consistency.render.reasons import Reason, Witness
 
+_FEW_TERMS = 10
+
 
 @dataclass(frozen=True)
 class TermDnfFamily(PropositionalFamily):
     k: int
+
+    @property
+    def is_learnt_from_few_rows(self) -> bool:
+        return 1 < self.k <= _FEW_TERMS
 
     def solve(self, sample: Sample, budget: Budget) -> Rule | Refutation:
         if self.k == 1:

@@ -5,6 +5,7 @@ the fractional cover (`weights`) give lower bounds, and `core_problem` decides a
 latter. Counterexample-guided SAT (`lazy_sat`) closes the gap. Essential primes are taken first.
 """
 
+import math
 from collections.abc import Generator, Iterator
 from contextlib import closing
 
@@ -34,6 +35,7 @@ _FEW_TERMS = 12  # for a smaller k, the essential primes save less time than the
 _SAT_LITERALS = 30_000_000
 _SAT_SHARE, _COVER_SHARE, _PAIRS_SHARE, _WEIGHTS_SHARE = 5, 3, 1.5, 4
 _STALE_STEPS, _STALE_TURNS, _STALE_DIVISOR = 2000, 200, 3
+_LARGE_CELLS, _FIXED_SECONDS = 200_000, 0.03  # on a large table, equal turns would waste too much
 _MANY_TERMS = 150
 _QUICK_WRITE_SECONDS = 0.01  # a rule that takes less to write out never waits
 _WRITE_PERIOD = 16  # a slower one is written once in this many times as long
@@ -53,6 +55,7 @@ def bounds(sample: Sample, budget: Budget, k: int | None = None) -> Generator[Fi
         yield Dnf(((),))
         return
     portfolio = _Portfolio(Space(sample, budget), k)
+    fixed_seconds = math.inf if sample.cells.size < _LARGE_CELLS else _FIXED_SECONDS
     with closing(portfolio.by_sat()) as by_sat:
         searches: list[tuple[Iterator[Finding | Pause], Share]] = [
             (by_sat, _SAT_SHARE),
@@ -60,7 +63,7 @@ def bounds(sample: Sample, budget: Budget, k: int | None = None) -> Generator[Fi
             (portfolio.by_pairs(), portfolio.pairs_share),
             (portfolio.by_weights(), _WEIGHTS_SHARE),
         ]
-        for finding in filter(None, race(searches, budget)):
+        for finding in filter(None, race(searches, budget, fixed_seconds)):
             yield finding
             if portfolio.lower == portfolio.upper:
                 return
