@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 HELD_OUT = 10_000
 _MISSING_SHARE = 0.05
 _TRUTH_TABLE_COLUMNS = 20
+_EFFECT_SPREAD = 1.5  # of a level's effect on the log odds
 _TRAINING_SHARE = 0.7
 _THRESHOLD = 0.5  # A planted halfspace has this one, so that it does not pass through the origin.
 
@@ -116,6 +117,33 @@ def logistic(seed: int, rows: int, columns: int, separation: str = "overlap") ->
     if separation == "quasi-complete":
         X[:, -1] = y & (rng.random(rows) < 0.05)  # Only positives have this rare trait.
     return Problem(X, y, "halfspace", seed)
+
+
+def factors(seed: int, rows: int, levels: list[int]) -> Problem:
+    """Two numbers and some factors with so many levels, under a logistic model."""
+    rng = np.random.default_rng(seed)
+    numbers, codes = (
+        rng.standard_normal((2, rows)).round(4),
+        [rng.integers(count, size=rows) for count in levels],
+    )
+    effects = [
+        _EFFECT_SPREAD * rng.standard_normal(count)[own] for count, own in zip(levels, codes, strict=True)
+    ]
+    y = numbers[0] - numbers[1] / 2 + sum(effects) + rng.logistic(size=rows) > _THRESHOLD
+    table = {f"x{j + 1}": cells for j, cells in enumerate(numbers)}
+    table |= {f"f{j + 1}": np.char.add("v", own.astype(str)) for j, own in enumerate(codes)}
+    return Problem(table, y, "halfspace", seed)
+
+
+def sparse_halfspace(seed: int, rows: int, columns: int, non_zeros: int = 50, flips: int = 0) -> Problem:
+    """So many positive numbers in each row, as in a bag of words, labelled by a random halfspace."""
+    from scipy.sparse import csr_array
+
+    rng = np.random.default_rng(seed)
+    places = np.repeat(np.arange(rows), non_zeros), rng.integers(columns, size=rows * non_zeros)
+    X = csr_array((rng.integers(1, 1000, rows * non_zeros), places), (rows, columns)) / 1024
+    scores = X @ rng.standard_normal(columns)
+    return Problem(X, _flip(scores > np.median(scores), flips, rng), "halfspace", seed)
 
 
 def logistic_rule(seed: int, rows: int, columns: int, concept_class: str) -> Problem:
@@ -252,6 +280,7 @@ def table_file(seed: int, path: str, concept_class: str, **flags: Any) -> Proble
     return Problem(read_table(path, **flags), None, concept_class, seed)
 
 
-_TABLES = (planted_halfspace, logistic, planted_dnf, planted_cnf, and_of_ors, balanced_dnf, planted_policy)
+_LINEAR = (planted_halfspace, sparse_halfspace, logistic, factors)
+_RULES = (planted_dnf, planted_cnf, and_of_ors, balanced_dnf, planted_policy)
 _GRAPHS = (random_graph, planted_graph, mycielski)
-GENERATORS: dict[str, Any] = {make.__name__.replace("_", "-"): make for make in (*_TABLES, *_GRAPHS)}
+GENERATORS: dict[str, Any] = {make.__name__.replace("_", "-"): make for make in (*_LINEAR, *_RULES, *_GRAPHS)}

@@ -16,6 +16,9 @@ CHECK, MINIMIZE, SEPARATION = (
     Method("consistency", run, _SOLVERS, product.loaded, grace=GRACE)
     for run in (product.check, product.minimize, product.separation)
 )
+SPARSE_CHECK, SPARSE_SEPARATION = (
+    replace(method, imports=(*_SOLVERS, "scipy.linalg", "scipy.sparse")) for method in (CHECK, SEPARATION)
+)
 REPAIR = Method("consistency", product.repair, _SOLVERS, product.with_kernels, grace=GRACE)
 AUDIT = Method("consistency", product.audit, _SOLVERS, product.with_all_kernels, grace=GRACE)
 PROPER = replace(CHECK, name="proper")
@@ -27,6 +30,8 @@ GRAPH_SAT = Method("graph-sat", boolean.color_graph, _SAT, referee=True)
 
 _baseline = partial(Method, baseline=True)
 SCIPY_LP = _baseline("scipy-lp", linear.scipy_lp, ("scipy.optimize",), linear.points)
+SPARSE_LP = _baseline("sparse-lp", linear.sparse_lp, ("scipy.optimize",), linear.signed_rows)
+SEPARATING_LP = replace(SPARSE_LP, run=linear.separating_lp)
 PULP_LP = _baseline("pulp-lp", linear.pulp_lp, ("pulp",), linear.points)
 PLAIN_CNF = _baseline("plain-cnf", boolean.plain_cnf, _SAT, partial(boolean.bits, "term-dnf"))
 NUMPY_LOOP = _baseline("numpy-loop", boolean.column_loop, (), partial(boolean.bits, "cnf"))
@@ -47,8 +52,8 @@ PANDAS_READ = _baseline("pandas-read", peers.pandas_read, ("pandas",))
 PANDAS_SCRIPT = _baseline("pandas-script", peers.pandas_script, ("pandas",))
 
 QUESTIONS = {
-    "check": (CHECK, IMPROPER, SCIPY_LP, PULP_LP, PLAIN_CNF, NUMPY_LOOP, GRAPH_SAT),
+    "check": (CHECK, IMPROPER, SCIPY_LP, SPARSE_LP, PULP_LP, PLAIN_CNF, NUMPY_LOOP, GRAPH_SAT),
     "minimize": (MINIMIZE, RISING_CNF, *MINDS, ESPRESSO),
     "repair": (REPAIR, BIG_M, LOGISTIC, CP_SAT, RC2),
-    "separation": (SEPARATION, FIRTHMODELS),
+    "separation": (SEPARATION, FIRTHMODELS, SEPARATING_LP),
 }

@@ -14,7 +14,7 @@ import numpy as np
 import consistency
 
 from .generators import Problem, Split
-from .suite import Inapplicable, Numbers, Outcome
+from .suite import Inapplicable, Numbers, Outcome, separated_numbers
 
 T = TypeVar("T")
 
@@ -89,7 +89,9 @@ def _audit_scores(answer: "consistency.Audit", split: Split) -> Numbers:
 
 def separation(problem: Problem, limit: float) -> Outcome:
     answer = consistency.separation(problem.X, problem.y, **_options(problem, limit))
-    return Outcome(answer.separation, detail=answer.reason or "")
+    return Outcome(
+        answer.separation, numbers=separated_numbers(answer.separated_rows), detail=answer.reason or ""
+    )
 
 
 def improper(problem: Problem, limit: float) -> Outcome:

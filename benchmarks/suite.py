@@ -7,6 +7,7 @@ a method that needs many quick trials should loop over them itself and return th
 
 import hashlib
 import json
+import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -36,6 +37,11 @@ class Outcome:
     numbers: Numbers = field(default_factory=dict)
     detail: str = ""
     score: Callable[[], Numbers] | None = None
+
+
+def separated_numbers(rows: Sequence[int]) -> Numbers:
+    """Enough to tell whether two methods separate the same rows."""
+    return {"separated": len(rows), "checksum": zlib.crc32(json.dumps(rows).encode())}
 
 
 FITS, DOES_NOT_FIT = Outcome("consistent"), Outcome("inconsistent")

@@ -263,7 +263,7 @@ class ConsistentClassifier(ClassifierMixin, BaseEstimator):
         )
         warn(sample.origin.warnings, stacklevel=3)
         named = replace(sample.labels, name=name) if isinstance(name, str) and name else sample.labels
-        return replace(sample, cells=sample.cells.copy(), labels=named)  # The caller may go on to change X.
+        return replace(sample, store=sample.store.copy(), labels=named)  # The caller may go on to change X.
 
     def _factors(self, labels: list[Any]) -> dict[int, Any]:
         """A mapping of class weights, by the labels' places in `classes_`."""

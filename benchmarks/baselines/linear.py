@@ -7,9 +7,10 @@ import numpy as np
 
 from consistency.core.arrays import Bools, Floats
 from consistency.core.linear import Design
+from consistency.core.sparse import Sparse
 
 from ..generators import Problem
-from ..suite import Inapplicable, Outcome
+from ..suite import Inapplicable, Outcome, separated_numbers
 
 TOLERANCE = 1e-6  # The solver takes a number this near to an integer for that integer.
 BIG_M = 1e4  # Times the tolerance, this stays well below the margin of 1.
@@ -35,12 +36,39 @@ def points(problem: Problem) -> Points:
     return Points(Design(sample).matrix, sample.y)
 
 
-def scipy_lp(problem: Points, limit: float) -> Outcome:
+def signed_rows(problem: Problem) -> Sparse:
+    """The rows y·(x, 1) as a sparse matrix."""
+    sample = problem.sample()
+    return (Design(sample).by_rows * np.where(sample.y, 1.0, -1.0)[:, None]).tocsr()
+
+
+def sparse_lp(rows: Sparse, limit: float) -> Outcome:
     from scipy.optimize import linprog
 
-    rows = problem.signed()
-    result = linprog(np.zeros(rows.shape[1]), -rows, -np.ones(len(rows)), bounds=(None, None))
+    result = linprog(np.zeros(rows.shape[1]), -rows, -np.ones(rows.shape[0]), bounds=(None, None))
     return Outcome({0: "consistent", 2: "inconsistent"}.get(result.status, "unknown"), detail=result.message)
+
+
+def separating_lp(rows: Sparse, limit: float) -> Outcome:
+    """Maximise Σt over t ≤ y(w·x + b) and 0 ≤ t ≤ 1. The separated rows are those with t = 1."""
+    from scipy import sparse
+    from scipy.optimize import linprog
+
+    count, width = rows.shape
+    cost, bounds = (
+        np.repeat([0, -1], [width, count]),
+        np.repeat([[-np.inf, np.inf], [0, 1]], [width, count], 0),
+    )
+    result = linprog(cost, sparse.hstack([-rows, sparse.eye_array(count)]), np.zeros(count), bounds=bounds)
+    if result.x is None:
+        return Outcome("unknown", detail=result.message)
+    separated = np.flatnonzero(result.x[width:] > 0.5).tolist()
+    verdict = {0: "overlap", count: "complete"}.get(len(separated), "quasi-complete")
+    return Outcome(verdict, numbers=separated_numbers(separated))
+
+
+def scipy_lp(problem: Points, limit: float) -> Outcome:
+    return sparse_lp(problem.signed(), limit)
 
 
 def pulp_lp(problem: Points, limit: float) -> Outcome:

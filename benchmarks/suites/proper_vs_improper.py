@@ -89,9 +89,9 @@ def _trade(figure: "Figure", records: Sequence[Record]) -> None:
 
 
 def _features(figure: "Figure", records: Sequence[Record]) -> None:
-    widths = sorted({r.parameters["columns"] for r in records if r.group == "columns" and r.settled})
-    if not widths:
+    if not any(record.settled for record in records):
         return
+    widths = sorted({record.parameters["columns"] for record in records if record.group == "columns"})
     left, right = figure.subplots(1, 2)
     _errors(left, records, "columns", xlabel="features", title=f"Error after {ROWS} examples")
     for method, style in LEARNER_STYLES.items():

@@ -123,7 +123,7 @@ class Hypothesis(NamedRule):
         if isinstance(self.rule, Halfspace):
             return []
         complete = (j for j in self.needed_columns() if not self.columns[j].has_missing)
-        gaps = {j for j in complete if np.isnan(cells.cells[:, j]).any()}
+        gaps = {j for j in complete if np.isnan(cells.column(j)).any()}
         literals = (x for part in self.rule.parts for x in part) if gaps else ()
         strict = {x.column for x in literals if x.column in gaps and x.negated and x.test in ("<=", ">=")}
         return [

@@ -1,5 +1,6 @@
 """A separation diagnosis in a statistician's words."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -8,6 +9,8 @@ from consistency.answers.hypothesis import Hypothesis
 from consistency.answers.results import NO, OPEN, YES, Result
 from consistency.core.errors import counted, listing, printable, quoted
 from consistency.core.evidence import Json
+from consistency.core.model import Model
+from consistency.core.model.exact_values import DIGITS
 from consistency.core.numbers import EXACT, number_text
 from consistency.core.rules import Halfspace, Literal
 from consistency.core.sample import Kind, Sample
@@ -28,9 +31,20 @@ class Explanation(NamedTuple):
     rows: int
 
 
+class Cell(NamedTuple):
+    """The same for the rows that have these values in these columns."""
+
+    levels: tuple[tuple[str, str], ...]
+    positive: bool
+    rows: int
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Separation(Result):
-    """`explanations` use one column each; `direction` accounts for the `unexplained` separated rows."""
+    """`explanations` use one column each, and `cells` the factors of one of a formula's terms.
+
+    `direction`, over the model's columns, accounts for the `unexplained` separated rows.
+    """
 
     separation: str = "unknown"
     separated_rows: list[int] = field(default_factory=list, repr=False)
@@ -40,6 +54,10 @@ class Separation(Result):
     explanations: tuple[Explanation, ...] = field(default=(), repr=False)
     unexplained: int = field(default=0, repr=False)
     direction: Hypothesis | None = field(default=None, repr=False)
+    cells: tuple[Cell, ...] = field(default=(), repr=False)
+    formula: str | None = field(default=None, repr=False)
+    terms: list[list[Json]] | None = field(default=None, repr=False)
+    model: Model | None = field(default=None, repr=False)
 
     @property
     def exit_code(self) -> int:
@@ -54,57 +72,117 @@ class Separation(Result):
         return self.separation.upper(), f"{causes.get(self.separation, some)}, so {fit}. Verified exactly."
 
     def findings(self) -> Findings:
-        diagnosis = [*_details(self, self.sample)] if self.certificate and self.sample is not None else []
+        diagnosis = [*_details(self, self.model)] if self.model else []
+        is_over_table = self.model is not None and self.model.sample is self.sample
         rows = self.separated_rows if self.separation == "quasi-complete" else []
-        return replace(super().findings(), diagnosis=diagnosis, direction=self.direction, separated_rows=rows)
+        direction = self.direction if is_over_table else None
+        return replace(super().findings(), diagnosis=diagnosis, direction=direction, separated_rows=rows)
 
     def as_json(self) -> Json:
         rows = {"separation": self.separation, "separated_rows": self.separated_rows}
         return super().as_json() | rows | {"diverging": self.diverging, "aliased": self.aliased}
 
 
-def _details(answer: Separation, sample: Sample) -> Iterator[list[str]]:
+def _details(answer: Separation, model: Model) -> Iterator[list[str]]:
+    table = model.table
     if answer.separated_rows:
-        yield _causes(answer, sample)
-    if answer.separation == "quasi-complete":
-        yield [f"Predicted perfectly: {named(sample, positions(sample, answer.separated_rows), _MOST)}."]
+        yield _causes(answer, model)
+    if answer.separation == "quasi-complete" and answer.separated_rows:
+        yield [f"Predicted perfectly: {named(table, positions(table, answer.separated_rows), _MOST)}."]
     if answer.diverging:
-        table = [[name, _LIMITS[sign]] for name, sign in answer.diverging.items()]
-        more = [f"  … and {len(table) - _MOST:,} more (see --json)"] if len(table) > _MOST else []
-        if "either" in answer.diverging.values():
-            more.append("  (Where both signs are shown, the rows can be separated with either.)")
-        yield ["Coefficients that diverge:", *aligned(table[:_MOST], left=True), *more]
-    categorical = [c for c in sample.columns if c.kind is Kind.CATEGORICAL and c.levels]
-    if references := categorical if answer.intercept else categorical[1:]:
-        yield [f"Reference levels: {listing(f'{c.name}={c.levels[0]}' for c in references)}."]
+        yield ["Coefficients that diverge:", *_diverging(answer.diverging)]
+    if references := _references(model):
+        yield [f"Reference levels: {listing(references)}."]
     if answer.aliased:
         yield [f"Set aside as constant or collinear: {listing(answer.aliased)}."]
-    yield list(_advice(answer, sample))
+    if model.terms and model.terms.rounded:
+        yield [f"This is about log, exp and sqrt as correctly rounded to {DIGITS} digits."]
+    yield list(_advice(answer, model.outcomes))
+
+
+def _diverging(signs: dict[str, str]) -> list[str]:
+    lines = aligned([[name, _LIMITS[sign]] for name, sign in signs.items()][:_MOST], left=True)
+    if len(signs) > _MOST:
+        tally = ", ".join(
+            f"{count:,} {_LIMITS[sign]}" for sign, count in Counter(signs.values()).most_common()
+        )
+        lines.append(f"  … and {len(signs) - _MOST:,} more (see --json). In all: {tally}.")
+    if "either" in signs.values():
+        lines.append("  (Where both signs are shown, the rows can be separated with either.)")
+    return lines
+
+
+def _references(model: Model) -> list[str]:
+    if model.terms:
+        return list(model.terms.references)
+    categorical = [c for c in model.outcomes.columns if c.kind is Kind.CATEGORICAL and c.levels]
+    return [f"{c.name}={c.levels[0]}" for c in (categorical if model.intercept else categorical[1:])]
 
 
 def _outcome(sample: Sample, positive: bool) -> str:
+    if sample.origin.counts:
+        (_, successes), (flag, other) = sample.origin.counts
+        only = f"{other} = 0" if flag == "failures" else f"{successes} = {other}"
+        return printable(f"only cases: {only}" if positive else f"no case: {successes} = 0")
     values = sample.labels.positive if positive else sample.labels.negative
     if len(values) == 1:
         return f"outcome {printable(str(values[0]))}"
     return "a positive outcome" if positive else "a negative outcome"
 
 
-def _causes(answer: Separation, sample: Sample) -> list[str]:
+class _Fact(NamedTuple):
+    columns: tuple[str, ...]
+    condition: str
+    positive: bool
+    rows: int
+
+
+def _facts(answer: Separation, sample: Sample) -> list[_Fact]:
+    columns = sample.columns
+    facts = [
+        _Fact((columns[x.column].name,), literal_text(x, columns), y, n) for x, y, n in answer.explanations
+    ]
+    for levels, positive, rows in answer.cells:
+        condition = printable(" and ".join(f"{column} = {level}" for column, level in levels))
+        facts.append(_Fact(tuple(column for column, _ in levels), condition, positive, rows))
+    return sorted(facts, key=lambda fact: -fact.rows)
+
+
+def _summarised(facts: list[_Fact], sample: Sample) -> Iterator[str]:
+    """Where there are many, those about the same columns and outcome share a line."""
+    groups: dict[object, list[_Fact]] = {}
+    for i, fact in enumerate(facts):
+        groups.setdefault((fact.columns, fact.positive) if len(facts) > _MOST else i, []).append(fact)
+    for first, *others in list(groups.values())[:_MOST]:
+        outcome, rows = (
+            _outcome(sample, first.positive),
+            counted(sum(f.rows for f in [first, *others]), "row"),
+        )
+        if not others:
+            yield f"Every row with {first.condition} has {outcome} ({rows})."
+            continue
+        noun, columns = "level" if len(first.columns) == 1 else "cell", " × ".join(map(quoted, first.columns))
+        yield (
+            f"In {counted(1 + len(others), noun)} of {columns}, every row has {outcome} ({rows}). "
+            f"The largest is {first.condition}."
+        )
+    if len(groups) > _MOST:
+        yield f"… and {len(groups) - _MOST:,} more like these."
+
+
+def _causes(answer: Separation, model: Model) -> list[str]:
+    sample = model.outcomes
     if sample.positives in (0, len(sample)):
         return [f"Every row has {_outcome(sample, bool(sample.positives))}."]
-    lines = [
-        f"Every row with {literal_text(fact.literal, sample.columns)} has {_outcome(sample, fact.positive)} "
-        f"({counted(fact.rows, 'row')})."
-        for fact in answer.explanations[:_MOST]
-    ]
-    if len(answer.explanations) > _MOST:
-        lines.append(f"… and {len(answer.explanations) - _MOST:,} more like these.")
+    lines = list(_summarised(_facts(answer, sample), sample))
     if answer.unexplained and answer.direction and isinstance(rule := answer.direction.rule, Halfspace):
-        which = f"the other {counted(answer.unexplained, 'row')}" if lines else "them"
-        form, threshold = sum_text(rule, sample.columns), number_text(EXACT.minus(rule.bias))
-        if len(form) > _LONGEST_SUM:
-            names = [feature.name(sample.columns) for feature, _ in rule.weights]
-            form = f"a weighted sum of {listing(names, 8)}"
+        which, columns = (
+            f"the other {counted(answer.unexplained, 'row')}" if lines else "them",
+            model.sample.columns,
+        )
+        form, threshold = sum_text(rule, columns), number_text(EXACT.minus(rule.bias))
+        if len(form) > _LONGEST_SUM or (model.terms and model.terms.is_rescaled):
+            form = f"a weighted sum of {listing((feature.name(columns) for feature, _ in rule.weights), 8)}"
             threshold = "a threshold"
         lines.append(f"No single column separates {which}, but a combination does:")
         lines.append(f"  every row where {form} is above {threshold} has {_outcome(sample, True)},")

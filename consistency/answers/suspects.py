@@ -76,7 +76,10 @@ def _own_cells(sample: Sample, rows: Indices) -> tuple[list[str], list[list[str]
     else:
         header = [column.name for column in sample.columns]
         cells = [
-            ["" if np.isnan(cell) else sample.text(row, j) for j, cell in enumerate(sample.cells[row])]
+            [
+                "" if np.isnan(cell) else sample.text(row, j)
+                for j, cell in enumerate(sample.rows(slice(row, row + 1))[0])
+            ]
             for row in rows.tolist()
         ]
     labelled = [[*own, str(sample.label_of(row))] for own, row in zip(cells, rows.tolist(), strict=True)]

@@ -10,13 +10,18 @@ from consistency.cli.options import solving_flags, table_flags
 @click.command("separation")
 @click.argument("data")
 @click.option("--intercept/--no-intercept", default=True, help="Whether the model has an intercept.")
+@click.option("--formula", metavar="TEXT", help='The model, as in "y ~ a * b + log(c)".')
+@click.option("--successes", metavar="COLUMN", help="Counts in place of a label, with one of the next two.")
+@click.option("--failures", metavar="COLUMN", help="The other outcome's counts.")
+@click.option("--trials", metavar="COLUMN", help="The counts of both outcomes together.")
 @solving_flags
 @table_flags
-def command(data: str, intercept: bool, **values: Any) -> int:
+def command(data: str, **values: Any) -> int:
     """Diagnose separation for a logistic regression.
 
     The verdict is complete, quasi-complete or overlap. Exit: 0 overlap, 1 separated, 3 unknown.
     """
     from consistency.cli.solving import answer_table
 
-    return answer_table(partial(consistency.separation, intercept=intercept), data, values)
+    model = {name: values[name] for name in ("intercept", "formula", "successes", "failures", "trials")}
+    return answer_table(partial(consistency.separation, **model), data, values)

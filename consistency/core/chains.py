@@ -122,7 +122,7 @@ class Chains:
 
 def rank_column(table: Cells, j: int) -> tuple[Indices, Indices]:
     """Each row's rank from 1, with 0 for missing, and a row that holds each rank."""
-    cells = table.cells[:, j]
+    cells = table.column(j)
     present = np.flatnonzero(~np.isnan(cells))
     if j in table.exact:
         values = np.array([table.value(row, j) for row in present.tolist()], dtype=object)

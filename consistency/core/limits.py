@@ -2,7 +2,7 @@
 
 from consistency.core.errors import BadContent, InputError
 
-CELLS = 200_000_000
+CELLS = 200_000_000  # of a sparse table, only the non-zeros count
 COLUMNS = 1_000_000
 FILE_BYTES = 2**31  # after decompression
 CELL_CHARACTERS = 2**17  # in delimited text
@@ -14,6 +14,7 @@ EXPANDED_CELLS = 1_000_000_000  # rows × (indicators or literals)
 CLAUSES = 50_000_000  # that are listed one by one
 ELIMINATION_BITS = 2**32  # one for each literal and each clause of fewer than k literals
 CNF_LITERALS = 200_000_000
+GRAM_COLUMNS = 6_000  # in a proof of rank by Cholesky factorisation
 SEARCH_WORDS = 2**24  # in a table of bitsets for an exhaustive search
 ANY_SIZE = 10**9 - 1  # a k beyond the rows of any table, so that its class holds a family's every rule
 CERTIFICATE_BYTES = 2**29  # the JSON text after decompression
@@ -23,13 +24,23 @@ CERTIFICATE_DEPTH = 16
 CERTIFICATE_DIGITS = 200_000
 
 
-def check_cells(rows: int, columns: int) -> None:
+def check_cells(rows: int, columns: int, non_zeros: int | None = None) -> None:
+    """`non_zeros` is given for a sparse table."""
     if columns > COLUMNS:
         raise InputError(f"The table has {columns:,} columns; the limit is {COLUMNS:,}. Use fewer columns.")
+    if (rows * columns if non_zeros is None else non_zeros) > CELLS:
+        size = f"{rows:,} rows × {columns:,} columns" if non_zeros is None else f"{non_zeros:,} non-zeros"
+        raise InputError(
+            f"The table has {size} or more; the limit is {CELLS:,} cells. "
+            "Use fewer rows or columns: a part that nothing fits refutes all the rows."
+        )
+
+
+def check_dense(rows: int, columns: int) -> None:
     if rows * columns > CELLS:
         raise InputError(
-            f"The table has {rows:,} rows × {columns:,} columns or more; the limit is {CELLS:,} cells. "
-            "Use fewer rows or columns: a part that nothing fits refutes all the rows."
+            f"The sparse table has {rows:,} rows × {columns:,} columns; with its zeros, the limit is "
+            f"{CELLS:,} cells. Only halfspaces and separation keep it sparse. Use those, or fewer columns."
         )
 
 

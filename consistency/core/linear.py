@@ -1,15 +1,18 @@
 """The numbers that a halfspace sees, and exact signs of linear forms over them."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from consistency.core import limits
-from consistency.core.arrays import Array, Floats, Indices, blocks
+from consistency.core import limits, sparse
+from consistency.core.arrays import Array, Bools, Floats, Indices, blocks
 from consistency.core.errors import InputError, quoted
-from consistency.core.numbers import split, split_float
+from consistency.core.numbers import whole_multiples
 from consistency.core.sample import Cells, Column, Kind
+from consistency.core.sparse import Sparse
 
 MISSING = -1
 
@@ -64,19 +67,70 @@ def check_expansion(table: Cells, width: int, bytes_each: int) -> None:
 
 
 class Design:
-    """The rows as vectors. A direction is a list of integers: a weight per feature, then the bias."""
+    """The rows as vectors. A direction is a list of integers: a weight per feature, then the bias.
+
+    A large design that is mostly zeros is never made dense, unless something asks for its `matrix`.
+    """
 
     def __init__(self, table: Cells, features: Sequence[Feature] | None = None) -> None:
         self.table = table
         self.features = list(all_features(table.columns) if features is None else features)
-        self.matrix = self._expand()
         self.long = {
             f: table.exact[j]
             for f, (j, level) in enumerate(self.features)
             if level is None and j in table.exact
         }
+        filled = len(table) * len({feature.column for feature in self.features})
+        shape = len(table), len(self.features)
+        self.is_sparse = table.is_sparse or sparse.is_worth_sparse(shape, filled)
 
-    def _expand(self) -> Floats:
+    @cached_property
+    def by_rows(self) -> Sparse:
+        """The matrix in sparse form, with a last column of ones."""
+        table, size, width = self.table, len(self.table), len(self.features)
+        numbers = np.array([f for f, feature in enumerate(self.features) if feature.level is None], np.intp)
+        rows, at, values = sparse.entries(table.store[:, [self.features[f].column for f in numbers.tolist()]])
+        parts = [(rows, numbers[at], np.where(np.isnan(values), 0.0, values))]
+        parts.append((np.arange(size), np.full(size, width), np.ones(size)))
+        indicators: dict[int, dict[int, int]] = {}
+        for f, (j, level) in enumerate(self.features):
+            if level is not None:
+                indicators.setdefault(j, {})[level] = f
+        for j, by_level in indicators.items():
+            cells, levels = table.column(j), len(table.columns[j].levels)
+            feature_of = np.array([by_level.get(level, -1) for level in (*range(levels), MISSING, levels)])
+            is_level = (cells >= 0) & (cells < levels)
+            at = feature_of[np.where(is_level, cells, np.where(np.isnan(cells), levels, -1)).astype(np.intp)]
+            parts.append((rows := np.flatnonzero(at >= 0), at[rows], np.ones(len(rows))))
+        # A number that rounds to zero still needs its entry.
+        tiny = [(row, f) for f, long in self.long.items() for row, value in long.items() if not float(value)]
+        rows, at = np.array(tiny, np.intp).reshape(-1, 2).T
+        parts.append((rows, at, np.full(len(tiny), math.ulp(0))))
+        rows, at, values = map(np.concatenate, zip(*parts, strict=True))
+        return sparse.from_entries(rows, at, values, (size, width + 1))
+
+    @cached_property
+    def _by_columns(self) -> Sparse:
+        return self.by_rows.tocsc()
+
+    def used_features(self) -> Indices:
+        """Those that are not zero on every row."""
+        if self.is_sparse:
+            return np.flatnonzero(np.bincount(self.by_rows.indices)[: len(self.features)])
+        return np.union1d(np.flatnonzero(self.matrix.any(axis=0)), list(self.long)).astype(np.intp)
+
+    def zero_rows(self) -> Bools:
+        if self.is_sparse:
+            return np.diff(self.by_rows.indptr) == 1
+        zero = np.count_nonzero(self.matrix, axis=1) == 0
+        zero[[row for long in self.long.values() for row in long]] = False
+        return zero
+
+    @cached_property
+    def matrix(self) -> Floats:
+        if self.is_sparse:
+            check_expansion(self.table, len(self.features), 8)
+            return self.by_rows[:, :-1].toarray()
         cells, columns = self.table.cells, self.table.columns
         sources = [feature.column for feature in self.features]
         if all(level is None and not columns[j].has_missing for j, level in self.features):
@@ -93,26 +147,50 @@ class Design:
 
     def integers(self, rows: Indices, features: Sequence[int] | None = None) -> Array:
         """The rows, each with a final 1, times one power of ten that makes them all Python integers."""
-        chosen = range(len(self.features)) if features is None else features
-        part = self.matrix[rows] if features is None else self.matrix[np.ix_(rows, np.array(features, int))]
+        chosen = np.arange(len(self.features)) if features is None else np.array(features, np.intp)
+        if self.is_sparse:
+            part = sparse.dense(self.by_rows[rows][:, chosen])
+        else:
+            part = self.matrix[rows] if features is None else self.matrix[np.ix_(rows, chosen)]
         part = np.column_stack([part, np.ones(len(part))])
-        long = [
-            (i, at, split(self.long[f][row]))
-            for at, f in enumerate(chosen)
+        long = {
+            (i, at): self.long[f][row]
+            for at, f in enumerate(chosen.tolist())
             if f in self.long
             for i, row in enumerate(rows.tolist())
             if row in self.long[f]
-        ]
-        if not long and (short := _short_integers(part)) is not None:
-            return short
-        values, inverse = np.unique(part, return_inverse=True)
-        parts = [split_float(value) for value in values.tolist()]
-        places = max([s for _, s in parts] + [s for _, _, (_, s) in long], default=0)
-        scaled = np.array([m * 10 ** (places - s) for m, s in parts], dtype=object)
-        result = scaled[inverse.reshape(part.shape)]
-        for i, at, (m, s) in long:
-            result[i, at] = m * 10 ** (places - s)
-        return result
+        }
+        return whole_multiples(part, long)[0]
+
+    def _exact(self, rows: Indices, features: Indices, values: Floats) -> Array:
+        """Some entries of `by_rows`, times one power of ten."""
+        places = enumerate(zip(rows.tolist(), features.tolist(), strict=True)) if self.long else ()
+        long = {i: self.long[f][row] for i, (row, f) in places if row in self.long.get(f, ())}
+        return whole_multiples(values, long)[0]
+
+    def products(self, vector: Mapping[int, int], rows: Indices | None = None) -> Array:
+        """The exact sign of a sparse direction on each row. The bias has the key −1."""
+        used = np.array(list(vector), np.intp) % (len(self.features) + 1)
+        part = self._by_columns[:, used] if rows is None else self.by_rows[rows][:, used]
+        at, places, values = sparse.entries(part)
+        terms = self._exact(at if rows is None else rows[at], used[places], values)
+        touched, at = np.unique(at, return_inverse=True)
+        totals, signs = np.zeros(len(touched), object), np.zeros(part.shape[0], np.int8)
+        np.add.at(totals, at, terms * np.array(list(vector.values()), object)[places])
+        signs[touched] = (totals > 0).astype(np.int8) - (totals < 0)
+        return signs
+
+    def combination(self, rows: Indices, multipliers: Array) -> dict[int, int]:
+        """The non-zeros of Σ multiplier·(x, 1), times one power of ten. The last has the key −1."""
+        if not self.is_sparse:
+            totals = (multipliers @ self.integers(rows)).tolist()
+            return {f: total for f, total in enumerate([totals[-1], *totals[:-1]], -1) if total}
+        at, features, values = sparse.entries(self.by_rows[rows])
+        used, places = np.unique(features, return_inverse=True)
+        sums = np.zeros(len(used), object)
+        np.add.at(sums, places, self._exact(rows[at], features, values) * multipliers[at])
+        used[used == len(self.features)] = -1
+        return {f: total for f, total in zip(used.tolist(), sums.tolist(), strict=True) if total}
 
     def signs(self, direction: Sequence[int], rows: Indices | None = None) -> Array:
         """The exact sign of w·x + b on each row.
@@ -121,17 +199,28 @@ class Design:
         order is within (d + 4)·2⁻⁵²·Σ|terms| of the true sum, plus a tiny amount for underflow. A sum beyond
         that bound has its true sign. The rest, and all rows with cells near overflow, are summed in integers.
         """
-        matrix = self.matrix if rows is None else self.matrix[rows]
         top = max(map(abs, direction))
         if top == 0:
-            return np.zeros(len(matrix), np.int8)
+            return np.zeros(len(self.table) if rows is None else len(rows), np.int8)
         scaled = np.array([weight / top for weight in direction])
-        w, b = scaled[:-1], scaled[-1]
-        relative, tiny = (len(w) + 4) * 2.0**-52, (len(w) + 1) * 1e-300
+        relative, tiny = (len(scaled) + 3) * 2.0**-52, len(scaled) * 1e-300
+        largest = max(1.0, self.table.largest) if self.table.largest < 1e300 else np.inf
+        if self.is_sparse:
+            matrix = self.by_rows if rows is None else self.by_rows[rows]
+            with np.errstate(all="ignore"):
+                sums, bound = (
+                    matrix @ scaled,
+                    relative * (abs(matrix) @ np.abs(scaled)) + tiny * (1 + largest),
+                )
+            signs = (sums > 0).view(np.int8) - (sums < 0).view(np.int8)
+            near = np.flatnonzero(~(np.abs(sums) > bound) | np.isinf(sums))
+            vector = {f: weight for f, weight in enumerate(direction) if weight}
+            signs[near] = self.products(vector, near if rows is None else rows[near])
+            return signs
+        matrix, w, b = self.matrix if rows is None else self.matrix[rows], scaled[:-1], scaled[-1]
         with np.errstate(all="ignore"):
             sums = matrix @ w + b
             signs = (sums > 0).view(np.int8) - (sums < 0).view(np.int8)
-            largest = max(1.0, self.table.largest) if self.table.largest < 1e300 else np.inf
             coarse = relative * (largest * np.abs(w).sum() + abs(b)) + tiny * (1 + largest)
             near = np.flatnonzero(~(np.abs(sums) > coarse) | np.isinf(sums))
             used = [f for f, weight in enumerate(direction[:-1]) if weight]
@@ -145,15 +234,3 @@ class Design:
                 totals = self.integers(at if rows is None else rows[at], used) @ weights
                 signs[at] = (totals > 0).astype(np.int8) - (totals < 0)
         return signs
-
-
-def _short_integers(part: Floats) -> Array | None:
-    """Scale decimals of few places at once. No two decimals of 15 digits round to the same float."""
-    with np.errstate(all="ignore"):
-        for places in (0, 2, 4, 6, 9, 12):
-            scaled = np.rint(part * 10.0**places)
-            if not (np.abs(scaled) < 1e15).all():
-                break
-            if (scaled / 10.0**places == part).all():
-                return scaled.astype(np.int64).astype(object)
-    return None

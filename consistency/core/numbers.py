@@ -2,10 +2,16 @@
 
 import math
 import sys
+from collections.abc import Mapping
 from datetime import datetime, timedelta
 from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, Context, Decimal
 from fractions import Fraction
 from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from consistency.core.arrays import Array, Floats
 
 # The thread's own context would round to 28 digits.
 EXACT = Context(prec=MAX_PREC, Emax=MAX_EMAX, Emin=MIN_EMIN)
@@ -34,6 +40,25 @@ def split_float(value: float) -> tuple[int, int]:
     fraction = fraction.rstrip("0")
     mantissa, places = int(whole + fraction), len(fraction) - int(exponent or 0)
     return (mantissa, places) if places >= 0 else (mantissa * 10**-places, 0)
+
+
+def whole_multiples(cells: Floats, long: Mapping[Any, Decimal]) -> tuple[Array, int]:
+    """The cells as Python integers over one power of ten, and that power. `long` replaces some, by index."""
+    with np.errstate(all="ignore"):
+        for places in () if long else (0, 2, 4, 6, 9, 12):
+            scaled = np.rint(cells * 10.0**places)
+            if not (np.abs(scaled) < 1e15).all():  # no two decimals of 15 digits round to the same float
+                break
+            if (scaled / 10.0**places == cells).all():
+                return scaled.astype(np.int64).astype(object), places
+    values, inverse = np.unique(cells, return_inverse=True)
+    parts = [split_float(value) for value in values.tolist()]
+    long_parts = {at: split(value) for at, value in long.items()}
+    places = max((s for _, s in (*parts, *long_parts.values())), default=0)
+    result = np.array([m * 10 ** (places - s) for m, s in parts], dtype=object)[inverse.reshape(cells.shape)]
+    for at, (m, s) in long_parts.items():
+        result[at] = m * 10 ** (places - s)
+    return result, places
 
 
 def magnitude(value: Fraction) -> int:

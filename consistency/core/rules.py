@@ -29,7 +29,7 @@ class Literal:
         return replace(self, negated=not self.negated)
 
     def holds(self, table: Cells) -> Bools:
-        cells = table.cells[:, self.column]
+        cells = table.column(self.column)
         long = table.exact.get(self.column, {})
         if self.test == "missing":
             result = np.isnan(cells)
@@ -189,7 +189,7 @@ class Halfspace:
 
     def signs(self, table: Cells) -> Array:
         if table.largest == UNSEEN:  # as with an unseen category, no indicator is on
-            table = replace(table, cells=np.where(table.cells == UNSEEN, 0.0, table.cells))
+            table = replace(table, store=np.where(table.cells == UNSEEN, 0.0, table.cells))
         weights: dict[Feature, int] = {}
         if 2 * len(self.weights) > len(table.columns) and not any(c.has_missing for c in table.columns):
             # Zeros for the other columns spare a copy of the table.

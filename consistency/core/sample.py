@@ -6,13 +6,15 @@ from decimal import Decimal
 from enum import StrEnum
 from fractions import Fraction
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from consistency.core.arrays import Array, Bools, Floats, Indices, blocks, canonical
-from consistency.core.digest import digest, digest_1
+from consistency.core.digest import Exact, digest, digest_1
 from consistency.core.numbers import date_text, decimal, number_text, time_text
+from consistency.core.sparse import Matrix, Sparse, dense, fitting, is_sparse
 from consistency.core.weights import Amount, Weights, whole_if_possible
 
 MARKS = ("?", "NA", "N/A", "NaN", "null")  # what marks a missing cell, unless --na says otherwise
@@ -95,6 +97,9 @@ class Origin:
     usual: tuple[tuple[str, Any], ...] = ()  # the `options` that hold when no flag says otherwise
     layout: Mapping[str, Any] | None = None  # where the table lies in its file
     set_aside: tuple[str, ...] = ()  # the columns that were left out because they look like row ids
+    counts: tuple[
+        tuple[str, str], ...
+    ] = ()  # in place of a label: the flags for two columns, and their names
     own_cells: Callable[[Indices], list[list[str]]] | None = None  # by row id, under `all_columns`; if kept
 
 
@@ -102,30 +107,64 @@ class Origin:
 class Cells:
     """Rows without labels.
 
-    `cells` holds numbers, level codes, and NaN for missing. A float stands for its shortest decimal, unless
-    `exact[column][row]` has a number with more digits; the float is then the nearest one.
+    `store` holds numbers, level codes, and NaN for missing. A float stands for its shortest decimal, unless
+    `exact[column][row]` has a number with more digits; the float is then the nearest one. A large table that
+    is mostly zeros is stored sparse, and stays so for as long as nothing asks for its `cells`.
     """
 
     columns: tuple[Column, ...]
-    cells: Floats
+    store: Matrix
     exact: Mapping[int, Mapping[int, Decimal]]
 
     def __len__(self) -> int:
-        return len(self.cells)
+        return int(self.store.shape[0])
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update({"store": state.get("cells")} | state)  # an older pickle has only `cells`
+
+    @cached_property
+    def cells(self) -> Floats:
+        return dense(self.store)
+
+    @property
+    def is_sparse(self) -> bool:
+        return is_sparse(self.store)
+
+    @cached_property
+    def _by_column(self) -> Sparse:
+        return self.store.tocsc()
+
+    def column(self, j: int) -> Floats:
+        if not self.is_sparse:
+            return self.store[:, j]
+        matrix, cells = self._by_column, np.zeros(len(self))
+        own = slice(matrix.indptr[j], matrix.indptr[j + 1])
+        cells[matrix.indices[own]] = matrix.data[own]
+        return cells
+
+    def rows(self, at: Indices | slice) -> Floats:
+        return dense(self.store[at])
 
     @cached_property
     def largest(self) -> float:
         """The largest absolute value of any cell."""
-        parts = (self.cells[block] for block in blocks(*self.cells.shape))
+        cells = self.store.data[:, None] if self.is_sparse else self.store
+        parts = (cells[block] for block in blocks(*cells.shape))
         ends = (abs(pick.reduce(part, axis=None, initial=0)) for part in parts for pick in (np.fmax, np.fmin))
         return float(max(ends, default=0))
 
     def by_columns(self) -> Self:
         """The same table laid out for many tests on single columns, if a copy is affordable."""
-        return replace(self, cells=np.asfortranarray(self.cells)) if self.cells.size < _COPIED_CELLS else self
+        is_copied = not self.is_sparse and self.store.size < _COPIED_CELLS
+        return replace(self, store=np.asfortranarray(self.store)) if is_copied else self
+
+    def only_columns(self, kept: Sequence[int]) -> Self:
+        exact = {at: self.exact[j] for at, j in enumerate(kept) if j in self.exact}
+        columns = tuple(self.columns[j] for j in kept)
+        return replace(self, columns=columns, store=fitting(self.store[:, list(kept)]), exact=exact)
 
     def value(self, row: int, column: int) -> Decimal | None:
-        cell = self.cells[row, column]
+        cell = self.store[row, column]
         if cell != cell:
             return None
         return self.exact.get(column, {}).get(int(row), decimal(cell))
@@ -135,9 +174,19 @@ class Cells:
         return "?" if value is None else self.columns[column].text(value)
 
     def exact_of(self, rows: Indices) -> dict[int, dict[int, Decimal]]:
-        order = rows.tolist() if self.exact else []
-        taken = {j: {i: long[r] for i, r in enumerate(order) if r in long} for j, long in self.exact.items()}
-        return {j: long for j, long in taken.items() if long}
+        return exact_in(self.exact, rows)
+
+
+def exact_in(exact: Exact, rows: Indices) -> dict[int, dict[int, Decimal]]:
+    """The long numbers of some rows, by their places in `rows`."""
+    places: dict[int, list[int]] = {}
+    for i, row in enumerate(rows.tolist() if exact else ()):
+        places.setdefault(row, []).append(i)
+    taken = {
+        j: {i: long[row] for row in long.keys() & places.keys() for i in places[row]}
+        for j, long in exact.items()
+    }
+    return {j: long for j, long in taken.items() if long}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -173,7 +222,7 @@ class Sample(Cells):
     def take(self, rows: Sequence[int] | Array) -> "Sample":
         """Some rows, with the columns' kinds and levels still those of the whole table."""
         at = np.asarray(rows, dtype=np.intp)
-        cells, exact = self.cells[at], self.exact_of(at)
+        cells, exact = fitting(self.store[at]), self.exact_of(at)
         y, row_ids, weights = self.y[at], self.row_ids[at], self.weights and self.weights.take(at)
         return Sample(self.columns, cells, exact, y, row_ids, self.labels, self.origin, weights)
 
@@ -198,7 +247,7 @@ class Sample(Cells):
     @cached_property
     def _digest_2(self) -> str:
         weights = self.weights.texts() if self.weights else ()
-        return digest(self._kinds(), self.cells, self.exact, self.row_ids, self.y, weights)
+        return digest(self._kinds(), self.store, self.exact, self.row_ids, self.y, weights)
 
     @cached_property
     def digest_1(self) -> str:
@@ -211,6 +260,8 @@ class Sample(Cells):
     @cached_property
     def first_equal(self) -> Indices:
         """For each row, the first row that has the same cells."""
+        if self.is_sparse:
+            return self._first_equal_if_sparse()
         first = np.arange(len(self))
         coded = all(c.kind is not Kind.NUMERIC and len(c.levels) < 255 for c in self.columns)
         suspects = first.copy() if coded else self._maybe_repeated()
@@ -227,6 +278,18 @@ class Sample(Cells):
                 contents = [(content, long.get(row)) for content, row in zip(contents, rows, strict=True)]
             first[rows] = list(map(seen.setdefault, contents, rows))
         return first
+
+    def _first_equal_if_sparse(self) -> Indices:
+        columns, values = self.store.indices, canonical(self.store.data)
+        contents: list[tuple[object, ...]] = [
+            (columns[start:end].tobytes(), values[start:end].tobytes())
+            for start, end in pairwise(self.store.indptr.tolist())
+        ]
+        for j, long in self.exact.items():
+            for row, value in long.items():
+                contents[row] += (j, value)
+        seen: dict[object, int] = {}
+        return np.array(list(map(seen.setdefault, contents, range(len(self)))), np.intp)
 
     @property
     def distinct_rows(self) -> Indices:

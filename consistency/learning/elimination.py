@@ -139,7 +139,7 @@ def _tightest(sample: Sample, width: int, allowed: Allowed, budget: Budget) -> C
 def _false_on_positives(sample: Sample, literals: Sequence[Literal], budget: Budget) -> Array:
     """In a random order, the first few rows break most of the clauses that any row does."""
     positives = sample.take(np.random.default_rng(0).permutation(np.flatnonzero(sample.y)))
-    positives = replace(positives, cells=np.asfortranarray(positives.cells))
+    positives = replace(positives, store=np.asfortranarray(positives.cells))
     false = np.zeros((len(literals), max(1, math.ceil(len(positives) / 64))), np.uint64)
     for i, literal in enumerate(literals):
         budget.check()

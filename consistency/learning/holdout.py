@@ -31,6 +31,8 @@ def split(sample: Sample, fraction: float, rng: np.random.Generator) -> tuple[Sa
         )
     order = rng.permutation(len(sample))
     train, test = sample.take(np.sort(order[held:])), sample.take(np.sort(order[:held]))
+    if any(column.kind is Kind.CATEGORICAL for column in sample.columns):  # their codes change below
+        train, test = replace(train, store=train.cells), replace(test, store=test.cells)
     columns = list(sample.columns)
     for j, column in enumerate(columns):
         if column.kind is Kind.CATEGORICAL:
@@ -44,7 +46,7 @@ def split(sample: Sample, fraction: float, rng: np.random.Generator) -> tuple[Sa
             columns[j] = replace(column, levels=tuple(column.levels[level] for level in seen.tolist()))
 
     def described(part: Sample) -> Sample:
-        gaps = [bool(np.isnan(cells).any()) for cells in part.cells.T]
+        gaps = [c.has_missing and bool(np.isnan(part.column(j)).any()) for j, c in enumerate(columns)]
         own = (replace(column, has_missing=gap) for column, gap in zip(columns, gaps, strict=True))
         return replace(part, columns=tuple(own))
 

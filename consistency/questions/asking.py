@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any, TypedDict
 
+from consistency.answers import Separation
 from consistency.core.budget import Budget
 from consistency.core.errors import InputError, OutOfTime, unknown_name, warn
 from consistency.core.sample import Sample
@@ -105,6 +106,10 @@ def ask(
         if "--" in str(error):
             error.add_note("In Python each flag is a keyword argument: --date-order is date_order=.")
         raise
+    if sample.origin.counts and not isinstance(blank, Separation):
+        raise InputError(
+            "Only `separation` takes counts. Give a row for each outcome, and its count as --weight."
+        )
     warn(sample.origin.warnings if sample is not X else (), stacklevel=3)
     budget.report(latest := replace(blank, sample=sample))
     budget.progress("searching")

@@ -52,7 +52,7 @@ def certified(
     """
     start, best, reason = time.monotonic(), replace(blank, sample=sample), None
     memory: Memory = {}
-    if sample.cells.size > _HASHED_APART_CELLS:  # on the other core, while the search runs
+    if sample.store.size > _HASHED_APART_CELLS:  # on the other core, while the search runs
         threading.Thread(target=lambda: sample.digest, daemon=True).start()
     for stage in stages:
         try:

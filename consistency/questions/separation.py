@@ -2,25 +2,36 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any, Unpack
 
 import numpy as np
 
 from consistency.answers import Explanation, Hypothesis, Separation
-from consistency.core.arrays import Bools
+from consistency.answers.separation import Cell
 from consistency.core.budget import Budget
-from consistency.core.rules import Halfspace, Rule
+from consistency.core.errors import InputError, Undecided, quoted
+from consistency.core.linear import Design, model_features
+from consistency.core.model import Model
+from consistency.core.rules import Halfspace, Literal
 from consistency.core.sample import Sample
 from consistency.families import FAMILIES
-from consistency.families.halfspace.causes import candidates
-from consistency.families.halfspace.separation import diagnose
+from consistency.families.halfspace.causes import causes
+from consistency.families.halfspace.collinearity import refuse_broken_relations
+from consistency.families.halfspace.search import has_many_levels, is_wide
+from consistency.families.halfspace.separation import Diagnosis, diagnose
 from consistency.families.shared import solving
+from consistency.questions import formula as formulas
 from consistency.questions.asking import Options, ask, question_keywords
-from consistency.questions.certifying import Proposal, Proposals, certified
+from consistency.questions.certifying import Proposal, Proposals, certified, reason_for
+
+_DENSE_CELLS = 20_000_000  # up to this size, the search in integers takes over where floats fail
 
 
 @question_keywords
-def separation(X: Any, y: Any = None, *, intercept: bool = True, **options: Unpack[Options]) -> Separation:
+def separation(
+    X: Any, y: Any = None, *, intercept: bool = True, formula: str | None = None, **options: Unpack[Options]
+) -> Separation:
     """Diagnose complete separation, quasi-complete separation or overlap, exactly.
 
     Parameters
@@ -29,6 +40,8 @@ def separation(X: Any, y: Any = None, *, intercept: bool = True, **options: Unpa
         The table and its labels, as for `check`.
     intercept : bool, default True
         Whether the model has an intercept.
+    formula : str, optional
+        The model, as in "y ~ a * b + log(c)". By default, every column is a main effect.
 
     Returns
     -------
@@ -44,54 +57,91 @@ def separation(X: Any, y: Any = None, *, intercept: bool = True, **options: Unpa
     --------
     >>> separation([[0], [0], [1], [1]], [0, 1, 1, 1]).diverging
     {'c1': '+'}
+    >>> table = {"a": list("ppqq"), "b": list("uvuv"), "won": [1, 2, 1, 0], "lost": [1, 1, 3, 4]}
+    >>> separation(table, formula="~ a * b", successes="won", failures="lost").diverging
+    {'a[T.q]:b[T.v]': '-'}
     """
-    blank = Separation(
-        concept_class="halfspace" if intercept else "homogeneous-halfspace", intercept=bool(intercept)
-    )
-    return ask(X, y, blank, lambda s, b: _diagnoses(blank, s, b), options)
+    if isinstance(y, str):
+        options.setdefault("label", y)
+        y = None
+    if formula is not None:
+        parsed = formulas.parse(formula)
+        if parsed.intercept and not intercept:
+            formula = f"{formula} - 1"
+        intercept = parsed.intercept and intercept
+        _read_as_needed(parsed, X, y, options)
+    name = "halfspace" if intercept else "homogeneous-halfspace"
+    blank = Separation(concept_class=name, intercept=bool(intercept), formula=formula)
+    return ask(X, y, blank, partial(_diagnoses, blank), options)
 
 
-def _diagnoses(blank: Separation, sample: Sample, budget: Budget) -> Iterator[Separation]:
-    family, directions = FAMILIES[blank.concept_class], list[Rule]()
-
-    def search(_: Separation) -> Proposals:
-        claim, evidence, direction = diagnose(sample, blank.intercept, budget)
-        directions.append(direction)
-        yield Proposal(claim, evidence)
-
-    for answer in certified("separation", blank, family, sample, budget, search):
-        if answer.separated_rows:
-            separated = np.zeros(len(sample), bool)
-            separated[np.searchsorted(sample.row_ids, answer.separated_rows)] = True
-            explanations, left = _by_single_columns(sample, separated, budget)
-            rule = (
-                solving.tidy(family, directions[0], sample, budget)
-                if left and separated.all()
-                else directions[0]
+def _read_as_needed(formula: formulas.Formula, X: Any, y: Any, options: Options) -> None:
+    """Only the formula's own columns are read, so that a cell missing elsewhere drops no row."""
+    if formula.label is not None:
+        if options.get("successes") is not None or (isinstance(X, Sample) and X.origin.counts):
+            raise InputError('With counts, a formula has no left side. Write it as in "~ a * b".')
+        given = X.labels.name if isinstance(X, Sample) else options.get("label")
+        if given is not None and str(given).casefold() != formula.label.casefold():
+            raise InputError(
+                f"The formula is about {quoted(formula.label)}, but the label is {quoted(given)}."
             )
-            # The rule that is shown may be rounder than the certificate's, so it is evaluated too.
-            if (
-                isinstance(rule, Halfspace)
-                and (rule.signs(sample) == np.where(sample.y, 1, -1) * separated).all()
-            ):
-                answer = replace(answer, direction=Hypothesis.of(rule, sample))
-            answer = replace(answer, explanations=explanations, unexplained=left)
-        yield answer
+        if y is None and not isinstance(X, Sample):
+            options["label"] = formula.label
+    if not isinstance(X, Sample) and not options.get("columns"):
+        options["columns"] = formula.columns
 
 
-def _by_single_columns(
-    sample: Sample, separated: Bools, budget: Budget
-) -> tuple[tuple[Explanation, ...], int]:
-    """Few one-column facts that account for separated rows, and how many such rows they leave."""
-    facts = []
-    for literal in candidates(sample, budget):
-        rows = literal.holds(sample)
-        outcomes = sample.y[rows]
-        if len(outcomes) and separated[rows].all() and (outcomes == outcomes[0]).all():
-            facts.append((Explanation(literal, bool(outcomes[0]), len(outcomes)), rows))
-    chosen, left = [], separated.copy()
-    for fact, rows in sorted(facts, key=lambda pair: -pair[0].rows):
-        if (rows & left).any():
-            chosen.append(fact)
-            left &= ~rows
-    return tuple(chosen), int(left.sum())
+def _diagnoses(blank: Separation, table: Sample, budget: Budget) -> Iterator[Separation]:
+    terms = None
+    try:
+        if blank.formula is not None:
+            terms = formulas.coded_terms(formulas.parse(blank.formula, table), table, budget)
+        model = Model.of(table, blank.intercept, terms, budget)
+        if model.terms and model.terms.rounded:
+            refuse_broken_relations(model.sample, model.intercept, model.terms.rounded, budget)
+    except Undecided as stop:
+        yield replace(blank, sample=table, reason=reason_for(stop))
+        return
+    sample, found = model.sample, list[Diagnosis]()
+    design = Design(sample, model_features(sample.columns, model.intercept))
+    is_large = is_wide(design) or has_many_levels(design)
+
+    def proposed(diagnosis: Diagnosis) -> Proposal:
+        found.append(diagnosis)
+        is_strict = np.isin(np.arange(len(sample)), diagnosis.separated)
+        claim = model.claim(is_strict, diagnosis.diverging, diagnosis.aliased)
+        return Proposal(claim if terms is None else claim | {"terms": terms}, diagnosis.evidence)
+
+    def in_floats(_: Separation) -> Proposals:
+        if is_large and not (budget.lp_solver and not design.is_sparse):
+            from consistency.families.halfspace.wide import separation as wide
+
+            yield proposed(wide.diagnose(sample, design, model.intercept, budget))
+
+    def in_integers(best: Separation) -> Proposals:
+        if not best.certificate and (not is_large or len(sample) * len(design.features) <= _DENSE_CELLS):
+            budget.check()
+            yield proposed(diagnose(sample, model.intercept, budget))
+
+    family = FAMILIES[blank.concept_class]
+    for answer in certified("separation", blank, family, table, budget, in_floats, in_integers):
+        yield _explained(answer, model, found[-1], budget) if answer.certificate else answer
+
+
+def _explained(answer: Separation, model: Model, diagnosis: Diagnosis, budget: Budget) -> Separation:
+    """What the text says beyond the certificate is evaluated exactly on the table."""
+    sample, rule = model.sample, diagnosis.direction
+    answer = replace(answer, model=model)
+    if not len(diagnosis.separated):
+        return answer
+    separated = np.isin(np.arange(len(sample)), diagnosis.separated)
+    found, left = causes(model, separated, budget)
+    facts = [(cause.condition, bool(sample.y[cause.rows[0]]), len(cause.rows)) for cause in found]
+    explanations = tuple(Explanation(test, y, n) for test, y, n in facts if isinstance(test, Literal))
+    cells = tuple(Cell(test, y, n) for test, y, n in facts if not isinstance(test, Literal))
+    if left and separated.all():
+        tidied = solving.tidy(FAMILIES[answer.concept_class], rule, sample, budget)
+        is_right = isinstance(tidied, Halfspace) and (tidied.signs(sample) == np.where(sample.y, 1, -1)).all()
+        rule = tidied if is_right and isinstance(tidied, Halfspace) else rule
+    direction = Hypothesis.of(rule, sample)
+    return replace(answer, explanations=explanations, cells=cells, unexplained=left, direction=direction)

@@ -91,7 +91,7 @@ def _marks(low: float, span: float, unit: str) -> dict[float, str]:
 
 
 def column_axis(table: Cells, j: int, cuts: Sequence[float] = ()) -> Axis:
-    column, values = table.columns[j], table.cells[:, j]
+    column, values = table.columns[j], table.column(j)
     if column.kind is Kind.NUMERIC:
         return numbers_axis(shortened(column.name, TITLE_WIDTH), values, cuts, column.unit)
     return levels_axis(shortened(column.name, TITLE_WIDTH), values, column.levels)

@@ -91,7 +91,7 @@ def _left_out(count: int, noun: str) -> str:
 def column_table(sample: Sample) -> tuple[list[list[str]], str]:
     table = [["column", "kind", "values", "missing"]]
     for j, column in enumerate(sample.columns[:MOST_PARTS]):
-        cells, levels = sample.cells[:, j], column.levels
+        cells, levels = sample.column(j), column.levels
         gaps = int(np.isnan(cells).sum())
         values = ", ".join(map(word, levels[:_MOST_VALUES]))
         if len(levels) > _MOST_VALUES:

@@ -28,14 +28,16 @@ def joined(items: Sequence[str]) -> str:
 
 def summary(sample: Sample, sides: str = "") -> str:
     """Every guess made in reading the table, in one line."""
-    kinds = Counter(column.unit or str(column.kind) for column in sample.columns)
+    counts = {name: flag for flag, name in sample.origin.counts}
+    kinds = Counter(c.unit or str(c.kind) for c in sample.columns if c.name not in counts)
     columns = joined([f"{count:,} {kind}" for kind, count in kinds.items()])
-    columns += " columns" if len(sample.columns) > 1 else " column"
+    columns += " columns" if kinds.total() > 1 else " column" if kinds else "no other column"
     labels = sample.labels
     positive = f"positive {listing(labels.positive)}" if labels.positive else "no positive label"
     sides = sides or f"{positive} ({counted(sample.positives, 'row')})"
     shape = f"{printable(sample.origin.source)}: {counted(len(sample), 'row')}, {columns}"
-    return "; ".join([shape, f"label {quoted(labels.name)}, {sides}", *sample.origin.notes])
+    outcomes = ", ".join(f"{flag} {quoted(name)}" for name, flag in counts.items())
+    return "; ".join([shape, outcomes or f"label {quoted(labels.name)}, {sides}", *sample.origin.notes])
 
 
 def chosen(flags: Mapping[str, Any]) -> dict[str, Any]:
@@ -65,7 +67,7 @@ def row_table(
     """A header and cells for some rows, and a note on what did not fit."""
     shown, columns = rows[:most], list(range(len(sample.columns)))
     if len(columns) > wide:
-        cells = np.nan_to_num(sample.cells[shown], nan=np.inf)
+        cells = np.nan_to_num(sample.rows(shown), nan=np.inf)
         varying = np.flatnonzero((cells != cells[:1]).any(axis=0)).tolist()
         columns = sorted(list(dict.fromkeys([*prefer, *(varying or columns)]))[:wide])
     table = [[sample.place(0)[0], *(sample.columns[j].name for j in columns), sample.labels.name]]

@@ -7,6 +7,7 @@ import numpy as np
 
 from consistency.core.arrays import Array, Floats
 from consistency.core.budget import Budget
+from consistency.core.sparse import Matrix, entries, is_sparse
 from consistency.solvers import private, work
 
 INFINITY = np.inf
@@ -27,13 +28,15 @@ class Solution:
 class Lp:
     """Minimise cost·x over bounds and rows, in HiGHS. Each solve starts from the last basis."""
 
-    def __init__(self, cost: Floats, lower: Floats, upper: Floats, *, primal: bool = False) -> None:
+    def __init__(
+        self, cost: Floats, lower: Floats, upper: Floats, *, primal: bool = False, presolve: bool = False
+    ) -> None:
         import highspy
 
         self._api: Any = highspy
         self._highs = private.highs()
         self._highs.setOptionValue("output_flag", False)
-        self._highs.setOptionValue("presolve", "off")
+        self._highs.setOptionValue("presolve", "on" if presolve else "off")
         self._highs.setOptionValue("solver", "simplex")
         self._highs.setOptionValue("simplex_scale_strategy", 0)
         self._highs.setOptionValue("simplex_strategy", _PRIMAL_SIMPLEX if primal else _DUAL_SIMPLEX)
@@ -52,10 +55,12 @@ class Lp:
         low, high = np.zeros(len(columns)) + lower, np.zeros(len(columns)) + upper
         self._check_status(self._highs.changeColsBounds(len(columns), columns.astype(np.int32), low, high))
 
-    def add_rows(self, matrix: Array, lower: float, upper: float = INFINITY) -> None:
-        present = np.abs(matrix) > NEGLIGIBLE
-        self._broken |= not np.isfinite(matrix).all()
-        self._add(present.sum(axis=1), np.nonzero(present)[1], matrix[present].astype(float), lower, upper)
+    def add_rows(self, matrix: Matrix, lower: float, upper: float = INFINITY) -> None:
+        rows, columns, values = entries(matrix.tocsr() if is_sparse(matrix) else matrix)
+        self._broken |= not np.isfinite(values).all()
+        kept = np.abs(values) > NEGLIGIBLE
+        sizes = np.bincount(rows[kept], minlength=matrix.shape[0])
+        self._add(sizes, columns[kept], values[kept].astype(float), lower, upper)
 
     def add_sets(self, sets: list[Array], lower: float, upper: float = INFINITY) -> None:
         """Rows that sum the columns of each set."""

@@ -11,6 +11,7 @@ from consistency.core import limits
 from consistency.core.arrays import Array
 from consistency.core.errors import InputError, counted, quoted
 from consistency.core.sample import Cells, Kind, Sample
+from consistency.core.sparse import dense, is_worth_sparse
 from consistency.tables.cells.frames import by_columns, package_of, pandas_field, polars_field, polars_table
 from consistency.tables.cells.python_values import array_field, fits_float, object_field, widened
 from consistency.tables.cells.table import Field, Table, coded, column_names, default_names
@@ -28,8 +29,8 @@ def table_of(data: Any, options: Options, expected: Expected | None = None, size
         return _cells(data)
     package = package_of(data)
     if package == "scipy" and hasattr(data, "toarray") and data.ndim == 2:
-        limits.check_cells(*data.shape)
-        return _array(data.toarray(), options, expected, size)
+        limits.check_cells(data.shape[0], data.shape[1], data.nnz)
+        return _sparse(data) or _array(dense(data), options, expected, size)
     if package == "polars" and hasattr(data, "collect"):
         data = data.collect()
     if package in ("pandas", "polars") and hasattr(data, "to_frame"):
@@ -90,6 +91,21 @@ def _array(array: Array, options: Options, expected: Expected | None, size: int 
     )
 
 
+def _sparse(data: Any) -> Table | None:
+    """None unless the matrix is worth keeping sparse, and floats hold its numbers."""
+    from scipy.sparse import csr_array
+
+    if not is_worth_sparse(data.shape, data.nnz):
+        return None
+    (original := csr_array(data, copy=True)).sum_duplicates()
+    original.eliminate_zeros()
+    if original.dtype != bool and not fits_float(original.data):
+        return None
+    matrix = csr_array((widened(original.data), original.indices, original.indptr), data.shape)
+    names = default_names(data.shape[1])
+    return Table(names, data.shape[0], {}, matrix, None if data.dtype == float else original, named=False)
+
+
 def _rows(rows: list[Any], options: Options, expected: Expected | None, size: int | None) -> Table:
     if rows and all(isinstance(row, Mapping) for row in rows):
         keys = list(dict.fromkeys(key for row in rows for key in row))
@@ -128,14 +144,20 @@ def _has_header(rows: list[Any], options: Options, expected: Expected | None, si
 def _cells(data: Cells) -> Table:
     fields = {}
     for j, column in enumerate(data.columns):
-        values = data.cells[:, j]
-        if column.kind is Kind.NUMERIC or (column.kind is Kind.YES_NO and column.levels == ("0", "1")):
+        is_number = column.kind is Kind.NUMERIC or (
+            column.kind is Kind.YES_NO and column.levels == ("0", "1")
+        )
+        if is_number and data.is_sparse and not column.unit:
+            continue
+        values = data.column(j)
+        if is_number:
             fields[j] = Field(len(data), values, exact=dict(data.exact.get(j, {})), unit=column.unit)
         else:
             field = coded(column.levels, np.nan_to_num(values, nan=-1).astype(int))
             fields[j] = replace(field.take(np.arange(len(data))), literal=True)
     named = not isinstance(data, Sample) or data.origin.named
-    return Table([column.name for column in data.columns], len(data), fields, named=named)
+    names, matrix = [column.name for column in data.columns], data.store if data.is_sparse else None
+    return Table(names, len(data), fields, matrix, named=named, exact=data.exact)
 
 
 def column_field(values: Any) -> Field:

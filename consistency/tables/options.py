@@ -37,6 +37,8 @@ class Flags(TypedDict, total=False):
         What an error on each row costs. A row of weight 0 is left out.
     class_weight : mapping or "balanced", optional
         For some labels, a factor on their rows' weights.
+    successes, failures, trials : column, optional
+        For `separation`: counts in place of a label, as the successes with one of the other two.
     missing : {"keep", "drop", "error"}, optional
         What to do with rows that have a missing cell. By default they are kept.
     na : str or list of str, optional
@@ -66,6 +68,9 @@ class Flags(TypedDict, total=False):
     columns: Any
     weight: Any
     class_weight: Any
+    successes: Any
+    failures: Any
+    trials: Any
     missing: str | None
     na: Any
     header: bool | None
@@ -102,6 +107,9 @@ class Options:
     columns: tuple[Any, ...] = ()
     weight: Any = None  # a column, or `PerRow`
     class_weight: tuple[str, ...] = ()  # each is LABEL=W, or `BALANCED`
+    successes: Any = None
+    failures: Any = None
+    trials: Any = None
     missing: str = "keep"
     na: tuple[str, ...] = MARKS
     header: bool | None = None
@@ -163,7 +171,7 @@ def _checked(name: str, value: Any, replayed: bool) -> Any:
             return tuple(f"{_scalar(name, label)}={_scalar(name, w)}" for label, w in factors)
         case "class_weight":
             return tuple(map(str, _items(name, value)))
-        case "label":
+        case "label" | "successes" | "failures" | "trials":
             return _scalar(name, value)
         case "na":
             texts = map(str, _items(name, value))

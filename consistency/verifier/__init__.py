@@ -1,7 +1,8 @@
 """The verifier: it checks a certificate against a sample exactly. It imports `core` and nothing else.
 
 `claims/` has a file for each question, and `classes/` one for each family of concept classes.
-`searches/` has its own exhaustive searches, for the bounds that come with no other proof.
+`diagnoses/` checks the evidence for separation. `searches/` has its own exhaustive searches, for the bounds
+that come with no other proof.
 """
 
 from collections.abc import Callable
@@ -21,7 +22,7 @@ _QUESTIONS: dict[str, tuple[list[tuple[str, ...]], Callable[[Json, Json, Pieces]
     "check": ([check.KEYS], check.check_claim),
     "minimize": ([minimize.KEYS, minimize.KEYS_WITH_ERRORS], minimize.check_claim),
     "repair": ([repair.KEYS], repair.check_claim),
-    "separation": ([separation.KEYS], separation.check_claim),
+    "separation": ([separation.KEYS, separation.KEYS_WITH_FORMULA], separation.check_claim),
 }
 
 
@@ -36,6 +37,7 @@ def check_certificate(
     pieces.once("data", [certificate.data], lambda: check_data(certificate, sample))
     question = member(certificate.claim, "question", str)
     require(question in _QUESTIONS, f"the question {quoted(question)} is unknown")
+    require(question == "separation" or not sample.origin.counts, "only separation is about counts")
     forms, check_claim = _QUESTIONS[question]
     known = any(set(certificate.claim) == {"question", "class", *keys} for keys in forms)
     require(known, "the claim has missing or extra parts")

@@ -84,6 +84,5 @@ def rows_of(sample: Sample, listed: object, what: str) -> Indices:
 def _check_contradiction(rows: Sample) -> None:
     """Lemma: a rule is a function of the cells, so it fits no two equal rows with different labels."""
     require(len(rows) == 2 and rows.positives == 1, "a contradiction is a positive and a negative row")
-    require(
-        all(rows.value(0, j) == rows.value(1, j) for j in range(len(rows.columns))), "the two rows differ"
-    )
+    is_same = np.array_equal(rows.cells[0], rows.cells[1], equal_nan=True)
+    require(is_same and all(rows.value(0, j) == rows.value(1, j) for j in rows.exact), "the two rows differ")

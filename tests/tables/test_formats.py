@@ -74,7 +74,6 @@ def test_pla(read):
         ("t.pla", ".i 21\n.o 1\n", "1,048,576"),
         ("t.pla", ".i 90\n.o 1\n.type fr\n" + "-" * 90 + " 1\n", "1,048,576"),
         ("t.svm", "1 99999999999:1\n", "columns; the limit"),
-        ("t.svm", "1 999999:1\n" * 300, "cells"),
         ("t.svm", "1 1:1e1001\n", "exponent"),
         ("t.csv", "x,y\n1e" + "9" * 5000 + ",1\n", "exponent"),
         ("t.csv", "x,y\n0." + "1" * 1001 + ",1\n", "1,000 digits"),

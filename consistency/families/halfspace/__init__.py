@@ -7,7 +7,6 @@ from typing import ClassVar
 import numpy as np
 
 from consistency.core.arrays import Bools, Floats
-from consistency.core.arrays import Indices as Indices
 from consistency.core.budget import Budget
 from consistency.core.evidence import Refutation
 from consistency.core.files import PathLike
@@ -20,6 +19,8 @@ from consistency.families.halfspace.conflicts import VertexFinder
 from consistency.families.halfspace.export import write_inequalities
 from consistency.families.halfspace.robust import few_errors
 from consistency.families.halfspace.rounding import simplified
+from consistency.families.halfspace.wide.descent import trimmed_hinges
+from consistency.families.halfspace.wide.rows import Rows
 from consistency.families.protocol import Family
 from consistency.render.reasons import Reason, Witness
 
@@ -41,12 +42,17 @@ class HalfspaceFamily(Family):
         return self._constant(sample) or search.solve(sample, self.intercept, budget)
 
     def tidy(self, rule: Halfspace, sample: Sample, budget: Budget) -> Rule:
-        return self._constant(sample) or simplified(rule, sample, self.intercept, budget)
+        if constant := self._constant(sample):
+            return constant
+        return rule if Design(sample).is_sparse else simplified(rule, sample, self.intercept, budget)
 
     def approximate(self, sample: Sample, weights: Floats, budget: Budget) -> Iterator[Rule | None]:
         majority = 1 if weights[sample.y].sum() > weights[~sample.y].sum() else -1
         yield Halfspace((), Decimal(majority if self.intercept else 0))
-        cone = Cone(Design(sample), sample.y, self.intercept)
+        if (design := Design(sample)).is_sparse:
+            rows = Rows(design, sample.y, self.intercept)
+            yield from (rows.rounded(v, budget) for v in trimmed_hinges(rows.matrix, weights, budget))
+        cone = Cone(design, sample.y, self.intercept)
         for v in few_errors(cone.floats(np.arange(len(sample))), weights, budget):
             yield None if v is None else cone.rule(cone.to_exact(v))
 
@@ -56,10 +62,7 @@ class HalfspaceFamily(Family):
 
     def unfit_rows(self, sample: Sample) -> Bools:
         """Without a bias, a row of zeros lies on every halfspace."""
-        if self.intercept:
-            return super().unfit_rows(sample)
-        tiny = [row for long in sample.exact.values() for row in long]  # as floats, these look like 0
-        return ~Design(sample).matrix.any(axis=1) & ~np.isin(np.arange(len(sample)), tiny)
+        return super().unfit_rows(sample) if self.intercept else Design(sample).zero_rows()
 
     def untied(self, rule: Halfspace, sample: Sample, budget: Budget) -> Rule:
         return search.untied(rule, sample, self.intercept, self.unfit_rows(sample), budget)
@@ -67,6 +70,12 @@ class HalfspaceFamily(Family):
     def explain(self, witness: Witness) -> Reason:
         few, many = sorted([witness.own, witness.other], key=len)
         these, those = witness.labelled(few), witness.labelled(many)
+        if witness.evidence["kind"] == "nearby-multipliers" and self.intercept:
+            return Reason(
+                f"a weighted average of {these} equals a weighted average of {those}. With so many columns, "
+                "these rows are not shrunk to a minimal set.",
+                hulls=True,
+            )
         if not self.intercept and len(witness.rows) == 1:
             return Reason(f"{those} is all zeros, so it lies on every halfspace through the origin.")
         if not self.intercept:

@@ -1,35 +1,88 @@
-"""Facts about single columns that account for separated rows."""
+"""Facts about single columns, and about the cells of an interaction, that account for separated rows."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
+from consistency.core.arrays import Array, Bools, Indices
 from consistency.core.budget import Budget
+from consistency.core.model import Model
 from consistency.core.rules import Literal
 from consistency.core.sample import Kind, Sample
 from consistency.families.shared.tidying import extreme
 
 _HEAD_ROWS = 1000  # where these overlap on a column already, the rest need no look
+Levels = tuple[tuple[str, str], ...]  # columns, each with one of its values
 
 
-def candidates(sample: Sample, budget: Budget) -> Iterator[Literal]:
-    """Levels, and the two sides of any number at which the outcomes meet without overlapping."""
+class Cause(NamedTuple):
+    """Rows of the model's `outcomes` that are all separated and have one label."""
+
+    condition: Literal | Levels
+    rows: Indices
+
+
+def causes(model: Model, separated: Bools, budget: Budget) -> tuple[list[Cause], int]:
+    """A few causes, the largest first, and how many separated rows they leave."""
+    sample, chosen, left = model.outcomes, [], separated.copy()
     if sample.positives in (0, len(sample)):
-        return
-    head, labels = sample.cells[:_HEAD_ROWS], sample.y[:_HEAD_ROWS]
+        return [], int(left.sum())
+    found = [*_in_columns(sample, separated, budget), *_in_cells(model, separated)]
+    for cause in sorted(found, key=lambda cause: -len(cause.rows)):
+        if left[cause.rows].any():
+            chosen.append(cause)
+            left[cause.rows] = False
+    return chosen, int(left.sum())
+
+
+def _pure_groups(codes: Array, y: Bools, separated: Bools) -> Iterator[Indices]:
+    """Of the groups of rows with one code, those that are wholly separated and have one label."""
+    order = np.argsort(codes, kind="stable")
+    starts = np.flatnonzero(np.append(True, np.diff(codes[order]) != 0))
+    kinds = np.where(separated, y, np.nan)[order]
+    is_pure = np.minimum.reduceat(kinds, starts) == np.maximum.reduceat(kinds, starts)
+    ends = np.append(starts[1:], len(order))
+    yield from (order[start:end] for start, end in zip(starts[is_pure], ends[is_pure], strict=True))
+
+
+def _in_columns(sample: Sample, separated: Bools, budget: Budget) -> Iterator[Cause]:
     for j, column in enumerate(sample.columns):
         if budget.remaining < 0:
             return
-        if column.has_missing:
-            yield Literal(j, "missing")
         if column.kind is not Kind.NUMERIC:
-            yield from (Literal(j, "in", (level,)) for level in range(len(column.levels)))
+            codes = np.nan_to_num(sample.column(j), nan=-1)
+            for rows in _pure_groups(codes, sample.y, separated):
+                level = int(codes[rows[0]])
+                yield Cause(Literal(j, "in", (level,)) if level >= 0 else Literal(j, "missing"), rows)
             continue
-        for below in (False, True):
-            if head[labels == below, j].max(initial=-np.inf) > head[labels != below, j].min(initial=np.inf):
-                continue
-            top = extreme(sample, sample.y == below, j, largest=True)
-            bottom = extreme(sample, sample.y != below, j, largest=False)
-            if top is not None and bottom is not None and top <= bottom:
-                yield Literal(j, "<=", threshold=top) if top < bottom else Literal(j, ">=", (), top, True)
-                yield Literal(j, ">=", threshold=bottom) if top < bottom else Literal(j, "<=", (), top, True)
+        for literal in [*([Literal(j, "missing")] if column.has_missing else []), *_thresholds(sample, j)]:
+            rows = np.flatnonzero(literal.holds(sample))
+            if len(rows) and separated[rows].all() and (sample.y[rows] == sample.y[rows[0]]).all():
+                yield Cause(literal, rows)
+
+
+def _thresholds(sample: Sample, j: int) -> Iterator[Literal]:
+    """The two sides of any number at which the outcomes meet without overlapping."""
+    head, labels = sample.column(j)[:_HEAD_ROWS], sample.y[:_HEAD_ROWS]
+    for below in (False, True):
+        if head[labels == below].max(initial=-np.inf) > head[labels != below].min(initial=np.inf):
+            continue
+        top = extreme(sample, sample.y == below, j, largest=True)
+        bottom = extreme(sample, sample.y != below, j, largest=False)
+        if top is not None and bottom is not None and top <= bottom:
+            yield Literal(j, "<=", threshold=top) if top < bottom else Literal(j, ">=", (), top, True)
+            yield Literal(j, ">=", threshold=bottom) if top < bottom else Literal(j, "<=", (), top, True)
+
+
+def _in_cells(model: Model, separated: Bools) -> Iterator[Cause]:
+    terms = (
+        {tuple(f.column for f in factors): factors for factors in model.terms.cells} if model.terms else {}
+    )
+    for factors in filter(None, terms.values()):
+        codes = np.column_stack([factor.codes[model.owners] for factor in factors])
+        for rows in _pure_groups(
+            np.unique(codes, axis=0, return_inverse=True)[1].ravel(), model.outcomes.y, separated
+        ):
+            levels = zip(factors, codes[rows[0]].tolist(), strict=True)
+            yield Cause(tuple((factor.column, factor.levels[code]) for factor, code in levels), rows)

@@ -53,12 +53,12 @@ def _descend(rows: Floats, v: Floats, budget: Budget) -> tuple[Floats, bool]:
         gram[np.diag_indices_from(gram)] += _RIDGE + _RELATIVE_RIDGE * gram.trace()
         step = inside.T @ np.linalg.solve(gram, slack) if wide else np.linalg.solve(gram, slack @ inside)
         change = rows @ step
-        length = _step_length(1 - margins, change)
+        length = step_length(1 - margins, change)
         v, margins = v + length * step, margins + length * change
     return v, bool(margins.min() > 0)
 
 
-def _step_length(slack: Floats, change: Floats) -> float:
+def step_length(slack: Floats, change: Floats) -> float:
     length = 1.0
     for _ in range(_LINE_SEARCH_STEPS):
         inside = slack > length * change

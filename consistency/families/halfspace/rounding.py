@@ -35,7 +35,7 @@ _ROUNDING_WORK = 3e-5
 
 def simplified(rule: Halfspace, sample: Sample, intercept: bool, budget: Budget) -> Halfspace:
     weights = dict(rule.weights)
-    small = sample.cells.size <= _SMALL_TABLE
+    small = sample.store.size <= _SMALL_TABLE
     narrow = len(sample.columns) <= len(sample) or small
     cone = Cone(Design(sample, None if narrow else list(weights)), sample.y, intercept)
     direction = [Fraction(weights.get(feature, 0)) for feature in cone.design.features]

@@ -5,6 +5,7 @@ label. A circuit on those is a refutation only if it holds on all the columns. O
 """
 
 from decimal import Decimal
+from functools import partial
 
 import numpy as np
 
@@ -21,10 +22,32 @@ from consistency.families.halfspace.decide import Circuit, decide, exact_circuit
 _COLUMNS_PER_ROW, _EXTRA_COLUMNS = 2, 20  # for the first try on a wide table
 _COLUMNS_GROWTH = 4
 _LARGEST_TILT = 1000
+_MANY_LEVELS, _SPARSE_BELOW = 30, 3
+_WIDE = 250  # rows and features
 
 
 def solve(sample: Sample, intercept: bool, budget: Budget) -> Halfspace | Refutation:
-    whole = Cone(Design(sample), sample.y, intercept)
+    design = Design(sample)
+    if not is_wide(design) or (budget.lp_solver and not design.is_sparse):
+        return _exactly(intercept, sample, design, budget)
+    from consistency.families.halfspace.wide import search as wide
+
+    return wide.solve(sample, design, intercept, partial(_exactly, intercept), budget)
+
+
+def is_wide(design: Design) -> bool:
+    return design.is_sparse or min(len(design.table), len(design.features)) > _WIDE
+
+
+def has_many_levels(design: Design) -> bool:
+    """Whether, though small, it has too many indicators for a diagnosis in integers to be quick."""
+    if len(design.features) <= _MANY_LEVELS:
+        return False
+    return design.by_rows.nnz * _SPARSE_BELOW < len(design.table) * len(design.features)
+
+
+def _exactly(intercept: bool, sample: Sample, design: Design, budget: Budget) -> Halfspace | Refutation:
+    whole = Cone(design, sample.y, intercept)
     features, count = whole.design.features, _COLUMNS_PER_ROW * len(sample) + _EXTRA_COLUMNS
     while True:
         cone = whole

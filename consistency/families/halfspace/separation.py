@@ -27,7 +27,9 @@ _LARGEST_WEIGHTS = (1, 2, 3, 5, 10, 100)
 
 
 class Diagnosis(NamedTuple):
-    claim: Json
+    separated: Indices
+    diverging: dict[str, str]
+    aliased: list[str]
     evidence: Json
     direction: Halfspace
 
@@ -140,12 +142,7 @@ def diagnose(sample: Sample, intercept: bool, budget: Budget) -> Diagnosis:
     search = _Search(sample, cone, budget)
     direction = search.separate()
     diverging = search.signs_of_coefficients(direction)
-    claim = {
-        "separation": {0: "overlap", len(sample): "complete"}.get(len(search.rows), "quasi-complete"),
-        "separated_rows": sample.row_ids[search.rows].tolist(),
-        "diverging": diverging,
-        "aliased": [feature.name(sample.columns) for feature in aliased + surplus],
-    }
+    names = [feature.name(sample.columns) for feature in aliased + surplus]
     vectors = {"aliases": aliases, "directions": search.directions, "flat": search.null_space}
     evidence = {key: [list(map(hex, vector)) for vector in listed] for key, listed in vectors.items()}
     rest = {
@@ -154,7 +151,7 @@ def diagnose(sample: Sample, intercept: bool, budget: Budget) -> Diagnosis:
         "relations": search.relations,
         "signs": search.forced,
     }
-    return Diagnosis(claim, evidence | rest, cone.rule(direction))
+    return Diagnosis(search.rows, diverging, names, evidence | rest, cone.rule(direction))
 
 
 class _Search:

@@ -34,7 +34,7 @@ def kernels(
         while budget.now() < due:
             yield Idle()
         return Loader.of(name).module(budget)
-    while budget.now() < due and (name not in Loader.started or sample.cells.size < SMALL_CELLS):
+    while budget.now() < due and (name not in Loader.started or sample.store.size < SMALL_CELLS):
         yield Idle()
     while name not in Loader.started and budget.remaining < _LOAD_SECONDS:
         yield Idle()

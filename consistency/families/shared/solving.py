@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Generator
 from contextlib import closing, suppress
+from itertools import pairwise
 from typing import TypeVar
 
 import numpy as np
@@ -38,6 +39,11 @@ def oriented(family: Family, rule: Rule) -> Rule:
 
 def in_canonical_order(sample: Sample, rows: Indices) -> Indices:
     """The rows, sorted by their cells. A search on them does not depend on how the table was arranged."""
+    if sample.is_sparse:
+        matrix = sample.store[rows]
+        spans = (slice(*ends) for ends in pairwise(matrix.indptr.tolist()))
+        keys = [(matrix.indices[at].tobytes(), canonical(matrix.data[at]).tobytes()) for at in spans]
+        return rows[sorted(range(len(rows)), key=lambda i: (keys[i], sample.y[rows[i]]))]
     cells = np.column_stack([canonical(sample.cells[rows]), sample.y[rows]])
     return rows[np.argsort(cells.view(f"V{cells.itemsize * cells.shape[1]}").ravel(), kind="stable")]
 

@@ -22,7 +22,7 @@ _MISSING = -1  # among a column's levels
 
 def extreme(sample: Sample, rows: np.ndarray, j: int, largest: bool) -> Decimal | None:
     """The exact largest or smallest number in column j among the rows of a mask."""
-    cells = sample.cells[:, j]
+    cells = sample.column(j)
     present = np.flatnonzero(rows & ~np.isnan(cells))
     if not len(present):
         return None

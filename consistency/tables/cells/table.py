@@ -4,16 +4,22 @@ import dataclasses
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from functools import cached_property
 from typing import Any
 from unicodedata import normalize
 
 import numpy as np
 
+from consistency.core import sparse
 from consistency.core.arrays import Array, Bools, Floats, Indices
+from consistency.core.budget import Budget
+from consistency.core.digest import Exact
 from consistency.core.errors import BadCell, InputError, quoted
 from consistency.core.numbers import decimal
-from consistency.core.sample import MARKS, Column, Stored
+from consistency.core.sample import MARKS, Cells, Column, Stored
+from consistency.core.sparse import Matrix
 from consistency.core.spelling import plain_value
+from consistency.tables.cells import numerals
 
 
 @dataclass(frozen=True, eq=False)
@@ -176,8 +182,8 @@ class Table:
     names: Sequence[str]
     size: int
     fields: dict[int, Field]
-    matrix: Floats | None = None
-    original: Array | None = None  # the matrix as it was given, if that was not float64
+    matrix: Matrix | None = None
+    original: Matrix | None = None  # the matrix as it was given, if that was not float64
     named: bool = True
     source: str = "data"
     lines: Array | None = None
@@ -192,16 +198,36 @@ class Table:
     unreadable: Mapping[int, str] = dataclasses.field(default_factory=dict)  # why, if the column is used
     left_out: Collection[int] = ()  # columns that the format says are neither features nor this label
     layout: Mapping[str, Any] | None = None
+    exact: Exact = dataclasses.field(default_factory=dict)  # the matrix's long numbers
 
     def field(self, column: int) -> Field:
         if column in self.unreadable:
             raise InputError(self.unreadable[column])
         if self.matrix is None or column in self.fields:
             return self.fields[column]
+        cells = self._matrix_cells.column(column)
         if self.original is not None and self.original.dtype == bool:
-            return bool_field(self.original[:, column])
+            return bool_field(cells != 0)
         whole = self.original is not None and self.original.dtype.kind != "f"
-        return Field(self.size, self.matrix[:, column], scalar=int if whole else float)
+        return Field(self.size, cells, exact=dict(self.exact.get(column, {})), scalar=int if whole else float)
+
+    @cached_property
+    def _matrix_cells(self) -> Cells:
+        return Cells((), self.matrix, {})
+
+    def with_numbers(self, rows: Indices, columns: Indices, texts: Sequence[str], budget: Budget) -> "Table":
+        """This table, with a matrix of these plain numbers and otherwise zeros."""
+        try:
+            values, long = numerals.floats(texts, budget)
+        except BadCell as cell:
+            at = texts.index(cell.text)
+            raise self.fault(rows[at], self.names[columns[at]], cell) from None
+        exact: dict[int, dict[int, Decimal]] = {}
+        for at, value in long.items():
+            exact.setdefault(int(columns[at]), {})[int(rows[at])] = value
+        return replace(
+            self, matrix=sparse.stored(rows, columns, values, (self.size, len(self.names))), exact=exact
+        )
 
     def described(self, column: Column, position: int) -> Column:
         """The column, with what the source calls it if that is not its name here."""

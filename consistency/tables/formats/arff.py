@@ -9,6 +9,7 @@ import numpy as np
 
 from consistency.core import limits
 from consistency.core.errors import BadCell, InputError, counted, listing, quoted
+from consistency.core.sparse import is_worth_sparse
 from consistency.core.spelling import PLAIN
 from consistency.tables.cells.dates import moment
 from consistency.tables.cells.numerals import all_plain
@@ -39,6 +40,13 @@ class _Attribute:
     def zero(self) -> str:
         """What a sparse row means by leaving the attribute out."""
         return self.levels[0] if self.levels else {"numeric": "0", "date": _EPOCH}.get(self.type, _MISSING)
+
+    def holds_numbers(self, cells: Sequence[str]) -> bool:
+        """Whether each of the cells is a plain number or missing, and one that is left out is 0."""
+        present = set(cells) - {_MISSING}
+        if self.levels == ("0", "1"):
+            return present <= {"0", "1"}
+        return self.type == "numeric" and all(map(PLAIN.fullmatch, present))
 
 
 def _fault(line: int, what: str) -> InputError:
@@ -133,34 +141,44 @@ def read(source: Source, _: Layout) -> Table:
     numbers: list[int] = []
     dense: dict[int, list[str]] = {}
     sparse: list[dict[int, str]] = [{} for _ in attributes]
+    in_sparse_rows = 0
     for line, text in lines:
         if not _SPECIAL.search(text) and text.count(",") == width - 1 and "?" not in text:
             dense[len(numbers)] = text.split(",")
         elif not (tokens := _unweighted(_tokens(line, text))):
             continue
         elif tokens[0] == "{":
-            for j, value in _sparse(line, tokens, width).items():
+            for j, value in (row := _sparse(line, tokens, width)).items():
                 sparse[j][len(numbers)] = value
+            in_sparse_rows += len(row)
         else:
             dense[len(numbers)] = _dense(line, tokens, width)
         numbers.append(line)
-        limits.check_cells(len(numbers), width)
-    table = Table(
-        column_names(a.name for a in attributes),
-        len(numbers),
-        {},
-        lines=np.array(numbers, int),
-        label=width - 1,
-    )
+        limits.check_cells(len(numbers), width, len(dense) * width + in_sparse_rows)
+    names = column_names(a.name for a in attributes)
+    table = Table(names, len(numbers), {}, lines=np.array(numbers, int), label=width - 1)
+    stays_sparse = is_worth_sparse((table.size, width), len(dense) * width + in_sparse_rows)
+    entries: tuple[list[int], list[int], list[str]] = [], [], []  # rows, columns and numbers
     columns = zip(*dense.values(), strict=True) if dense else [()] * width
-    for j, (attribute, cells) in enumerate(zip(attributes, columns, strict=True)):
+    for j, (attribute, in_dense_rows) in enumerate(zip(attributes, columns, strict=True)):
         options.budget.check(0)
-        field = _scattered([*dense, *sparse[j]], [*cells, *sparse[j].values()], attribute.zero, table.size)
+        rows, cells = [*dense, *sparse[j]], [*in_dense_rows, *sparse[j].values()]
+        if stays_sparse and j != table.label and attribute.holds_numbers(cells):
+            entries[0].extend(rows)
+            entries[1].extend([j] * len(rows))
+            entries[2].extend("nan" if cell == _MISSING else cell for cell in cells)
+            continue
+        limits.check_cells(table.size, len(table.fields) + 1)
+        field = _scattered(rows, cells, attribute.zero, table.size)
         try:
             table.fields[j] = _typed(field, attribute, options)
         except BadCell as cell:
             raise table.fault(field.row_of(cell.text), attribute.name, cell) from None
-    return table
+    if not stays_sparse:
+        return table
+    return table.with_numbers(
+        np.array(entries[0], int), np.array(entries[1], int), entries[2], options.budget
+    )
 
 
 def _scattered(rows: Sequence[int], cells: list[str], zero: str, size: int) -> Field:

@@ -1,15 +1,13 @@
 """LIBSVM and SVMlight: a label, then index:value for each cell that is not zero."""
 
 import re
-from decimal import Decimal
 
 import numpy as np
 
 from consistency.core import limits
-from consistency.core.errors import BadCell, InputError, quoted
+from consistency.core.errors import InputError, quoted
 from consistency.core.spelling import PLAIN
-from consistency.tables.cells import numerals
-from consistency.tables.cells.table import Field, Table, text_field
+from consistency.tables.cells.table import Table, text_field
 from consistency.tables.formats.layout import Layout
 from consistency.tables.formats.source import Source
 
@@ -39,7 +37,7 @@ def read(source: Source, _: Layout) -> Table:
         if len(set(row)) < len(row):
             raise InputError(f"Line {line} gives an index twice. Keep one value, or give --skip {line}.")
         highest = max(highest, max(row, default=0))
-        limits.check_cells(len(lines) + 1, highest)
+        limits.check_cells(len(lines) + 1, highest, len(indices) + len(row))
         lines.append(line)
         labels.append(label)
         sizes.append(len(row))
@@ -47,18 +45,8 @@ def read(source: Source, _: Layout) -> Table:
         texts += parts[1::2]
     lowest = min(1, min(indices, default=1))
     names = ["label", *(f"x{i}" for i in range(lowest, highest + 1))]
-    matrix = np.zeros((len(lines), len(names)))
     table = Table(
-        names, len(lines), {0: text_field(labels)}, matrix, lines=np.array(lines, int), label=0, sparse=True
+        names, len(lines), {0: text_field(labels)}, lines=np.array(lines, int), label=0, sparse=True
     )
     rows, columns = np.repeat(np.arange(len(lines)), sizes), np.array(indices, int) + 1 - lowest
-    try:
-        matrix[rows, columns], long = numerals.floats(texts, source.options.budget)
-    except BadCell as cell:
-        at = texts.index(cell.text)
-        raise table.fault(rows[at], names[columns[at]], cell) from None
-    exact: dict[int, dict[int, Decimal]] = {}
-    for at, value in long.items():
-        exact.setdefault(int(columns[at]), {})[int(rows[at])] = value
-    table.fields.update({j: Field(len(lines), matrix[:, j], exact=values) for j, values in exact.items()})
-    return table
+    return table.with_numbers(rows, columns, texts, source.options.budget)

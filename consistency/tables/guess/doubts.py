@@ -27,13 +27,14 @@ _COLUMNS_SEEN, _ROWS_SEEN = 100, 5000
 
 def doubts(sample: Sample, options: Options, from_file: bool) -> Iterator[str]:
     headless = from_file and not sample.origin.named
-    yield from _about_the_label(sample, options, headless)
+    if not sample.origin.counts:
+        yield from _about_the_label(sample, options, headless)
     for column in sample.columns:
         if column.kind is Kind.CATEGORICAL:
             yield from lookalike_warnings(column.name, column.levels)
     yield from map(id_warning, row_id_columns(sample, headless))
     if sample.origin.lines is not None and sample.columns[0].kind is Kind.CATEGORICAL:
-        text, values = sample.text(len(sample) - 1, 0), sample.cells[:, 0]
+        text, values = sample.text(len(sample) - 1, 0), sample.column(0)
         if _TOTAL.fullmatch(text) and np.count_nonzero(values == values[-1]) == 1:
             line = sample.origin.lines[sample.row_ids[-1]]
             yield f"Line {line} starts with {quoted(text)}. If it is not data, give --skip {line}."
@@ -63,16 +64,16 @@ def _about_the_label(sample: Sample, options: Options, headless: bool) -> Iterat
 def _mirrors_last_column(sample: Sample) -> bool:
     """In one-hot data with the label first, the last column is only the complement of its neighbour."""
     varied = len(sample) >= _ROWS_FOR_MIRROR and 0 < sample.positives < len(sample)
-    return varied and np.array_equal(sample.cells[:, -1], ~sample.y)
+    return varied and np.array_equal(sample.column(len(sample.columns) - 1), ~sample.y)
 
 
 def row_id_columns(sample: Sample, headless: bool) -> Iterator[str]:
     if len(sample) < _ROWS_FOR_ID:
         return
-    head = sample.cells[:_ROWS_FOR_ID]
+    head = sample.rows(slice(_ROWS_FOR_ID))
     varied = np.flatnonzero((head == np.floor(head)).all(axis=0) & (head[1:] != head[:-1]).all(axis=0))
     for j in varied[:_COLUMNS_SEEN].tolist():
-        if _is_id(sample.columns[j], sample.cells[:, j], headless and j == 0):
+        if _is_id(sample.columns[j], sample.column(j), headless and j == 0):
             yield sample.columns[j].name
 
 

@@ -6,6 +6,7 @@ from decimal import Decimal
 
 import numpy as np
 
+from consistency.core import limits
 from consistency.core.errors import BadCell, InputError, counted, listing, quoted
 from consistency.core.numbers import decimal, nearest_float
 from consistency.core.sample import UNSEEN, Cells, Column, Kind
@@ -16,7 +17,7 @@ from consistency.tables.cells.numerals import is_number, numeral
 from consistency.tables.cells.table import Field, Table
 from consistency.tables.guess.header import Expected
 from consistency.tables.guess.kinds import KindGuesser
-from consistency.tables.meaning import features
+from consistency.tables.meaning import features, sparse_features
 from consistency.tables.meaning.columns import Parsed, Reading, quantities
 from consistency.tables.options import Options
 
@@ -44,25 +45,46 @@ def conformed(
         yes_no = matrix[:, [column.kind is Kind.YES_NO for column in columns]]
         if ((yes_no == 0) | (yes_no == 1) | np.isnan(yes_no)).all():
             return Cells(updated, matrix, {}), list(table.warnings)
-    guesser, readings = KindGuesser(table), []
-    for i, (column, j) in enumerate(zip(columns, places, strict=True)):
+    guesser = KindGuesser(table)
+
+    def read(i: int) -> Reading:
         options.budget.check(0)
+        column, j = columns[i], places[i]
         if j is None:
             absent = Field(table.size, np.full(table.size, 0.0 if table.sparse else np.nan))
-            readings.append(_read(column, absent, guesser, options))
-            continue
+            return _read(column, absent, guesser, options)
         # A level such as "NA" was a value in the first table, so it is one here.
         marks = [mark for mark in options.na if mark not in column.levels]
         try:
             cells = table.field(j).without(marks)
             with features.located(table, table.names[j], cells):
-                readings.append(_read(column, cells, guesser, options))
+                return _read(column, cells, guesser, options)
         except InputError:
             if needed is None or i in needed:
                 raise
-            readings.append(Reading(column, np.full(table.size, np.nan)))
-    warnings = [*table.warnings, *(warning for reading in readings for warning in reading.warnings)]
-    return features.joined(readings, table.size), warnings
+            return Reading(column, np.full(table.size, np.nan))
+
+    plain = sparse_features.plain_columns(table, chosen, options)
+    apart = [
+        i for i, (c, j) in enumerate(zip(columns, places, strict=True)) if not _stays(c, j, plain, table)
+    ]
+    limits.check_cells(table.size, len(apart))
+    readings = {i: read(i) for i in apart}
+    warnings = [*table.warnings, *(warning for reading in readings.values() for warning in reading.warnings)]
+    if not plain:
+        return features.joined(list(readings.values()), table.size), warnings
+    cells = sparse_features.gathered(table, places, None, readings)
+    updated = tuple(
+        replace(c, has_missing=new.has_missing) for c, new in zip(columns, cells.columns, strict=True)
+    )
+    return replace(cells, columns=updated), warnings
+
+
+def _stays(column: Column, place: int | None, plain: set[int], table: Table) -> bool:
+    """Whether a sparse matrix has the column as the rule needs it."""
+    is_there = place in plain or (place is None and table.sparse and bool(plain))
+    takes_numbers = column.kind is Kind.NUMERIC or (column.kind is Kind.YES_NO and column.levels == YES_NO[0])
+    return is_there and takes_numbers
 
 
 def _places(

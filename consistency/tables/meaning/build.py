@@ -6,21 +6,23 @@ from typing import Any
 
 import numpy as np
 
-from consistency.core.arrays import Bools, Indices, blocks
+from consistency.core.arrays import Bools, Indices
 from consistency.core.errors import InputError, counted, listing, quoted
 from consistency.core.sample import MARKS, Cells, Column, Kind, Origin, Sample
 from consistency.core.weights import Weights, amount_text
 from consistency.tables.cells.names import Names
 from consistency.tables.cells.python_values import text_of
 from consistency.tables.cells.table import Field, Table
-from consistency.tables.meaning import features
+from consistency.tables.meaning import features, sparse_features
 from consistency.tables.meaning.columns import Parsed
+from consistency.tables.meaning.counts import counted_outcomes
 from consistency.tables.meaning.labels import Classes, classes_of, sides
 from consistency.tables.meaning.roles import Roles, assign, default_label
 from consistency.tables.meaning.weights import own_weights, weigh
 from consistency.tables.options import Options
 
 Apart = tuple[str, Field]  # labels or weights that were given apart from the table, and their name
+_NO_LABEL = "with no label"
 _MOST_REMARKS, _REMARKS_IF_MORE = 8, 6
 
 
@@ -32,6 +34,9 @@ def build(
     how: features.ColumnReading,
     first_label: bool = False,
 ) -> Sample:
+    counts = counted_outcomes(table, y, options)
+    if counts:
+        y, options = counts.labels, counts.options
     names, roles, classes = _prepare(table, y, options)
     try:
         positive, negative = (
@@ -40,6 +45,8 @@ def build(
     except InputError as error:
         raise InputError(f"{error}{_hints(table, classes, y)}") from None
     rows, row_notes = _kept_rows(table, roles, classes, [*positive, *negative], options)
+    if counts:
+        row_notes = [note.replace(_NO_LABEL, "with no trials or no count") for note in row_notes]
     weights = None
     if roles.weight is not None:
         weight = table.names[roles.weight], table.field(roles.weight)
@@ -49,7 +56,7 @@ def build(
     cells, notes, warnings = _cells(table, roles, rows, how, options)
     notes = [*table.notes, *notes, *row_notes]
     if any(column.has_missing for column in cells.columns):
-        gaps = sum(int(np.count_nonzero(np.isnan(cells.cells[b]))) for b in blocks(*cells.cells.shape))
+        gaps = sum(int(np.isnan(cells.column(j)).sum()) for j, c in enumerate(cells.columns) if c.has_missing)
         notes.append(counted(gaps, "missing cell"))
     categorical = (
         j for j, c in zip(roles.features, cells.columns, strict=True) if c.kind is Kind.CATEGORICAL
@@ -69,6 +76,8 @@ def build(
         record["weight"] = names.recorded(roles.weight, table.named)
     if options.class_weight:
         record["class_weight"] = list(options.class_weight)
+    if counts:
+        record |= {"positive": [], **counts.record}
     origin = Origin(
         source=table.source,
         options=record | options.file_flags(),
@@ -81,10 +90,11 @@ def build(
         warnings=(*table.warnings, *classes.warnings, *warnings),
         usual=_usual(table, names, roles, classes, options),
         layout=table.layout,
+        counts=counts.columns if counts else (),
     )
     is_positive, labels = classes.rows_of(positive), classes.labels(positive, negative)
     row_ids, is_positive = (np.arange(table.size), is_positive) if rows is None else (rows, is_positive[rows])
-    return Sample(cells.columns, cells.cells, cells.exact, is_positive, row_ids, labels, origin, weights)
+    return Sample(cells.columns, cells.store, cells.exact, is_positive, row_ids, labels, origin, weights)
 
 
 def against_the_rest(sample: Sample) -> Iterator[tuple[Any, Sample]]:
@@ -105,13 +115,7 @@ def without_columns(sample: Sample, names: Sequence[str]) -> Sample:
         return sample
     kept = [j for j, column in enumerate(sample.columns) if column.name not in names]
     options = {**sample.origin.options, "ignore": [*sample.origin.options.get("ignore", ()), *names]}
-    return replace(
-        sample,
-        columns=tuple(sample.columns[j] for j in kept),
-        cells=sample.cells[:, kept],
-        exact={at: sample.exact[j] for at, j in enumerate(kept) if j in sample.exact},
-        origin=replace(sample.origin, options=options),
-    )
+    return replace(sample.only_columns(kept), origin=replace(sample.origin, options=options))
 
 
 def few(remarks: list[str], more: str) -> list[str]:
@@ -159,7 +163,16 @@ def _cells(
         forced = roles.features[position] in roles.categorical
         return Column(parsed.name, Kind.CATEGORICAL) if forced else how(position, parsed)
 
-    if not roles.categorical and features.in_matrix(table, roles.features, options):
+    if plain := sparse_features.plain_columns(table, roles.features, options) - roles.categorical:
+        others = [i for i, j in enumerate(roles.features) if j not in plain]
+        chosen = [roles.features[i] for i in others]
+        readings = features.read_columns(
+            table, chosen, rows, lambda i, p: unless_forced(others[i], p), options
+        )
+        cells = sparse_features.gathered(
+            table, roles.features, rows, dict(zip(others, readings, strict=True))
+        )
+    elif not roles.categorical and features.in_matrix(table, roles.features, options):
         cells, readings = features.from_matrix(table, roles.features, rows), []
     else:
         readings = features.read_columns(table, roles.features, rows, unless_forced, options)
@@ -191,12 +204,15 @@ def _kept_rows(
             notes.append(f"{counted(number, 'row')} {why} left out")
             kept[rows] = False
 
-    leave_out(classes.codes < 0, "with no label")
+    leave_out(classes.codes < 0, _NO_LABEL)
     if len(named) < len(classes.values):
         leave_out(~classes.rows_of(named), "with other labels")
     if options.missing != "keep":
         incomplete = np.zeros(table.size, bool)
-        for j in roles.features:
+        complete = sparse_features.without_gaps(
+            table, sparse_features.plain_columns(table, roles.features, options)
+        )
+        for j in (j for j in roles.features if j not in complete):
             options.budget.check(0)
             gaps = table.field(j).without(options.na).gaps() & kept
             if options.missing == "error" and gaps.any():

@@ -39,6 +39,7 @@ def conditions(sample: Sample) -> list[str]:
         "Label column": _in_full([sample.labels.name]) if "label" in chosen else "",
         "Positive labels": _in_full(chosen.get("positive", ())),
         "Negative labels": _in_full(chosen.get("negative", ())),
+        **{f"{flag.capitalize()} column": _in_full([name]) for flag, name in origin.counts},
         "Columns kept": _in_full(chosen.get("columns", ())),
         "Weight column": _in_full([chosen["weight"]]) if "weight" in chosen else "",
         "Class weights": _in_full(chosen.get("class_weight", ())),

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from consistency.core import limits
 from consistency.core.arrays import Bools, Floats, Indices, blocks
 from consistency.core.errors import BadCell
 from consistency.core.sample import Cells, Column, Kind
@@ -14,7 +15,7 @@ from consistency.tables.cells.table import Field, Table
 from consistency.tables.meaning.columns import Parsed, Reading, read_as
 from consistency.tables.options import Options
 
-_INFINITE = "is not a finite number. Replace it, with NaN if the value is missing."
+INFINITE = "is not a finite number. Replace it, with NaN if the value is missing."
 _GLANCE = slice(0, 8)  # rows that show most columns not to be yes/no
 _CACHED_COLUMNS = 32
 # How to read the feature at this position: as a guess proposes, or as a certificate records.
@@ -22,9 +23,13 @@ ColumnReading = Callable[[int, Parsed], Column]
 
 
 def in_matrix(table: Table, chosen: Collection[int], options: Options) -> bool:
-    """Whether these columns can be taken from the table's matrix as they stand."""
-    marked = any(plain_value(mark) is not None for mark in options.na)
-    return table.matrix is not None and not marked and table.fields.keys().isdisjoint(chosen)
+    """Whether these columns can be taken from the table's dense matrix as they stand."""
+    is_plain = table.fields.keys().isdisjoint(chosen) and table.exact.keys().isdisjoint(chosen)
+    return isinstance(table.matrix, np.ndarray) and is_plain and not marks_numbers(options)
+
+
+def marks_numbers(options: Options) -> bool:
+    return any(plain_value(mark) is not None for mark in options.na)
 
 
 def matrix_part(table: Table, chosen: Sequence[int], rows: Indices | None) -> tuple[Floats, Bools]:
@@ -43,7 +48,7 @@ def matrix_part(table: Table, chosen: Sequence[int], rows: Indices | None) -> tu
         if np.isinf(cells[block]).any():
             i, j = np.argwhere(np.isinf(cells[block]))[0] + (block.start, 0)
             raise table.fault(
-                i if rows is None else rows[i], table.names[chosen[j]], BadCell(str(cells[i, j]), _INFINITE)
+                i if rows is None else rows[i], table.names[chosen[j]], BadCell(str(cells[i, j]), INFINITE)
             )
     return cells, gaps
 
@@ -76,7 +81,7 @@ def located(table: Table, name: str, cells: Field, rows: Indices | None = None) 
     try:
         if cells.numbers is not None and np.isinf(cells.numbers).any():
             row = int(np.argmax(np.isinf(cells.numbers)))
-            cell = BadCell(str(cells.numbers[row]), _INFINITE)
+            cell = BadCell(str(cells.numbers[row]), INFINITE)
             raise table.fault(row if rows is None else rows[row], name, cell)
         yield
     except BadCell as cell:
@@ -88,6 +93,7 @@ def read_columns(
     table: Table, chosen: Sequence[int], rows: Indices | None, how: ColumnReading, options: Options
 ) -> list[Reading]:
     readings = []
+    limits.check_cells(table.size, len(chosen))
     for position, j in enumerate(chosen):
         options.budget.check(0)
         cells = table.field(j).without(options.na)

@@ -20,7 +20,7 @@ from consistency.tables.meaning.features import located
 from consistency.tables.meaning.labels import Classes, named
 from consistency.tables.options import BALANCED, Options
 
-_NO_NUMBER = "is not a number, as a weight must be."
+_NO_NUMBER = "is not a number, as a weight or a count must be."
 _FRACTION = re.compile(r"(-?[0-9]{1,1000})/([1-9][0-9]{0,999})")
 
 
@@ -31,7 +31,9 @@ class Coded(NamedTuple):
     codes: Indices
 
 
-def own_weights(table: Table, name: str, cells: Field, rows: Indices, options: Options) -> Coded:
+def own_weights(
+    table: Table, name: str, cells: Field, rows: Indices, options: Options, noun: str = "weight"
+) -> Coded:
     """Read these rows' cells as weights, and refuse any that is missing, negative or no number."""
     cells = cells.without(options.na).take(rows)
     if (gaps := cells.gaps()).any():
@@ -43,7 +45,7 @@ def own_weights(table: Table, name: str, cells: Field, rows: Indices, options: O
             _ratios(cells.as_text()) if is_ratios else _numbers(table, Parsed(name, cells, options))
         )
     if (negative := np.array([value < 0 for value in values])[codes]).any():
-        fault = BadCell(amount_text(values[codes[negative.argmax()]]), "is negative, as no weight can be.")
+        fault = BadCell(amount_text(values[codes[negative.argmax()]]), f"is negative, as no {noun} can be.")
         raise table.fault(rows[negative.argmax()], name, fault)
     return Coded(values, codes)
 

@@ -47,7 +47,7 @@ def bounds(
                 progress.lower = found.bound
                 yield Lower(certain + found.bound, found.evidence)
             elif isinstance(found, Rule):
-                budget.check(work.STEP + progress.sample.cells.size * work.CELL)
+                budget.check(work.STEP + progress.sample.store.size * work.CELL)
                 rule = primal.untied(found, sample, budget)
                 errors = int(sample.costs[mistakes(rule, sample, sample.y)].sum()) - certain
                 if progress.rule is None or errors < progress.upper:

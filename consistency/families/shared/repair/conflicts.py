@@ -27,7 +27,7 @@ _LAST_SHRINK_SECONDS = 0.1  # for a conflict that the finder missed
 _FIRST_SOLVE_SECONDS = 1.0
 _CONFLICTS_PER_CALL = 12
 _DROP_LIMITS = (DROP_TOLERANCE, 0.26, 0.51, VIOLATED_BELOW)  # rows dropped by less than each are tried next
-_HEAD_ROWS = 2000  # enough to judge how many values a column has
+_HEAD_ROWS, _HEAD_CELLS = 2000, 4_000_000  # enough to judge how many values a column has
 _SORT_COLUMNS = 40
 _FIRST_WINDOW, _WINDOW_GROWTH = 128, 3
 
@@ -113,8 +113,9 @@ def packing(
     Similar rows make small conflicts, so the rows are sorted and taken in windows, which then widen.
     """
     left = costs.copy()
-    variety = np.argsort([-len(np.unique(column[:_HEAD_ROWS])) for column in sample.cells.T])
-    order, size = np.lexsort(sample.cells.T[variety[-_SORT_COLUMNS:]]), _FIRST_WINDOW
+    head = np.sort(sample.rows(slice(min(_HEAD_ROWS, 1 + _HEAD_CELLS // len(sample.columns)))), axis=0)
+    variety = np.argsort(-np.count_nonzero(head[1:] > head[:-1], axis=0))
+    order, size = np.lexsort([sample.column(j) for j in variety[-_SORT_COLUMNS:]]), _FIRST_WINDOW
     while True:
         order = order[left[order] > 0]
         for start in range(0, len(order), size):

@@ -60,7 +60,7 @@ class Schedule:
     def findings(self) -> Generator[Rule | Lower | None, None, None]:
         """A search that fails leaves the others running, until none is left for the lower bound."""
         from_below, upper = [self.conflicts, *self.own], self.progress.upper
-        small = self.progress.sample.cells.size < SMALL_CELLS
+        small = self.progress.sample.store.size < SMALL_CELLS
         round_robin = math.inf if not self.own else _ROUND_ROBIN_SECONDS if small else 0
         with ExitStack() as stack:
             searches: list[tuple[Iterator[Finding], Share]] = [

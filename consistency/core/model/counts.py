@@ -1,0 +1,56 @@
+"""Rows of counts. Each stands for a positive if it has a success, and for a negative if it has a failure."""
+
+from dataclasses import replace
+from decimal import Decimal
+
+import numpy as np
+
+from consistency.core.arrays import Bools, Indices
+from consistency.core.errors import InputError, quoted
+from consistency.core.sample import Kind, Sample
+
+
+def count_columns(table: Sample) -> list[int]:
+    """Where the successes are, and then the failures or the trials; nothing for a table with labels."""
+    names = [column.name for column in table.columns] if table.origin.counts else []
+    return [names.index(name) for _, name in table.origin.counts]
+
+
+def one_row_per_outcome(table: Sample) -> tuple[Sample, Indices]:
+    """The rows with a label each and without their counts, and the row of the table that each stands for."""
+    if not (counts := count_columns(table)):
+        return table, np.arange(len(table))
+    successes, others = (_counts(table, j) for j in counts)
+    if table.origin.counts[1][0] == "trials":
+        _require(table, counts[0], successes <= others, "is more than the number of trials")
+        has_failure = successes < others
+    else:
+        has_failure = others > 0
+    owners, outcome = np.nonzero(np.column_stack([has_failure, successes > 0]).astype(bool))
+    kept = [j for j in range(len(table.columns)) if j not in counts]
+    rows = table.only_columns(kept).take(owners)
+    return replace(rows, y=outcome == 1, row_ids=np.arange(len(owners))), owners
+
+
+def _counts(table: Sample, j: int) -> np.ndarray:
+    column, cells = table.columns[j], table.column(j)
+    if column.kind is Kind.CATEGORICAL or column.unit:
+        raise InputError(f"Column {quoted(column.name)} must hold counts, which are whole numbers from 0 up.")
+    _require(table, j, (cells >= 0) & (cells == np.floor(cells)), "is not a count: a whole number from 0 up")
+    counts = np.array([table.value(row, j) for row in range(len(table))]) if j in table.exact else cells
+    if j in table.exact:
+        _require(
+            table,
+            j,
+            np.array([c == Decimal.to_integral_value(c) and c >= 0 for c in counts]),
+            "is not a count",
+        )
+    return counts
+
+
+def _require(table: Sample, j: int, holds: Bools, fault: str) -> None:
+    if not holds.all():
+        row = int(holds.argmin())
+        noun, number = table.place(int(table.row_ids[row]))
+        cell = f"column {quoted(table.columns[j].name)}: {quoted(table.text(row, j))}"
+        raise InputError(f"{noun.capitalize()} {number}, {cell} {fault}. Correct it.")

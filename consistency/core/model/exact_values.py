@@ -1,0 +1,133 @@
+"""A column of real numbers under the arithmetic that a formula may use."""
+
+import math
+from dataclasses import dataclass, replace
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal, Inexact
+from fractions import Fraction
+
+import numpy as np
+
+from consistency.core import limits
+from consistency.core.arrays import Array, Bools
+from consistency.core.budget import Budget
+from consistency.core.errors import InputError
+from consistency.core.numbers import EXACT, magnitude
+
+DIGITS = 17
+ROUNDED = {"log": Context.ln, "exp": Context.exp, "sqrt": Context.sqrt}
+_MOST_BITS = 20_000
+_LARGEST_EXPONENT = 2 * limits.EXPONENT  # of e
+
+
+class Refused(InputError):
+    """The message completes a sentence whose subject is the expression."""
+
+
+@dataclass(frozen=True, eq=False)
+class Values:
+    """Row i holds `integers[i]` · `factor` · √`radicand`, where both of those are positive."""
+
+    integers: Array
+    missing: Bools
+    factor: Fraction = Fraction(1)
+    radicand: Fraction = Fraction(1)
+    is_rounded: bool = False
+
+    def __post_init__(self) -> None:
+        ends = (
+            np.abs(self.integers).max(),
+            *self.factor.as_integer_ratio(),
+            *self.radicand.as_integer_ratio(),
+        )
+        if max(ends).bit_length() > _MOST_BITS:
+            raise Refused("has numbers that are too long")
+
+    @classmethod
+    def constant(cls, value: Fraction, size: int) -> "Values":
+        return cls(
+            np.full(size, value.numerator, object), np.zeros(size, bool), Fraction(1, value.denominator)
+        )
+
+    def __neg__(self) -> "Values":
+        return replace(self, integers=-self.integers)
+
+    def __mul__(self, other: "Values") -> "Values":
+        factor, radicand = self.factor * other.factor, self.radicand * other.radicand
+        if root := _square_root(radicand):
+            factor, radicand = factor * root, Fraction(1)
+        return self._with(other, self.integers * other.integers, factor, radicand)
+
+    def __add__(self, other: "Values") -> "Values":
+        if not (root := _square_root(other.radicand / self.radicand)):
+            raise Refused("adds to a scaled column, which cannot be done exactly")
+        ratio = other.factor * root / self.factor
+        integers = self.integers * ratio.denominator + other.integers * ratio.numerator
+        return self._with(other, integers, self.factor / ratio.denominator, self.radicand)
+
+    def _with(self, other: "Values", integers: Array, factor: Fraction, radicand: Fraction) -> "Values":
+        missing, is_rounded = self.missing | other.missing, self.is_rounded or other.is_rounded
+        return Values(np.where(missing, 0, integers), missing, factor, radicand, is_rounded)
+
+    def centred(self) -> "Values":
+        count = max(1, int(np.count_nonzero(~self.missing)))
+        integers = np.where(self.missing, 0, self.integers * count - self.integers.sum())
+        return replace(self, integers=integers, factor=self.factor / count)
+
+    def standardised(self) -> "Values":
+        """With the sample's standard deviation, as in formulaic and R."""
+        centred, count = self.centred(), int(np.count_nonzero(~self.missing))
+        if not (squares := int(centred.integers @ centred.integers)):
+            raise Refused("scales a constant")
+        return replace(centred, factor=Fraction(1), radicand=Fraction(count - 1, squares))
+
+    def mapped(self, function: str, budget: Budget) -> "Values":
+        """One of the `ROUNDED` functions."""
+        if not (root := _square_root(self.radicand)):
+            raise Refused(f"takes the {function} of a scaled column, which cannot be done exactly")
+        context, results = Context(DIGITS), dict[int, Decimal]()
+        for integer in set(self.integers[~self.missing].tolist()):
+            budget.check(0)
+            results[integer] = _correctly_rounded(function, integer * self.factor * root, context)
+        places = max([0, *(DIGITS - value.adjusted() for value in results.values() if value)])
+        whole = {integer: int(EXACT.scaleb(value, places)) for integer, value in results.items()}
+        integers = np.where(
+            self.missing, 0, np.array([whole.get(i, 0) for i in self.integers.tolist()], object)
+        )
+        is_rounded = self.is_rounded or context.flags[Inexact]
+        return Values(integers, self.missing, Fraction(1, 10**places), is_rounded=is_rounded)
+
+    @property
+    def is_decimal(self) -> bool:
+        return self.radicand == 1 and not pow(
+            10, self.factor.denominator.bit_length(), self.factor.denominator
+        )
+
+    def decimals(self, rows: Array) -> list[Decimal]:
+        """The values if `is_decimal`, and otherwise one positive multiple of them."""
+        if self.is_decimal:
+            places = self.factor.denominator.bit_length()
+            unit = EXACT.normalize(EXACT.scaleb(Decimal(int(self.factor * 10**places)), -places))
+        else:
+            unit = EXACT.scaleb(Decimal(1), magnitude(self.factor) + magnitude(self.radicand) // 2)
+        return [EXACT.multiply(unit, integer) for integer in self.integers[rows].tolist()]
+
+
+def _square_root(value: Fraction) -> Fraction | None:
+    root = Fraction(math.isqrt(value.numerator), math.isqrt(value.denominator))
+    return root if root * root == value else None
+
+
+def _correctly_rounded(function: str, value: Fraction, context: Context) -> Decimal:
+    """The module `decimal` rounds correctly. An argument such as 1/3 is enclosed until both ends agree."""
+    if function != "exp" and (value < 0 or (value == 0 and function == "log")):
+        raise Refused(f"takes the {function} of {'0' if value == 0 else 'a negative number'}")
+    if function == "exp" and abs(value) > _LARGEST_EXPONENT:
+        raise Refused("has numbers that are too large or too small")
+    digits = 2 * DIGITS
+    while True:
+        ends = {
+            Context(digits, way).divide(*value.as_integer_ratio()) for way in (ROUND_FLOOR, ROUND_CEILING)
+        }
+        if len(results := {ROUNDED[function](context, end) for end in ends}) == 1:
+            return results.pop()
+        digits *= 2

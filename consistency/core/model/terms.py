@@ -1,0 +1,113 @@
+"""The design matrix of a formula's terms, with formulaic's names and order."""
+
+import math
+from collections.abc import Collection
+from decimal import Decimal
+from functools import reduce
+from itertools import product
+from operator import mul
+from typing import NamedTuple
+
+import numpy as np
+
+from consistency.core import limits, sparse
+from consistency.core.arrays import Array, Indices
+from consistency.core.budget import Budget
+from consistency.core.errors import InputError, printable, require
+from consistency.core.evidence import member, typed
+from consistency.core.model.exact_values import DIGITS, Refused, Values
+from consistency.core.model.factors import Categories, Factors
+from consistency.core.numbers import decimal, nearest_float
+from consistency.core.sample import Cells, Column, Sample
+
+_MOST_FACTORS = 12  # in one term
+
+
+class _Coding(NamedTuple):
+    """Columns of which each row fills at most one: that of its code, with its value or else with 1."""
+
+    names: list[str]
+    codes: Indices  # −1 for none
+    values: Values | None = None
+
+
+class Terms:
+    """A term is a list of factors. Each has its `text`, and says whether that names a `column` or is code,
+    and whether it is `reduced` to leave out a reference level.
+    """
+
+    def __init__(self, listed: object, table: Sample, outcomes: Collection[int], budget: Budget) -> None:
+        self._size, self._factors, self._budget = len(table), Factors(table, outcomes, budget), budget
+        self._known: dict[tuple[str, bool], Categories | Values] = {}
+        self._entries: list[tuple[Array, Array, Array]] = [(np.zeros(0, int),) * 3]
+        self._exact: dict[int, dict[int, Decimal]] = {}
+        self.names: list[str] = []
+        self.spelled: list[str] = []  # the terms, with * for the levels of a factor
+        self.cells: list[list[Categories]] = []  # each term's categorical factors
+        self.references: dict[str, None] = {}  # as column=level
+        self.rounded: list[int] = []  # the columns that are
+        self.is_rescaled = False  # whether some column is only a positive multiple of the true one
+        for term in typed(listed, list, "the terms"):
+            require(
+                0 < len(typed(term, list, "a term")) <= _MOST_FACTORS, "a term has too many factors, or none"
+            )
+            self._add_term(term)
+        rows, columns, values = map(np.concatenate, zip(*self._entries, strict=True))
+        store = sparse.stored(rows, columns, values.astype(float), (self._size, len(self.names)))
+        self.design = Cells(tuple(map(Column, self.names)), store, self._exact)
+
+    def statement(self) -> str:
+        rounding = f" Each log, exp and sqrt is correctly rounded to {DIGITS} digits." if self.rounded else ""
+        return f"Terms: {printable(' + '.join(self.spelled)) or 'none'}.{rounding}"
+
+    def _add_term(self, term: list[object]) -> None:
+        choices, spelled, categories = [], [], []
+        for source in term:
+            text, is_column = key = member(source, "text", str), member(source, "column", bool)
+            if key not in self._known:
+                self._known[key] = self._factors.evaluated(text, is_column)
+            factor, skipped = self._known[key], int(member(source, "reduced", bool))
+            shown = f"`{text}`" if is_column and not text.isidentifier() else text
+            if isinstance(factor, Categories):
+                prefix = "T." if skipped else ""
+                names = [f"{text}[{prefix}{level}]" for level in factor.levels[skipped:]]
+                choices.append([_Coding(names, factor.codes - skipped)])
+                spelled.append(f"{shown}[{prefix}*]")
+                categories.append(factor)
+                self.references |= {f"{factor.column}={factor.levels[0]}": None} if skipped else {}
+            else:
+                gaps = factor.missing.astype(np.intp)
+                indicator = [_Coding([f"{text}[missing]"], gaps - 1)] if gaps.any() else []
+                choices.append([_Coding([text], -gaps, factor), *indicator])
+                spelled.append(shown)
+        self.spelled.append(":".join(spelled))
+        self.cells.append(categories)
+        for codings in product(*choices):
+            self._add_columns(codings)
+
+    def _add_columns(self, codings: tuple[_Coding, ...]) -> None:
+        """All the products, with the first factor varying fastest."""
+        self._budget.check()
+        start, count = len(self.names), math.prod(len(coding.names) for coding in codings)
+        limits.check_cells(self._size, start + count, self._size * len(self._entries))
+        self.names += [":".join(names[::-1]) for names in product(*(c.names for c in reversed(codings)))]
+        rows = np.flatnonzero(np.all([coding.codes >= 0 for coding in codings], axis=0))
+        columns = np.zeros(len(rows), np.intp)
+        for coding in reversed(codings):
+            columns = columns * len(coding.names) + coding.codes[rows]
+        columns += start
+        if not (numbers := [coding.values for coding in codings if coding.values]):
+            self._entries.append((rows, columns, np.ones(len(rows))))
+            return
+        try:
+            values = reduce(mul, numbers)
+        except Refused as fault:
+            raise InputError(f"The formula's term {printable(self.spelled[-1])} {fault}.") from None
+        decimals = values.decimals(rows)
+        floats = list(map(nearest_float, decimals))
+        self._entries.append((rows, columns, np.array(floats)))
+        for row, column, value, near in zip(rows.tolist(), columns.tolist(), decimals, floats, strict=True):
+            if value != decimal(near):
+                self._exact.setdefault(column, {})[row] = value
+        self.is_rescaled |= not values.is_decimal
+        self.rounded += range(start, start + count) if values.is_rounded else ()
