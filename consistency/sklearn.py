@@ -6,6 +6,7 @@ import time
 import warnings
 from collections import deque
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, Self
 
@@ -15,6 +16,7 @@ from consistency.answers import Answer, Repair, Verdict
 from consistency.core.arrays import Array
 from consistency.core.budget import Budget
 from consistency.core.errors import InputError, listing, quoted, warn
+from consistency.core.rules import outcomes
 from consistency.core.sample import MARKS, Sample
 from consistency.families import FAMILIES, Family
 from consistency.questions.asking import budget_for
@@ -22,6 +24,8 @@ from consistency.questions.check import decide
 from consistency.questions.repair import repairs
 from consistency.tables import as_sample
 from consistency.tables.cells.frames import package_of
+from consistency.verifier.classes import CLASSES
+from consistency.verifier.classes.base import ALL_LABELS_CLASSES
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin
@@ -49,7 +53,9 @@ class BestFit(Repair):
 
 @dataclass(eq=False, repr=False)
 class ConsistentClassifier(ClassifierMixin, BaseEstimator):
-    """Fit a member of a concept class to two labels: exactly if one fits, else with the fewest errors found.
+    """Fit a member of a concept class to labels: exactly if one fits, else with the fewest errors found.
+
+    Step lists, decision lists, k-columns and halfspaces take any number of labels, and the others two.
 
     Parameters
     ----------
@@ -60,7 +66,7 @@ class ConsistentClassifier(ClassifierMixin, BaseEstimator):
     on_inconsistent : {"repair", "raise"}, default "repair"
         If no member fits, keep the rule with the fewest errors, or raise `InputError`.
     positive : label, optional
-        The label that the rule describes. By default it is `classes_[-1]`.
+        Of two labels, the one that the rule describes. By default it is `classes_[-1]`.
     categorical : column or list of columns, optional
         Columns whose numbers are codes, by name or by position from 1.
     class_weight : dict or "balanced", optional
@@ -96,6 +102,8 @@ class ConsistentClassifier(ClassifierMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = False
+        with suppress(InputError):  # `fit` reports a wrong name
+            tags.classifier_tags.multi_class = CLASSES[self.concept_class].takes_all_labels
         # The checks expect a heavy class to take over the plane. A rule with the fewest errors still gives
         # the light class every region in which the heavy one has no row.
         tags.classifier_tags.poor_score = True
@@ -113,7 +121,7 @@ class ConsistentClassifier(ClassifierMixin, BaseEstimator):
         X : array, frame or sparse matrix
             The rows, which may hold text and missing cells.
         y : array-like
-            One of at most two labels for each row.
+            A label for each row.
         sample_weight : array-like, optional
             What an error on each row costs. A whole number acts as so many copies of the row, and 0 as none.
 
@@ -193,7 +201,7 @@ class ConsistentClassifier(ClassifierMixin, BaseEstimator):
         Returns
         -------
         numpy.ndarray
-            For each row, 1 for the predicted class and 0 for the other.
+            For each row, 1 for the predicted class and 0 for the others.
 
         Raises
         ------
@@ -215,6 +223,8 @@ class ConsistentClassifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         cells, notices = self.hypothesis_.read(self._table(X, reset=False), header=False)
         warn(notices, stacklevel=3)
+        if self.hypothesis_.labels.every:
+            return self._code_of[outcomes(self.hypothesis_.rule, cells)]
         other = len(self.classes_) - 1 - self._positive_at
         return np.where(self.hypothesis_.rule.accepts(cells), self._positive_at, other)
 
@@ -237,31 +247,35 @@ class ConsistentClassifier(ClassifierMixin, BaseEstimator):
         check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
         labels = self.classes_.tolist()
-        if len(labels) > 2:
+        if (apart := len(labels) > 2) and not CLASSES[self.concept_class].takes_all_labels:
             raise InputError(
-                f"Only binary classification is supported, and y has {listing(labels)}. "
-                "Wrap the classifier in sklearn.multiclass.OneVsRestClassifier."
+                f"Only binary classification is supported. A {self.concept_class} has two sides, and y has "
+                f"{listing(labels)}. {ALL_LABELS_CLASSES} Or wrap the classifier in "
+                "sklearn.multiclass.OneVsRestClassifier."
             )
+        if self.positive is not None and apart:
+            raise InputError(f"positive is for two labels, and y has {listing(labels)}. Leave it out.")
         if self.positive is not None and self.positive not in labels:
             raise InputError(f"positive is {quoted(self.positive)}; choose from {listing(labels)}.")
         self._positive_at = len(labels) - 1 if self.positive is None else labels.index(self.positive)
-        positive = labels[self._positive_at]
         # A table takes "NA" for no label, and "a" and "A" for one. Here they are classes like any other.
         as_read = {str(label).strip().casefold() for label in labels} - {"", *map(str.casefold, MARKS)}
         factors = self._factors(labels)
         if len(as_read) < len(labels):
-            y, positive = codes == self._positive_at, True
-            labels = [code == self._positive_at for code in range(len(labels))]
+            labels = [code if apart else code == self._positive_at for code in range(len(labels))]
+            y = np.array(labels)[codes]
         sample = as_sample(
             X,
             y,
-            positive=[positive],
+            positive=[] if apart else [labels[self._positive_at]],
+            all_labels=apart,
             categorical=self.categorical,
             header=False,
             weight=np.full(len(y), weight) if isinstance(weight, numbers.Real) else weight,
             class_weight={labels[code]: f for code, f in factors.items()} if factors else self.class_weight,
         )
         warn(sample.origin.warnings, stacklevel=3)
+        self._code_of = codes[sample.row_ids[np.unique(sample.y, return_index=True)[1]]]  # by outcome
         named = replace(sample.labels, name=name) if isinstance(name, str) and name else sample.labels
         return replace(sample, store=sample.store.copy(), labels=named)  # The caller may go on to change X.
 

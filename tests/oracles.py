@@ -100,6 +100,12 @@ def labellings(table, spec):
     if family == "decision-list":
         steps = [(term, label) for term in closure(atoms, and_, everything, k) for label in (0, everything)]
         return closure(steps, lambda rest, step: step[0] & step[1] | rest & ~step[0], 0)
+    if family == "step-list":
+        steps = [(term, label) for term in closure(atoms, and_, everything) for label in (0, everything)]
+        lists = {0, everything}
+        for _ in range(k):
+            lists |= {term & label | rest & ~term for rest in lists for term, label in steps}
+        return lists
     inner, outer = (k, 99) if family in ("dnf", "cnf") else (99, k)
     inner = int(family.split("-")[1]) if family.count("-") == 2 else inner
     if family.endswith("dnf"):

@@ -11,6 +11,7 @@ from consistency.core.certificate import plain
 from consistency.core.errors import counted, listing, quoted
 from consistency.core.evidence import Json
 from consistency.core.files import PathLike
+from consistency.core.rules import DecisionList
 from consistency.core.sample import Sample
 from consistency.core.weights import Amount, amount_text, as_number
 from consistency.render.findings import Findings, Point, TradeOff
@@ -40,9 +41,9 @@ class AuditedRule:
     hypothesis: Hypothesis
 
     @property
-    def positive(self) -> list[Any]:
-        """The labels that the rule describes."""
-        return list(self.hypothesis.labels.positive)
+    def positive(self) -> list[Any] | None:
+        """The labels that the rule describes; None if it names every label."""
+        return None if self.hypothesis.labels.every else list(self.hypothesis.labels.positive)
 
     @property
     def optimal(self) -> bool:
@@ -51,7 +52,7 @@ class AuditedRule:
     def as_json(self) -> Json:
         return {
             "class": self.concept_class,
-            "positive": list(map(plain, self.positive)),
+            "positive": self.positive and list(map(plain, self.positive)),
             "tests": self.tests,
             "lower": as_number(self.lower),
             "upper": as_number(self.upper),
@@ -117,6 +118,8 @@ class Audit(Result):
         total = self.sample.amount(self.sample.costs.sum())
         table = [["rule", "for", "class", "errors", "fewest possible", "held out", ""]]
         table += map(self._table_row, self.rules)
+        if self.sample.labels.every:
+            table = [[size, *rest] for size, _, *rest in table]
         points = [
             Point(
                 r.tests,
@@ -137,7 +140,7 @@ class Audit(Result):
 
     def _table_row(self, rule: AuditedRule) -> list[str]:
         size = rule_size(rule.hypothesis) if rule.tests else "a constant"
-        label = " or ".join(map(word, rule.positive)) if rule.tests else _constant_label(rule, word)
+        label = " or ".join(map(word, rule.positive or ())) if rule.tests else _constant_label(rule, word)
         bound = "yes" if rule.optimal else f"at least {amount_text(rule.lower, 1)}"
         mark = "← recommended" if rule is self.recommended and self.finding != "unknown" else ""
         errors = amount_text(rule.upper, 1)
@@ -189,6 +192,8 @@ class Audit(Result):
 
 
 def _constant_label(constant: AuditedRule, spell: Callable[[object], str]) -> str:
-    labels = constant.hypothesis.labels
-    side = labels.positive if constant.hypothesis.rule.parts else labels.negative
+    labels, rule = constant.hypothesis.labels, constant.hypothesis.rule
+    if isinstance(rule, DecisionList):
+        return spell(labels.predictions[rule.default])
+    side = labels.positive if rule.parts else labels.negative
     return " or ".join(map(spell, side)) if len(side) <= _NAMED_GROUPS else "one of the other labels"

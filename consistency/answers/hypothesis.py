@@ -11,7 +11,7 @@ from consistency.core.certificate import Certificate, stated_columns, stated_lab
 from consistency.core.errors import InputError, quoted, warn
 from consistency.core.evidence import Json, member
 from consistency.core.rule_json import dump_rule, load_rule
-from consistency.core.rules import Halfspace, NamedRule, Rule, used_columns
+from consistency.core.rules import Linear, NamedRule, Rule, outcomes, used_columns
 from consistency.core.sample import Cells, Sample
 from consistency.keywords import keywords
 from consistency.render.rule_text import named_text
@@ -20,7 +20,7 @@ from consistency.tables import Flags, conform
 
 @dataclass(frozen=True, repr=False)
 class Hypothesis(NamedRule):
-    """`str()` is the condition for a positive row, exactly as `predict` applies it."""
+    """`str()` is the condition for a positive row, or the rule for every label, as `predict` applies it."""
 
     @classmethod
     def of(cls, rule: Rule, sample: Sample) -> "Hypothesis":
@@ -35,11 +35,9 @@ class Hypothesis(NamedRule):
                 "Save one from a consistent `check`, or from `minimize` or `repair`."
             )
         data = certificate.data
-        columns = stated_columns(data)
-        rule = load_rule(certificate.evidence["rule"], columns)
-        return cls(
-            rule, columns, stated_labels(data), texts(data, "all_columns"), member(data, "reading", dict)
-        )
+        columns, labels = stated_columns(data), stated_labels(data)
+        rule = load_rule(certificate.evidence["rule"], columns, labels)
+        return cls(rule, columns, labels, texts(data, "all_columns"), member(data, "reading", dict))
 
     @cached_property
     def text(self) -> str:
@@ -61,12 +59,17 @@ class Hypothesis(NamedRule):
     def to_sql(self, dialect: str | None = None) -> str:
         """A condition for WHERE that selects the positive rows, and is never NULL.
 
+        With all labels it is one CASE that gives the label.
+
         `dialect` is "sqlite", "postgres" or "duckdb". In each of them, a wrong column name is an error.
         """
         return self.translated("sql", dialect)
 
     def to_pandas(self) -> str:
-        """A Python expression over `df` that gives a Boolean Series, true on the positive rows."""
+        """A Python expression over `df` that gives a Boolean Series, true on the positive rows.
+
+        With all labels the Series holds the label.
+        """
         return self.translated("pandas")
 
     def to_latex(self) -> str:
@@ -120,7 +123,7 @@ class Hypothesis(NamedRule):
 
     def _new_gaps(self, cells: Cells) -> list[str]:
         """Where a column had no missing cell, the rule's text does not say that x < 5 accepts one."""
-        if isinstance(self.rule, Halfspace):
+        if isinstance(self.rule, Linear):
             return []
         complete = (j for j in self.needed_columns() if not self.columns[j].has_missing)
         gaps = {j for j in complete if np.isnan(cells.column(j)).any()}
@@ -136,7 +139,6 @@ class Hypothesis(NamedRule):
         return used_columns(self.rule)
 
     def label(self, cells: Cells) -> Array:
-        negative, positive = self.labels.predictions
-        uniform = type(negative) is type(positive) and isinstance(positive, str | int | float)
-        choices = np.array([negative, positive], dtype=None if uniform else object)
-        return choices[self.rule.accepts(cells).view(np.uint8)]
+        labels = self.labels.predictions
+        uniform = len(set(map(type, labels))) == 1 and isinstance(labels[0], str | int | float)
+        return np.array(labels, dtype=None if uniform else object)[outcomes(self.rule, cells).astype(np.intp)]

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from consistency.core.rules import Box, Halfspace, Literal, Rule
+from consistency.core.rules import Box, Linear, Literal, Rule
 from consistency.core.sample import Kind, Sample
 
 LEAST_ROWS = 50  # on fewer, even a natural rule is longer than the labels
@@ -26,11 +26,11 @@ def label_bits(sample: Sample) -> float:
 
 
 def rule_bits(rule: Rule, sample: Sample) -> float:
-    return _bits(rule, sample, 0 if isinstance(rule, Halfspace) else _distinct_literals(sample))
+    return _bits(rule, sample, 0 if isinstance(rule, Linear) else _distinct_literals(sample))
 
 
 def _bits(rule: Rule, sample: Sample, literals: int) -> float:
-    if isinstance(rule, Halfspace):
+    if isinstance(rule, Linear):
         features = sum(
             (len(c.levels) if c.kind is Kind.CATEGORICAL else 1) + c.has_missing for c in sample.columns
         )

@@ -8,7 +8,7 @@ from typing import NoReturn
 from consistency.answers import lengths
 from consistency.answers.hypothesis import Hypothesis
 from consistency.answers.suspects import save_flagged
-from consistency.core.certificate import Certificate, plain
+from consistency.core.certificate import Certificate, label_facts
 from consistency.core.evidence import Json
 from consistency.core.files import PathLike
 from consistency.core.sample import Sample
@@ -47,7 +47,7 @@ class Result:
 
     @property
     def positives(self) -> int | None:
-        return None if self.sample is None else self.sample.positives
+        return None if self.sample is None or self.sample.labels.every else self.sample.positives
 
     @property
     def _is_weighted(self) -> bool:
@@ -71,10 +71,7 @@ class Result:
         """The object that `--json` prints."""
         found: Json = {"class": self.concept_class, "rows": self.rows, "positives": self.positives}
         found |= {"seconds": round(self.seconds, 4), "reason": self.reason}
-        if self.sample is not None:
-            labels = self.sample.labels
-            found |= {"label": labels.name, "positive": [plain(label) for label in labels.positive]}
-        return found
+        return found if self.sample is None else found | label_facts(self.sample)
 
     def __bool__(self) -> NoReturn:
         raise TypeError(

@@ -3,20 +3,22 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from consistency.answers.hypothesis import Hypothesis
 from consistency.answers.results import NO, OPEN, YES, Result
+from consistency.core.certificate import plain
 from consistency.core.errors import counted, listing, printable, quoted
 from consistency.core.evidence import Json
 from consistency.core.model import Model
 from consistency.core.model.exact_values import DIGITS
 from consistency.core.numbers import EXACT, number_text
-from consistency.core.rules import Halfspace, Literal
+from consistency.core.rules import Halfspace, Literal, Scores
 from consistency.core.sample import Kind, Sample
 from consistency.render.findings import Findings
 from consistency.render.rows import aligned, named, positions
-from consistency.render.rule_text import literal_text, sum_text
+from consistency.render.rule_lines import rule_lines
+from consistency.render.rule_text import literal_text, sum_text, word
 
 _MOST = 20  # A list of rows, causes or coefficients is cut off after this many.
 _LONGEST_SUM = 300  # A longer weighted sum is described by its columns' names.
@@ -24,10 +26,10 @@ _LIMITS = {"+": "→ +∞", "-": "→ -∞", "either": "→ +∞ or -∞"}
 
 
 class Explanation(NamedTuple):
-    """All of the `rows` rows on which the literal holds have this outcome."""
+    """All of the `rows` rows on which the literal holds have this outcome: a side, or a label by its code."""
 
     literal: Literal
-    positive: bool
+    positive: int
     rows: int
 
 
@@ -35,7 +37,7 @@ class Cell(NamedTuple):
     """The same for the rows that have these values in these columns."""
 
     levels: tuple[tuple[str, str], ...]
-    positive: bool
+    positive: int
     rows: int
 
 
@@ -43,18 +45,22 @@ class Cell(NamedTuple):
 class Separation(Result):
     """`explanations` use one column each, and `cells` the factors of one of a formula's terms.
 
-    `direction`, over the model's columns, accounts for the `unexplained` separated rows.
+    `direction`, over the model's columns, accounts for the `unexplained` separated rows. With all labels,
+    `absences` are the levels on which no row has some label, and `pairs` the labels that are wholly
+    separated.
     """
 
     separation: str = "unknown"
     separated_rows: list[int] = field(default_factory=list, repr=False)
-    diverging: dict[str, str] = field(default_factory=dict)
+    diverging: dict[Any, Any] = field(default_factory=dict)
     aliased: list[str] = field(default_factory=list)
     intercept: bool = field(default=True, repr=False)
     explanations: tuple[Explanation, ...] = field(default=(), repr=False)
     unexplained: int = field(default=0, repr=False)
     direction: Hypothesis | None = field(default=None, repr=False)
     cells: tuple[Cell, ...] = field(default=(), repr=False)
+    absences: tuple[Explanation, ...] = field(default=(), repr=False)
+    pairs: tuple[tuple[int, int], ...] = field(default=(), repr=False)
     formula: str | None = field(default=None, repr=False)
     terms: list[list[Json]] | None = field(default=None, repr=False)
     model: Model | None = field(default=None, repr=False)
@@ -63,24 +69,35 @@ class Separation(Result):
     def exit_code(self) -> int:
         return {"overlap": YES, "unknown": OPEN}.get(self.separation, NO)
 
+    @property
+    def _has_all_labels(self) -> bool:
+        return self.sample is not None and bool(self.sample.labels.every)
+
     def headline(self) -> tuple[str, str]:
         if self.separation == "unknown":
             return super().headline()
         some = f"{len(self.separated_rows):,} of {self.rows:,} rows are predicted perfectly"
+        if not self.separated_rows:
+            some = "No row is predicted perfectly, but some labels are ruled out for some rows"
         causes = {"overlap": "The outcomes overlap", "complete": "Every row is predicted perfectly"}
-        fit = f"logistic regression has {'no' if self.separated_rows else 'a'} finite maximum-likelihood fit"
+        model = f"{'multinomial ' if self._has_all_labels else ''}logistic regression"
+        fit = f"{model} has {'a' if self.separation == 'overlap' else 'no'} finite maximum-likelihood fit"
         return self.separation.upper(), f"{causes.get(self.separation, some)}, so {fit}. Verified exactly."
 
     def findings(self) -> Findings:
         diagnosis = [*_details(self, self.model)] if self.model else []
         is_over_table = self.model is not None and self.model.sample is self.sample
         rows = self.separated_rows if self.separation == "quasi-complete" else []
-        direction = self.direction if is_over_table else None
+        has_ties = self._has_all_labels and self.separation != "complete"  # a shade would hide them
+        direction = self.direction if is_over_table and not has_ties else None
         return replace(super().findings(), diagnosis=diagnosis, direction=direction, separated_rows=rows)
 
     def as_json(self) -> Json:
         rows = {"separation": self.separation, "separated_rows": self.separated_rows}
-        return super().as_json() | rows | {"diverging": self.diverging, "aliased": self.aliased}
+        diverging = (
+            {str(plain(k)): v for k, v in self.diverging.items()} if self._has_all_labels else self.diverging
+        )
+        return super().as_json() | rows | {"diverging": diverging, "aliased": self.aliased}
 
 
 def _details(answer: Separation, model: Model) -> Iterator[list[str]]:
@@ -89,8 +106,17 @@ def _details(answer: Separation, model: Model) -> Iterator[list[str]]:
         yield _causes(answer, model)
     if answer.separation == "quasi-complete" and answer.separated_rows:
         yield [f"Predicted perfectly: {named(table, positions(table, answer.separated_rows), _MOST)}."]
-    if answer.diverging:
-        yield ["Coefficients that diverge:", *_diverging(answer.diverging)]
+    if answer.separation == "quasi-complete" and (ruled_out := list(_ruled_out(answer, model.outcomes))):
+        yield ruled_out
+    if table.labels.every:
+        signs = {
+            f"{word(label)}: {name}": s for label, own in answer.diverging.items() for name, s in own.items()
+        }
+        against = f", against those of {quoted(table.labels.every[0])}"
+    else:
+        signs, against = answer.diverging, ""
+    if signs:
+        yield [f"Coefficients that diverge{against}:", *_diverging(signs)]
     if references := _references(model):
         yield [f"Reference levels: {listing(references)}."]
     if answer.aliased:
@@ -98,6 +124,19 @@ def _details(answer: Separation, model: Model) -> Iterator[list[str]]:
     if model.terms and model.terms.rounded:
         yield [f"This is about log, exp and sqrt as correctly rounded to {DIGITS} digits."]
     yield list(_advice(answer, model.outcomes))
+
+
+def _ruled_out(answer: Separation, sample: Sample) -> Iterator[str]:
+    for literal, label, rows in sorted(answer.absences, key=lambda fact: -fact.rows)[:_MOST]:
+        condition = literal_text(literal, sample.columns)
+        yield f"No row with {condition} has {_outcome(sample, label)} ({counted(rows, 'row')})."
+    if len(answer.absences) > _MOST:
+        yield f"… and {len(answer.absences) - _MOST:,} more like these."
+    partners: dict[int, list[object]] = {}
+    for label, other in answer.pairs:
+        partners.setdefault(label, []).append(sample.labels.every[other])
+    for label, others in list(partners.items())[:_MOST]:
+        yield f"The model tells {quoted(sample.labels.every[label])} perfectly from {listing(others)}."
 
 
 def _diverging(signs: dict[str, str]) -> list[str]:
@@ -119,12 +158,13 @@ def _references(model: Model) -> list[str]:
     return [f"{c.name}={c.levels[0]}" for c in (categorical if model.intercept else categorical[1:])]
 
 
-def _outcome(sample: Sample, positive: bool) -> str:
+def _outcome(sample: Sample, positive: int) -> str:
     if sample.origin.counts:
         (_, successes), (flag, other) = sample.origin.counts
         only = f"{other} = 0" if flag == "failures" else f"{successes} = {other}"
         return printable(f"only cases: {only}" if positive else f"no case: {successes} = 0")
-    values = sample.labels.positive if positive else sample.labels.negative
+    labels = sample.labels
+    values = labels.every[positive : positive + 1] or (labels.positive if positive else labels.negative)
     if len(values) == 1:
         return f"outcome {printable(str(values[0]))}"
     return "a positive outcome" if positive else "a negative outcome"
@@ -133,7 +173,7 @@ def _outcome(sample: Sample, positive: bool) -> str:
 class _Fact(NamedTuple):
     columns: tuple[str, ...]
     condition: str
-    positive: bool
+    positive: int
     rows: int
 
 
@@ -172,19 +212,25 @@ def _summarised(facts: list[_Fact], sample: Sample) -> Iterator[str]:
 
 def _causes(answer: Separation, model: Model) -> list[str]:
     sample = model.outcomes
-    if sample.positives in (0, len(sample)):
+    if len(sample.outcomes) == 1:
         return [f"Every row has {_outcome(sample, bool(sample.positives))}."]
     lines = list(_summarised(_facts(answer, sample), sample))
-    if answer.unexplained and answer.direction and isinstance(rule := answer.direction.rule, Halfspace):
-        which, columns = (
-            f"the other {counted(answer.unexplained, 'row')}" if lines else "them",
-            model.sample.columns,
-        )
+    if not answer.unexplained or not answer.direction:
+        return lines
+    which = f"the other {counted(answer.unexplained, 'row')}" if lines else "them"
+    lines.append(f"No single column separates {which}, but a combination does:")
+    rule, columns = answer.direction.rule, model.sample.columns
+    if isinstance(rule, Scores):
+        names = listing(dict.fromkeys(feature.name(columns) for feature, _ in rule.weights), 8)
+        is_long = len(str(answer.direction)) > 2 * _LONGEST_SUM or (model.terms and model.terms.is_rescaled)
+        scores = f"weighted sums of {names}." if is_long else "these:"
+        lines.append(f"  each one's own label has the highest score, by {scores}")
+        lines += [] if is_long else rule_lines(answer.direction)
+    elif isinstance(rule, Halfspace):
         form, threshold = sum_text(rule, columns), number_text(EXACT.minus(rule.bias))
         if len(form) > _LONGEST_SUM or (model.terms and model.terms.is_rescaled):
             form = f"a weighted sum of {listing((feature.name(columns) for feature, _ in rule.weights), 8)}"
             threshold = "a threshold"
-        lines.append(f"No single column separates {which}, but a combination does:")
         lines.append(f"  every row where {form} is above {threshold} has {_outcome(sample, True)},")
         lines.append(f"  and every row where it is below has {_outcome(sample, False)}.")
     return lines
@@ -197,9 +243,12 @@ def _advice(answer: Separation, sample: Sample) -> Iterator[str]:
     yield "What you can do next:"
     yield "  - Use Firth's correction, which gives finite estimates and keeps every column."
     if any(column.kind is Kind.CATEGORICAL for column in sample.columns):
-        causes = dict.fromkeys(sample.columns[fact.literal.column] for fact in answer.explanations)
+        causes = dict.fromkeys(
+            sample.columns[fact.literal.column] for fact in (*answer.explanations, *answer.absences)
+        )
         names = ", ".join(quoted(column.name) for column in causes if column.kind is Kind.CATEGORICAL)
         levels = f"levels of {names}" if names else "levels"
-        yield f"  - Merge the {levels} that have one outcome into their neighbours."
+        fault = "lack an outcome" if sample.labels.every else "have one outcome"
+        yield f"  - Merge the {levels} that {fault} into their neighbours."
     caution = "Do not report the diverging coefficients' Wald tests."
     yield f"  - Add a penalty (ridge or lasso) or a prior. {caution}"

@@ -8,10 +8,20 @@ import numpy as np
 from consistency.core.arrays import Indices
 from consistency.core.errors import warn
 from consistency.core.files import PathLike
-from consistency.core.rules import Box, Cnf, DecisionList, Dnf, NamedRule, Rule
+from consistency.core.rules import (
+    Box,
+    Cnf,
+    DecisionList,
+    Dnf,
+    NamedRule,
+    Rule,
+    Scores,
+    decided_rows,
+    mistakes,
+    outcomes,
+)
 from consistency.core.sample import Sample
 from consistency.render.rows import positions
-from consistency.render.rule_lines import decided_rows
 from consistency.render.rule_text import clause_text, term_text
 from consistency.tables import write_csv
 
@@ -22,7 +32,7 @@ def ranked(rule: Rule, sample: Sample, row_ids: Sequence[int]) -> tuple[Indices,
     The rows that no part decides count as one more part, whose number comes after the others.
     """
     rows, left = positions(sample, row_ids), np.ones(len(sample), bool)
-    right, parts = rule.accepts(sample) == sample.y, []
+    right, parts = ~mistakes(rule, sample, sample.y), []
     for decided, _ in decided_rows(rule, sample):
         parts.append((_reliability(sample, decided, right), decided[rows]))
         left &= ~decided
@@ -50,7 +60,7 @@ def save_flagged(
     while not {name.casefold() for name in header}.isdisjoint(added):
         added = [f"flagged_{name}" for name in added]
     labels = [str(label).lower() if isinstance(label, bool) else label for label in named.labels.predictions]
-    says = named.rule.accepts(sample.take(rows)).tolist()
+    says = outcomes(named.rule, sample.take(rows)).tolist()
     write_csv(
         path,
         [added[0], *header, *added[1:]],
@@ -95,4 +105,6 @@ def _part_text(named: NamedRule, part: int, positive: bool) -> str:
             return "every clause holds" if positive else f"NOT ({clause_text(rule.parts[part], columns)})"
         case DecisionList():
             return term_text(rule.parts[part], columns) if part < len(rule.parts) else "no step holds"
+        case Scores():
+            return "the highest score"
     return "the rule holds" if positive else "the rule does not hold"

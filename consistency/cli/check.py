@@ -4,7 +4,14 @@ from typing import Any
 import click
 
 import consistency
-from consistency.cli.options import ClassCommand, Values, rule_flags, solving_flags, table_flags
+from consistency.cli.options import (
+    ClassCommand,
+    Values,
+    all_labels_flag,
+    rule_flags,
+    solving_flags,
+    table_flags,
+)
 from consistency.core.errors import InputError
 
 _FOR_ONE_LABEL = ("language", "certificate", "plot", "report", "delta", "positive")
@@ -16,6 +23,7 @@ _FOR_ONE_LABEL = ("language", "certificate", "plot", "report", "delta", "positiv
     "--class", "classes", multiple=True, metavar="SPEC", help="A class; repeatable. Default: the usual ones."
 )
 @click.option("--each-label", is_flag=True, help="Ask for each label against the rest.")
+@all_labels_flag
 @solving_flags
 @rule_flags
 @table_flags
@@ -27,7 +35,8 @@ def command(data: str, classes: tuple[str, ...], each_label: bool, **values: Any
     from consistency.cli.solving import answer_table
     from consistency.questions.check import families_named
 
-    names = [f.name for f in families_named([name for listed in classes for name in listed.split(",")])]
+    listed = [name for some in classes for name in some.split(",")]
+    names = [family.name for family in families_named(listed, bool(values["all_labels"]))]
     if each_label and (given := [key for key in _FOR_ONE_LABEL if values[key] not in (None, ())]):
         flag = "as" if given[0] == "language" else given[0]
         raise InputError(f"--{flag} is for one label. Drop --each-label, and name the label with --positive.")

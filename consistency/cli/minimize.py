@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 import consistency
-from consistency.cli.options import ClassCommand, rule_flags, solving_flags, table_flags
+from consistency.cli.options import ClassCommand, all_labels_flag, rule_flags, solving_flags, table_flags
 
 
 @click.command("minimize", cls=ClassCommand)
@@ -15,6 +15,7 @@ from consistency.cli.options import ClassCommand, rule_flags, solving_flags, tab
 @click.option(
     "--max-errors", metavar="N|P%", help="Let the rule be wrong on so many rows, or so much weight."
 )
+@all_labels_flag
 @solving_flags
 @rule_flags
 @table_flags

@@ -78,6 +78,9 @@ rule_flags = _all_of(
     ),
     language_flags,
 )
+all_labels_flag = click.option(
+    "--all-labels", is_flag=True, default=None, help="Keep every label apart, with no positive side."
+)
 flagged_flag = click.option(
     "--flagged", metavar="FILE.csv", help="Write the rule's wrong rows, for review in a spreadsheet."
 )
@@ -102,7 +105,7 @@ class ClassCommand(click.Command):
 
 def table_values(values: Values) -> Values:
     """The table flags that were given, as keyword arguments for `read_table`."""
-    return {name: values[name] for name in _TABLE if values.get(name) not in (None, ())}
+    return {name: values[name] for name in (*_TABLE, "all_labels") if values.get(name) not in (None, ())}
 
 
 def check_outputs(outputs: Iterable[str | None], inputs: Iterable[str]) -> None:

@@ -4,13 +4,21 @@ from typing import Any
 import click
 
 import consistency
-from consistency.cli.options import ClassCommand, flagged_flag, rule_flags, solving_flags, table_flags
+from consistency.cli.options import (
+    ClassCommand,
+    all_labels_flag,
+    flagged_flag,
+    rule_flags,
+    solving_flags,
+    table_flags,
+)
 
 
 @click.command("repair", cls=ClassCommand)
 @click.argument("data")
 @click.option("--class", "name", required=True, metavar="SPEC", help="The class that should fit the rest.")
 @flagged_flag
+@all_labels_flag
 @solving_flags
 @rule_flags
 @table_flags

@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 import consistency
-from consistency.cli.options import solving_flags, table_flags
+from consistency.cli.options import all_labels_flag, solving_flags, table_flags
 
 
 @click.command("separation")
@@ -14,6 +14,7 @@ from consistency.cli.options import solving_flags, table_flags
 @click.option("--successes", metavar="COLUMN", help="Counts in place of a label, with one of the next two.")
 @click.option("--failures", metavar="COLUMN", help="The other outcome's counts.")
 @click.option("--trials", metavar="COLUMN", help="The counts of both outcomes together.")
+@all_labels_flag
 @solving_flags
 @table_flags
 def command(data: str, **values: Any) -> int:

@@ -26,6 +26,8 @@ def start(values: Values, inputs: Sequence[str], more_outputs: Sequence[str | No
         raise InputError("--delta is a probability between 0 and 1, such as 0.05.")
     if values.get("delta") is not None and (values["weight"] is not None or values["class_weight"]):
         raise InputError("--delta takes no weights, since its bound is for rows that count alike.")
+    if values.get("delta") is not None and values.get("all_labels"):
+        raise InputError("--delta is for two sides. Leave out --all-labels, and give --positive.")
     if values.get("dialect") and values["language"] != "sql":
         raise InputError("--dialect is for SQL. Add --as sql.")
     if values["plot"] and not values["plot"].lower().endswith((".png", ".svg", ".pdf")):

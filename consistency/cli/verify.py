@@ -6,7 +6,7 @@ from typing import Any, cast
 import click
 
 import consistency
-from consistency.cli.options import json_flag, table_flags, table_values
+from consistency.cli.options import all_labels_flag, json_flag, table_flags, table_values
 from consistency.core.errors import InvalidCertificate, printable
 
 
@@ -24,6 +24,7 @@ from consistency.core.errors import InvalidCertificate, printable
     help="Read the table as the certificate says, or by your flags alone.",
 )
 @json_flag
+@all_labels_flag
 @table_flags
 def command(
     path: str, data: str, name: str | None, verdict: str | None, export: str | None, **values: Any
@@ -33,6 +34,7 @@ def command(
     The certificate records how to read the table; table flags demand a particular reading.
     Exit: 0 valid, 1 invalid or not a certificate.
     """
+    from consistency.core.certificate import label_facts
     from consistency.core.weights import as_number
     from consistency.render.rows import choices_text, chosen, summary
 
@@ -52,6 +54,7 @@ def command(
     sample = cast(consistency.Sample, claim.sample)
     if values["as_json"]:
         facts = {"valid": True, "claim": str(claim), "rows": len(sample), "positives": sample.positives}
+        facts |= label_facts(sample) if sample.labels.every else {}
         facts |= {"reading": chosen(claim.reading), "seconds": round(time.monotonic() - start, 4)}
         # A certificate holds a fraction as text.
         fractions = (

@@ -77,16 +77,14 @@ class Certificate:
 
 def describe(sample: Sample) -> Json:
     """The `data` section: what identifies the table, and how to read it again."""
-    labels = sample.labels
+    negative = None if sample.labels.every else list(map(plain, sample.labels.negative))
     return {
         "version": VERSION,
         "digest": sample.digest,
         "rows": len(sample),
-        "positives": sample.positives,
         "weighted": sample.weights is not None,
-        "label": labels.name,
-        "positive": [plain(value) for value in labels.positive],
-        "negative": [plain(value) for value in labels.negative],
+        **label_facts(sample),
+        "negative": negative,
         "columns": [
             {
                 "name": c.name,
@@ -101,6 +99,19 @@ def describe(sample: Sample) -> Json:
         "all_columns": list(sample.origin.all_columns),
         "reading": dict(sample.origin.options),
         "layout": sample.origin.layout,
+    }
+
+
+def label_facts(sample: Sample) -> Json:
+    """The keys about the labels that a certificate shares with an answer's JSON."""
+    labels = sample.labels
+    if labels.every:
+        every = list(map(plain, labels.every))
+        return {"positives": None, "label": labels.name, "positive": None, "labels": every}
+    return {
+        "positives": sample.positives,
+        "label": labels.name,
+        "positive": list(map(plain, labels.positive)),
     }
 
 
@@ -153,9 +164,16 @@ def stated_columns(data: Json) -> tuple[Column, ...]:
 
 
 def stated_labels(data: Json) -> Labels:
-    positive, negative = (tuple(member(data, side, list)) for side in ("positive", "negative"))
-    require(all(isinstance(v, str | int | float) for v in positive + negative), "labels must be plain values")
-    return Labels(member(data, "label", str), positive, negative)
+    name = member(data, "label", str)
+    if "labels" in data:
+        labels = Labels(name, (), (), tuple(member(data, "labels", list)))
+        require(
+            labels.every and data.get("positive") is data.get("negative") is None, "the labels are mixed up"
+        )
+    else:
+        labels = Labels(name, *(tuple(member(data, side, list)) for side in ("positive", "negative")))
+    require(all(isinstance(v, str | int | float) for v in labels.values), "labels must be plain values")
+    return labels
 
 
 def _parse(content: bytes) -> Any:

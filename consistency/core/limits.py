@@ -11,6 +11,7 @@ EXPONENT = 1_000
 PLA_ROWS = 2**20
 VERTICES = 10_000
 EXPANDED_CELLS = 1_000_000_000  # rows × (indicators or literals)
+INEQUALITIES = 20_000_000  # rows × other labels, for a score per label
 CLAUSES = 50_000_000  # that are listed one by one
 ELIMINATION_BITS = 2**32  # one for each literal and each clause of fewer than k literals
 CNF_LITERALS = 200_000_000

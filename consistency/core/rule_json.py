@@ -17,9 +17,10 @@ from consistency.core.rules import (
     Literal,
     Parity,
     Rule,
+    Scores,
     Term,
 )
-from consistency.core.sample import Column, Kind
+from consistency.core.sample import Column, Kind, Labels
 
 
 def dump_rule(rule: Rule) -> Json:
@@ -45,6 +46,8 @@ def dump_rule(rule: Rule) -> Json:
                 "weights": weights,
                 "bias": number_text(rule.bias),
             }
+        case Scores():
+            return {"form": "scores", "scores": list(map(dump_rule, rule.scores))}
 
 
 def _dump_term(term: Term) -> list[Json]:
@@ -59,20 +62,26 @@ def _dump_term(term: Term) -> list[Json]:
     return entries
 
 
-def load_rule(source: object, columns: Sequence[Column]) -> Rule:
+def load_rule(source: object, columns: Sequence[Column], labels: Labels) -> Rule:
     def term(entries: object) -> Term:
         return tuple(_load_literal(entry, columns) for entry in typed(entries, list, "a term"))
 
-    match member(source, "form", str):
+    def outcome(holder: object, key: str) -> int:
+        if labels.every:
+            return index(member(holder, key, int), len(labels.every), "a rule's label")
+        return member(holder, key, bool)
+
+    form = member(source, "form", str)
+    suits = form in ("decision-list", "scores") if labels.every else form != "scores"
+    require(suits, "the rule's form does not suit the labels")
+    match form:
         case "dnf":
             return Dnf(tuple(map(term, member(source, "terms", list))))
         case "cnf":
             return Cnf(tuple(map(term, member(source, "clauses", list))))
         case "decision-list":
-            steps = [
-                (term(member(s, "if", list)), member(s, "then", bool)) for s in member(source, "steps", list)
-            ]
-            return DecisionList(tuple(steps), member(source, "default", bool))
+            steps = [(term(member(s, "if", list)), outcome(s, "then")) for s in member(source, "steps", list)]
+            return DecisionList(tuple(steps), outcome(source, "default"))
         case "parity":
             return Parity(term(member(source, "literals", list)), member(source, "negated", bool))
         case "box":
@@ -81,12 +90,20 @@ def load_rule(source: object, columns: Sequence[Column]) -> Rule:
             intervals = [Interval(*(exact_number(end, "an end") for end in _pair(pair))) for pair in ends]
             return Box(tuple(intervals) or None)
         case "halfspace":
-            features = [_load_feature(entry, columns) for entry in member(source, "features", list)]
-            weights = big_integers(member(source, "weights", list), "weights")
-            require(len(weights) == len(features), "a halfspace needs one weight per feature")
-            bias = exact_number(member(source, "bias", str), "the bias")
-            return Halfspace(tuple(zip(features, weights, strict=True)), bias)
+            return _load_halfspace(source, columns)
+        case "scores":
+            scores = member(source, "scores", list)
+            require(len(scores) == len(labels.every), "there must be one score per label")
+            return Scores(tuple(_load_halfspace(score, columns) for score in scores))
     raise InvalidCertificate("the rule has an unknown form")
+
+
+def _load_halfspace(source: object, columns: Sequence[Column]) -> Halfspace:
+    features = [_load_feature(entry, columns) for entry in member(source, "features", list)]
+    weights = big_integers(member(source, "weights", list), "weights")
+    require(len(weights) == len(features), "a halfspace needs one weight per feature")
+    bias = exact_number(member(source, "bias", str), "the bias")
+    return Halfspace(tuple(zip(features, weights, strict=True)), bias)
 
 
 def _pair(value: object) -> list[Any]:

@@ -1,6 +1,6 @@
 """The forms that a rule takes, and their exact evaluation."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import Any, ClassVar, NamedTuple
@@ -8,11 +8,12 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from consistency.core import limits
-from consistency.core.arrays import Array, Bools
+from consistency.core.arrays import Array, Bools, Indices
 from consistency.core.errors import InputError
 from consistency.core.linear import Design, Feature
-from consistency.core.numbers import decimal, nearest_float, split
+from consistency.core.numbers import EXACT, decimal, nearest_float, split
 from consistency.core.sample import UNSEEN, Cells, Column, Kind, Labels
+from consistency.core.sparse import fitting
 
 
 @dataclass(frozen=True)
@@ -125,18 +126,23 @@ class Cnf:
 
 @dataclass(frozen=True)
 class DecisionList:
-    steps: tuple[tuple[Term, bool], ...]
-    default: bool
+    """Each step and the default name an outcome: a side, or one of all the labels by its code."""
+
+    steps: tuple[tuple[Term, int], ...]
+    default: int
 
     @property
     def parts(self) -> Sequence[Term]:
         return [term for term, _ in self.steps]
 
-    def accepts(self, table: Cells) -> Bools:
+    def outcomes(self, table: Cells) -> Array:
         masks, result = Masks(table), np.full(len(table), self.default)
         for term, outcome in reversed(self.steps):
             result[masks.all_of(term)] = outcome
         return result
+
+    def accepts(self, table: Cells) -> Bools:
+        return self.outcomes(table) == 1
 
 
 class Interval(NamedTuple):
@@ -205,27 +211,95 @@ class Halfspace:
     def accepts(self, table: Cells) -> Bools:
         return self.signs(table) > 0
 
+    def __sub__(self, other: "Halfspace") -> "Halfspace":
+        totals: dict[Feature, int] = {}
+        for sign, weights in ((1, self.weights), (-1, other.weights)):
+            for feature, weight in weights:
+                totals[feature] = totals.get(feature, 0) + sign * weight
+        return Halfspace(tuple(x for x in totals.items() if x[1]), EXACT.subtract(self.bias, other.bias))
 
-Rule = Dnf | Cnf | DecisionList | Box | Parity | Halfspace
+
+@dataclass(frozen=True)
+class Scores:
+    """A linear score for each label. A row gets the first label whose score is the highest."""
+
+    scores: tuple[Halfspace, ...]
+    parts: ClassVar[Sequence[Term]] = ()
+
+    @property
+    def weights(self) -> list[tuple[Feature, int]]:
+        return [weighted for score in self.scores for weighted in score.weights]
+
+    def leaders(self, table: Cells) -> tuple[Indices, Bools]:
+        """Each row's outcome, and whether another label ties with it."""
+        leader, is_tied = np.zeros(len(table), np.intp), np.zeros(len(table), bool)
+        for label, score in enumerate(self.scores[1:], 1):
+            for rival in np.unique(leader).tolist():
+                rows = np.flatnonzero(leader == rival)
+                own = Cells(table.columns, fitting(table.store[rows]), table.exact_of(rows))
+                signs = (score - self.scores[rival]).signs(own)
+                leader[rows[signs > 0]], is_tied[rows[signs >= 0]] = label, signs[signs >= 0] == 0
+        return leader, is_tied
+
+    def outcomes(self, table: Cells) -> Array:
+        return self.leaders(table)[0]
+
+    def accepts(self, table: Cells) -> Bools:
+        return self.outcomes(table) == 1
 
 
-def mistakes(rule: Rule, table: Cells, y: Bools) -> Bools:
-    """The rows that the rule does not fit. A halfspace fits no row that lies on it."""
+Linear = Halfspace | Scores
+Rule = Dnf | Cnf | DecisionList | Box | Parity | Halfspace | Scores
+
+
+def steps_of(rule: Dnf | DecisionList) -> list[tuple[Term, int]]:
+    """A DNF is the list whose steps all say positive."""
+    return [(term, True) for term in rule.terms] if isinstance(rule, Dnf) else list(rule.steps)
+
+
+def outcomes(rule: Rule, table: Cells) -> Array:
+    """What the rule says of each row, in the form of a sample's `y`."""
+    return rule.outcomes(table) if isinstance(rule, DecisionList | Scores) else rule.accepts(table)
+
+
+def mistakes(rule: Rule, table: Cells, y: Array) -> Bools:
+    """The rows that the rule does not fit. A halfspace fits no row that lies on it, and scores no tie."""
     if isinstance(rule, Halfspace):
         return rule.signs(table) != 2 * y.view(np.int8) - 1
-    return rule.accepts(table) != y
+    if isinstance(rule, Scores):
+        leader, is_tied = rule.leaders(table)
+        return (leader != y) | is_tied
+    return outcomes(rule, table) != y
+
+
+def decided_rows(rule: Rule, table: Cells) -> Iterator[tuple[Bools, int]]:
+    """For each term, clause, score, step and default: the rows that it decides, and its outcome."""
+    masks = Masks(table)
+    match rule:
+        case Dnf() | Box():
+            yield from ((masks.all_of(term), True) for term in rule.parts)
+        case Cnf():
+            yield from ((masks.all_of(~literal for literal in clause), False) for clause in rule.parts)
+        case DecisionList(steps, default):
+            left = np.ones(len(table), bool)
+            for term, outcome in (*steps, ((), default)):
+                yield (taken := left & masks.all_of(term)), outcome
+                left = left & ~taken
+        case Scores(scores):
+            said = rule.outcomes(table)
+            yield from ((said == label, label) for label in range(len(scores)))
 
 
 def used_columns(rule: Rule) -> list[int]:
     """The columns that the rule reads, in order of first use."""
-    if isinstance(rule, Halfspace):
+    if isinstance(rule, Linear):
         return list(dict.fromkeys(feature.column for feature, _ in rule.weights))
     return list(dict.fromkeys(literal.column for part in rule.parts for literal in part))
 
 
 def count_tests(rule: Rule, columns: Sequence[Column]) -> int:
     """A set of values counts as one test, and so does each weight of a halfspace."""
-    if isinstance(rule, Halfspace):
+    if isinstance(rule, Linear):
         return len(rule.weights)
     return sum(len(tests_of(part, columns)) for part in rule.parts)
 

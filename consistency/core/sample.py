@@ -11,11 +11,12 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from consistency.core.arrays import Array, Bools, Floats, Indices, blocks, canonical
+from consistency.core.arrays import Array, Floats, Indices, blocks, canonical
 from consistency.core.digest import Exact, digest, digest_1
+from consistency.core.errors import InputError
 from consistency.core.numbers import date_text, decimal, number_text, time_text
 from consistency.core.sparse import Matrix, Sparse, dense, fitting, is_sparse
-from consistency.core.weights import Amount, Weights, whole_if_possible
+from consistency.core.weights import Amount, Weights, sums_by_group, whole_if_possible
 
 MARKS = ("?", "NA", "N/A", "NaN", "null")  # what marks a missing cell, unless --na says otherwise
 # In new rows, the cell of a yes/no column that is neither. No table holds an infinity of its own.
@@ -67,15 +68,25 @@ class Column:
 
 @dataclass(frozen=True)
 class Labels:
-    """The label column's name, and the user's own values on each side."""
+    """The label column's name, and the user's own values on each side.
+
+    Where all labels are kept apart there are no sides, and `every` lists the labels in sort order.
+    """
 
     name: str = "label"
     positive: tuple[Any, ...] = (1,)
     negative: tuple[Any, ...] = (0,)
+    every: tuple[Any, ...] = ()
 
     @property
-    def predictions(self) -> tuple[Any, Any]:
-        """What to call a negative and a positive prediction."""
+    def values(self) -> tuple[Any, ...]:
+        return self.every or self.positive + self.negative
+
+    @property
+    def predictions(self) -> tuple[Any, ...]:
+        """What to call each outcome: the negative and the positive one, or every label."""
+        if self.every:
+            return self.every
         if len(self.positive) == len(self.negative) == 1:
             return self.negative[0], self.positive[0]
         return False, True
@@ -92,14 +103,13 @@ class Origin:
     lines: Array | None = None  # by row id
     label_values: Sequence[Any] = ()
     label_codes: Array | None = None  # by row id, into `label_values`
+    commonest: int = 0  # with all labels, the outcome whose rows weigh most
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     usual: tuple[tuple[str, Any], ...] = ()  # the `options` that hold when no flag says otherwise
     layout: Mapping[str, Any] | None = None  # where the table lies in its file
     set_aside: tuple[str, ...] = ()  # the columns that were left out because they look like row ids
-    counts: tuple[
-        tuple[str, str], ...
-    ] = ()  # in place of a label: the flags for two columns, and their names
+    counts: tuple[tuple[str, str], ...] = ()  # in place of a label: two columns' flags, and their names
     own_cells: Callable[[Indices], list[list[str]]] | None = None  # by row id, under `all_columns`; if kept
 
 
@@ -191,20 +201,50 @@ def exact_in(exact: Exact, rows: Indices) -> dict[int, dict[int, Decimal]]:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Sample(Cells):
-    """Labelled rows. `row_ids` are their positions among the source's data rows."""
+    """Labelled rows. `row_ids` are their positions among the source's data rows.
 
-    y: Bools
+    `y` has each row's outcome, which indexes `labels.predictions`. With two sides it is Boolean.
+    """
+
+    y: Array
     row_ids: Indices
     labels: Labels = field(default_factory=Labels)
     origin: Origin = field(default_factory=Origin)
     weights: Weights | None = None  # None if no weights were given
 
     def __repr__(self) -> str:
-        return f"<Sample: {len(self)} rows, {len(self.columns)} columns, {self.positives} positive>"
+        labels = f"{self.label_count} labels" if self.labels.every else f"{self.positives} positive"
+        return f"<Sample: {len(self)} rows, {len(self.columns)} columns, {labels}>"
 
     @property
     def positives(self) -> int:
-        return int(np.count_nonzero(self.y))
+        return 0 if self.labels.every else int(np.count_nonzero(self.y))
+
+    @property
+    def label_count(self) -> int:
+        """The number of outcomes, whether or not each has a row here."""
+        return len(self.labels.predictions)
+
+    @property
+    def outcomes(self) -> list[int]:
+        """Those that some row has, in order."""
+        if self.labels.every:
+            return np.unique(self.y).tolist()
+        return [
+            side for side, count in ((False, len(self) - self.positives), (True, self.positives)) if count
+        ]
+
+    def as_outcome(self, code: Any) -> int:
+        """A code as a rule holds it, which for a side is True or False."""
+        return int(code) if self.labels.every else bool(code)
+
+    def heaviest(self, weights: Array) -> int:
+        """The outcome whose rows weigh most, or the first of those."""
+        return self.as_outcome(sums_by_group(self.y.astype(np.intp), weights, self.label_count).argmax())
+
+    def require_sides(self, what: str) -> None:
+        if self.labels.every:
+            raise InputError(f"{what} is for two sides. Leave out --all-labels, and give --positive.")
 
     @property
     def costs(self) -> Array:
@@ -228,6 +268,10 @@ class Sample(Cells):
 
     def flipped(self) -> "Sample":
         return replace(self, y=~self.y)
+
+    def two_sided(self, positive: int) -> "Sample":
+        """The same rows, with one outcome against the rest."""
+        return replace(self, y=self.y == positive, labels=Labels())
 
     def place(self, row_id: int) -> tuple[str, int]:
         """How text output names a row: by its line if it has one, else by its position."""
@@ -298,7 +342,8 @@ class Sample(Cells):
 
     def labelled_groups(self) -> tuple[Indices, Indices]:
         """Of the rows that are equal in cells and label: each group's first row, and each row's group."""
-        _, first, groups = np.unique(2 * self.first_equal + self.y, return_index=True, return_inverse=True)
+        keys = self.label_count * self.first_equal + self.y
+        _, first, groups = np.unique(keys, return_index=True, return_inverse=True)
         return first, groups
 
     def _maybe_repeated(self) -> Indices:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from typing import NamedTuple
 
 import numpy as np
 
@@ -56,6 +57,26 @@ def sums_by_group(groups: Indices, costs: Array, size: int) -> Array:
     sums = np.zeros(size, costs.dtype)
     np.add.at(sums, groups, costs)
     return sums
+
+
+class Leading(NamedTuple):
+    """For each group that has rows: its heaviest label's first row and weight, and the next weight."""
+
+    rows: Indices
+    most: Array
+    second: Array
+
+
+def leading(groups: Indices, y: Array, costs: Array) -> Leading:
+    """Of labels that weigh the same, the first leads."""
+    keys = groups * (int(y.max(initial=0)) + 1) + y
+    _, first, pairs = np.unique(keys, return_index=True, return_inverse=True)
+    sums = sums_by_group(pairs, costs, len(first))
+    order = np.argsort(-sums, kind="stable")
+    order = order[np.argsort(groups[first[order]], kind="stable")]
+    is_head = np.diff(groups[first[order]], prepend=-1, append=-1) != 0
+    heads, sums = np.flatnonzero(is_head[:-1]), np.append(sums[order], 0)
+    return Leading(first[order[heads]], sums[heads], np.where(is_head[heads + 1], 0, sums[heads + 1]))
 
 
 def relative(costs: Array) -> Floats:

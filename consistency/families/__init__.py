@@ -13,9 +13,10 @@ from consistency.families.narrow_dnf import NarrowDnfFamily
 from consistency.families.parity import ParityFamily
 from consistency.families.protocol import Family
 from consistency.families.small_dnf import SmallDnfFamily
+from consistency.families.step_list import StepListFamily
 from consistency.families.term_dnf import TermDnfFamily
 
-__all__ = ["FAMILIES", "USUAL", "Family"]
+__all__ = ["FAMILIES", "USUAL", "USUAL_FOR_ALL_LABELS", "Family"]
 
 FAMILIES = Registry[Family](
     {
@@ -35,6 +36,8 @@ FAMILIES = Registry[Family](
         "k-cnf": partial(NarrowDnfFamily, dual=True),
         "k-decision-list": DecisionListFamily,
         "k-columns": ColumnsFamily,
+        "k-step-list": StepListFamily,
     }
 )
 USUAL = ("conjunction", "disjunction", "halfspace", "2-dnf", "2-cnf", "3-term-dnf", "3-cnf")
+USUAL_FOR_ALL_LABELS = ("halfspace", "2-columns", "1-decision-list", "2-decision-list", "4-step-list")

@@ -97,7 +97,8 @@ def eliminate(X: Any, y: Any = None, concept_class: str | None = None, **flags: 
     """
     y, concept_class = label_and_class(y, concept_class, flags)
     form_of(family := FAMILIES[concept_class or "3-cnf"])
-    return eliminate_within(as_sample(X, y, **flags), family, Budget())
+    (sample := as_sample(X, y, **flags)).require_sides("Clause elimination")
+    return eliminate_within(sample, family, Budget())
 
 
 def eliminate_within(sample: Sample, family: Family, budget: Budget) -> Eliminated:

@@ -49,6 +49,7 @@ class Experiment:
 
     def results(self, sample: Sample, budget: Budget) -> Iterator[Learned]:
         """Ever later states of the learner, each measured. The held-out rows never steer it."""
+        sample.require_sides("`learn`")
         if sample.weights:
             raise InputError("`learn` takes no weights, since it draws rows that count alike. Use `repair`.")
         rng = budget.rng()

@@ -121,6 +121,7 @@ def generalisation(answer: Result, delta: float = 0.05) -> Generalisation:
     hypothesis = answer.hypothesis if isinstance(answer, Answer | Repair | Survey) else None
     if hypothesis is None or (sample := answer.sample) is None:
         raise InputError("This answer has no rule, so there is no error to bound.")
+    sample.require_sides("The bound")
     if sample.weights:
         raise InputError("The bound takes no weights, since it is for rows that count alike.")
     name, shares, choices = answer.concept_class, 1, []

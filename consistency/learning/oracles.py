@@ -144,6 +144,7 @@ def table_oracle(X: Any, y: Any = None, seed: int = 0, **flags: Unpack[Flags]) -
     True
     """
     sample, rng = as_sample(X, y, **flags), np.random.default_rng(seed)
+    sample.require_sides("An oracle")
     matrix = Design(sample).matrix
 
     def draws() -> Iterator[Example]:

@@ -33,7 +33,8 @@ _USUAL_ROWS, _TIME_EXPONENT = 10_000, 0.6  # on more rows, those times grow by t
 def audit(X: Any, y: Any = None, *, flagged: PathLike | bool = False, **options: Unpack[Options]) -> Audit:
     """Try rules of growing size, and recommend the smallest that no larger one beats on held-out rows.
 
-    The rules describe either label, unless `positive` or `negative` fixes the sides.
+    The rules describe either label, unless `positive` or `negative` fixes the sides. With more than two
+    labels and neither of those, the rules are ordered lists that name every label.
 
     Parameters
     ----------
@@ -81,7 +82,7 @@ def _audits(fixed: bool, was_read: bool, given: Sample, budget: Budget) -> Itera
     candidates, chosen, leaks, reason = _search(sample, list(sides), budget)
     ladder = Ladder(sides, candidates, chosen, given if was_read else None, budget)
     blank = Audit(
-        concept_class="term-dnf",
+        concept_class="step-list" if sample.labels.every else "term-dnf",
         sample=sample,
         reason=reason,
         contradictions=_contradictions(sample),
@@ -123,7 +124,7 @@ def _search(
     """The candidates to show, the recommended one's position, the leaking columns, and why it ended early."""
     path, leaks, reason = None, [], None
     try:
-        if 0 < sample.positives < len(sample):
+        if len(sample.outcomes) > 1:
             path = Path(sample, sides, budget.within(_SEARCH_SHARE * budget.remaining))
             leaks = list(path.deciding_columns())
             path.follow()

@@ -10,7 +10,7 @@ from consistency.core.budget import Budget
 from consistency.core.errors import InputError
 from consistency.core.evidence import Refutation
 from consistency.core.sample import Sample
-from consistency.families import FAMILIES, USUAL, Family
+from consistency.families import FAMILIES, USUAL, USUAL_FOR_ALL_LABELS, Family
 from consistency.families.shared import solving
 from consistency.questions.asking import Options, ask, label_and_class, question_keywords
 from consistency.questions.certifying import Proposal, Proposals, certified
@@ -83,7 +83,10 @@ def check(
     {'high': 'consistent', 'low': 'consistent', 'mid': 'inconsistent'}
     """
     y, concept_class = label_and_class(y, concept_class, options)
-    families = families_named([concept_class] if isinstance(concept_class, str) else concept_class)
+    all_labels = bool(X.labels.every if isinstance(X, Sample) else options.get("all_labels"))
+    families = families_named(
+        [concept_class] if isinstance(concept_class, str) else concept_class, all_labels
+    )
     blank = _blank_survey(families)
     if each_label:
         none = EachLabel(concept_class=blank.concept_class)
@@ -94,12 +97,14 @@ def check(
     return ask(X, y, blank, lambda s, b: (surveys[0] for surveys in _in_turn([s], families, b)), options)
 
 
-def families_named(names: Sequence[str] | None) -> list[Family]:
+def families_named(names: Sequence[str] | None, all_labels: bool = False) -> list[Family]:
     if not isinstance(names, Sequence | None):
         raise InputError(
             f'Name a class such as "halfspace", or a list of them, not a {type(names).__name__}.'
         )
-    return list(dict.fromkeys(FAMILIES[name] for name in names or USUAL))
+    return list(
+        dict.fromkeys(FAMILIES[name] for name in names or (USUAL_FOR_ALL_LABELS if all_labels else USUAL))
+    )
 
 
 def decide(sample: Sample, family: Family, budget: Budget) -> Answer:
@@ -114,7 +119,7 @@ def decide(sample: Sample, family: Family, budget: Budget) -> Answer:
         else:
             yield Proposal({"verdict": Verdict.CONSISTENT}, rule=solving.tidy(family, found, rows, budget))
 
-    CLASSES[family.name].check_columns(sample)
+    CLASSES[family.name].check_table(sample)
     return deque(certified("check", Answer(concept_class=family.name), family, sample, budget, search))[-1]
 
 
@@ -128,7 +133,7 @@ def _blank_survey(families: Sequence[Family], sample: Sample | None = None) -> S
 def _in_turn(samples: Sequence[Sample], families: Sequence[Family], budget: Budget) -> Iterator[list[Survey]]:
     """Give each class on each sample an even share of the time left, then the rest to those that ran out."""
     for family in families:
-        CLASSES[family.name].check_columns(samples[0])
+        CLASSES[family.name].check_table(samples[0])
     surveys = [_blank_survey(families, sample) for sample in samples]
     shares = {(s, f): -float("inf") for s in range(len(samples)) for f in range(len(families))}
     for _ in range(2):

@@ -50,7 +50,8 @@ def export(
         raise InputError(f"{family.name} is exported as {endings}. End the name in one of them.")
     sample = as_sample(X, y, **flags)
     warn(sample.origin.warnings if sample is not X else ())
-    CLASSES[family.name].check_columns(sample)
+    sample.require_sides("`export`")
+    CLASSES[family.name].check_table(sample)
     sentence, notices = family.export(sample, output)
     warn(notices)
     return f"{summary(sample)}\n\nWrote {printable(str(output))}: {sentence}"

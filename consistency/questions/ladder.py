@@ -3,14 +3,14 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from consistency.answers import AuditedRule, Hypothesis, Repair
 from consistency.core.budget import Budget
 from consistency.core.certificate import Certificate
 from consistency.core.errors import Undecided
 from consistency.core.limits import ANY_SIZE
-from consistency.core.rules import Dnf, count_tests, mistakes
+from consistency.core.rules import DecisionList, Dnf, Term, count_tests, mistakes
 from consistency.core.sample import Sample
 from consistency.families import FAMILIES
 from consistency.families.shared import solving
@@ -23,14 +23,16 @@ _WIDEST_SEARCHED = 4  # a class of wider terms has no better bound than the clas
 
 
 class _Rung(NamedTuple):
-    """The rule is in the class of k terms of w literals."""
+    """The rule is in the class of k terms of w literals, or of k steps."""
 
     side: bool
-    rule: Dnf
+    rule: Dnf | DecisionList
     k: int
     w: float
 
     def class_name(self, *, negated: bool = False) -> str:
+        if isinstance(self.rule, DecisionList):
+            return f"{self.k}-step-list"
         width = f"{self.w}-" if self.w < math.inf else ""
         return f"{self.k}-clause-{width}cnf" if negated else f"{self.k}-term-{width}dnf"
 
@@ -87,13 +89,12 @@ class Ladder:
     def _tidied(self, candidate: Candidate) -> tuple[_Rung, AuditedRule]:
         sample, rule = self._sides[candidate.side], candidate.rule
         if candidate.tests:
-            family = FAMILIES[f"{ANY_SIZE}-term-dnf"]
-            rule = Dnf(tuple(solving.tidy_where_right(family, rule, sample, self._budget).parts))
-        has_sets = any(len(literal.levels) > 1 for term in rule.terms for literal in term)
-        width = max(map(len, rule.terms), default=math.inf)
-        rung = _Rung(
-            candidate.side, rule, len(rule.terms), math.inf if has_sets or width > _WIDEST_SEARCHED else width
-        )
+            family = FAMILIES[_Rung(candidate.side, rule, ANY_SIZE, math.inf).class_name()]
+            rule = cast(Dnf | DecisionList, solving.tidy_where_right(family, rule, sample, self._budget))
+        has_sets = any(len(literal.levels) > 1 for term in rule.parts for literal in term)
+        width = max(map(len, rule.parts), default=math.inf)
+        is_any_width = has_sets or width > _WIDEST_SEARCHED or isinstance(rule, DecisionList)
+        rung = _Rung(candidate.side, rule, len(rule.parts), math.inf if is_any_width else width)
         return rung, AuditedRule(
             concept_class=rung.class_name(),
             tests=count_tests(rule, sample.columns),
@@ -126,8 +127,7 @@ class Ladder:
         if callers is None or i != self._chosen:
             return repairs(sample, FAMILIES[rung.class_name()], budget, rung.rule)
         names = {column.name: j for j, column in enumerate(callers.columns)}
-        moved = [names[column.name] for column in sample.columns]
-        rule = Dnf(tuple(tuple(replace(x, column=moved[x.column]) for x in term) for term in rung.rule.terms))
+        rule = _moved(rung.rule, [names[column.name] for column in sample.columns])
         family = FAMILIES[rung.class_name(negated=not rung.side)]
         return repairs(callers, family, budget, solving.oriented(family, rule))
 
@@ -138,3 +138,14 @@ class Ladder:
         for j, (rung, rule) in enumerate(zip(self._rungs, self.rules, strict=True)):
             if j == i or (j != self._chosen and rung.k and rung.lies_in(self._rungs[i])):
                 self.rules[j] = replace(rule, lower=max(rule.lower, repair.lower))
+
+
+def _moved(rule: Dnf | DecisionList, places: Sequence[int]) -> Dnf | DecisionList:
+    """The same rule, over a table that has its columns in these places."""
+
+    def moved(term: Term) -> Term:
+        return tuple(replace(literal, column=places[literal.column]) for literal in term)
+
+    if isinstance(rule, Dnf):
+        return Dnf(tuple(map(moved, rule.terms)))
+    return replace(rule, steps=tuple((moved(term), label) for term, label in rule.steps))

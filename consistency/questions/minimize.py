@@ -113,7 +113,7 @@ def minima(sample: Sample, name: str, budget: Budget) -> Iterator[Minimum]:
         if best.hypothesis and (best.optimal or (best.upper or 0) <= _TIDIED_AT_THE_END):
             yield proposed(solving.tidy(family, best.hypothesis.rule, sample, budget.extended()))
 
-    CLASSES[family.name].check_columns(sample)
+    CLASSES[family.name].check_table(sample)
     return certified("minimize", Minimum(concept_class=name), family, sample, budget, search, tidy)
 
 
@@ -143,7 +143,7 @@ def minima_within(sample: Sample, name: str, allowed: Amount, budget: Budget) ->
         if best.hypothesis:
             yield proposed(solving.tidy_where_right(family, best.hypothesis.rule, sample, budget.extended()))
 
-    CLASSES[family.name].check_columns(sample)
+    CLASSES[family.name].check_table(sample)
     return certified("minimize", Minimum(concept_class=name), family, sample, budget, search, tidy)
 
 

@@ -60,7 +60,7 @@ def write_proofs(
 
 
 def _proof(refutation: Json, cnf: Array) -> Proof:
-    if refutation["kind"] == "sat":
+    if refutation["kind"] in ("sat", "list-sat"):
         return member(refutation, "proof", Proof)
     check_proof(cnf, proof := probing_proof(cnf), Budget())
     return proof
@@ -91,6 +91,6 @@ def _refutations(certificate: Certificate, sample: Sample) -> tuple[ConceptClass
         bound = Fraction(claim["lower"]) / sample.unit if claim["question"] == "repair" else None
     if bound is None:
         return spec, {"refutation": evidence["refutation"]} if refuted else {}
-    if bound <= certain_errors(spec, sample)[0] or evidence.get("search") is not None:
+    if bound <= certain_errors(spec, sample, evidence.get("apart"))[0] or evidence.get("search") is not None:
         return spec, {}
     return spec, {f"conflict-{i}": conflict for i, conflict in enumerate(evidence["conflicts"])}

@@ -109,7 +109,7 @@ def repairs(sample: Sample, family: Family, budget: Budget, fixed: Rule | None =
         if best.hypothesis and not fixed:
             yield proposed(solving.tidy_where_right(family, best.hypothesis.rule, sample, budget.extended()))
 
-    CLASSES[family.name].check_columns(sample)
+    CLASSES[family.name].check_table(sample)
     return certified(
         "repair", Repair(concept_class=family.name), family, sample, budget, search, last_bound, tidy
     )
@@ -117,4 +117,4 @@ def repairs(sample: Sample, family: Family, budget: Budget, fixed: Rule | None =
 
 def bound_evidence(lower: Lower) -> Json:
     """The evidence for a lower bound, in place of all that an earlier one had."""
-    return dict.fromkeys(("search", "conflicts", "tree")) | lower.evidence()
+    return dict.fromkeys(("apart", "search", "conflicts", "tree")) | lower.evidence()

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from typing import Any, Unpack
+from typing import Any, Unpack, cast
 
 import numpy as np
 
@@ -13,10 +13,10 @@ from consistency.core.budget import Budget
 from consistency.core.errors import InputError, Undecided, quoted
 from consistency.core.linear import Design, model_features
 from consistency.core.model import Model
-from consistency.core.rules import Halfspace, Literal
+from consistency.core.rules import Linear, Literal, mistakes
 from consistency.core.sample import Sample
 from consistency.families import FAMILIES
-from consistency.families.halfspace.causes import causes
+from consistency.families.halfspace.causes import absences, causes, separated_pairs
 from consistency.families.halfspace.collinearity import refuse_broken_relations
 from consistency.families.halfspace.search import has_many_levels, is_wide
 from consistency.families.halfspace.separation import Diagnosis, diagnose
@@ -47,6 +47,7 @@ def separation(
     -------
     Separation
         The diagnosis, the rows that are predicted perfectly, and the `diverging` and `aliased` columns.
+        With `all_labels` the model is multinomial, and `diverging` has a map for each label but the first.
 
     Raises
     ------
@@ -102,26 +103,32 @@ def _diagnoses(blank: Separation, table: Sample, budget: Budget) -> Iterator[Sep
     except Undecided as stop:
         yield replace(blank, sample=table, reason=reason_for(stop))
         return
-    sample, found = model.sample, list[Diagnosis]()
-    design = Design(sample, model_features(sample.columns, model.intercept))
+    (sample, intercept), found = model.system, list[Diagnosis]()
+    design = Design(sample, model_features(sample.columns, intercept))
     is_large = is_wide(design) or has_many_levels(design)
 
     def proposed(diagnosis: Diagnosis) -> Proposal:
         found.append(diagnosis)
         is_strict = np.isin(np.arange(len(sample)), diagnosis.separated)
         claim = model.claim(is_strict, diagnosis.diverging, diagnosis.aliased)
-        return Proposal(claim if terms is None else claim | {"terms": terms}, diagnosis.evidence)
+        system = {
+            "strict": diagnosis.separated.tolist(),
+            "diverging": diagnosis.diverging,
+            "aliased": diagnosis.aliased,
+        }
+        evidence = diagnosis.evidence | ({"system": system} if model.rivals else {})
+        return Proposal(claim if terms is None else claim | {"terms": terms}, evidence)
 
     def in_floats(_: Separation) -> Proposals:
         if is_large and not (budget.lp_solver and not design.is_sparse):
             from consistency.families.halfspace.wide import separation as wide
 
-            yield proposed(wide.diagnose(sample, design, model.intercept, budget))
+            yield proposed(wide.diagnose(sample, design, intercept, budget))
 
     def in_integers(best: Separation) -> Proposals:
         if not best.certificate and (not is_large or len(sample) * len(design.features) <= _DENSE_CELLS):
             budget.check()
-            yield proposed(diagnose(sample, model.intercept, budget))
+            yield proposed(diagnose(sample, intercept, budget))
 
     family = FAMILIES[blank.concept_class]
     for answer in certified("separation", blank, family, table, budget, in_floats, in_integers):
@@ -130,18 +137,28 @@ def _diagnoses(blank: Separation, table: Sample, budget: Budget) -> Iterator[Sep
 
 def _explained(answer: Separation, model: Model, diagnosis: Diagnosis, budget: Budget) -> Separation:
     """What the text says beyond the certificate is evaluated exactly on the table."""
-    sample, rule = model.sample, diagnosis.direction
-    answer = replace(answer, model=model)
-    if not len(diagnosis.separated):
+    sample, is_strict = model.sample, np.isin(np.arange(len(model.system[0])), diagnosis.separated)
+    answer, rule, separated = replace(answer, model=model), cast(Linear, diagnosis.direction), is_strict
+    if system := model.rivals:
+        by_label = dict(zip(sample.labels.every[1:], answer.diverging, strict=True))
+        missing = tuple(Explanation(*fact) for fact in absences(system, model.outcomes, is_strict))
+        answer = replace(
+            answer, diverging=by_label, absences=missing, pairs=tuple(separated_pairs(system, is_strict))
+        )
+        rule, separated = (
+            system.scores(diagnosis.direction),
+            np.isin(np.arange(len(sample)), model.separated(is_strict)),
+        )
+    if not separated.any():
         return answer
-    separated = np.isin(np.arange(len(sample)), diagnosis.separated)
     found, left = causes(model, separated, budget)
-    facts = [(cause.condition, bool(sample.y[cause.rows[0]]), len(cause.rows)) for cause in found]
+    facts = [
+        (cause.condition, sample.as_outcome(sample.y[cause.rows[0]]), len(cause.rows)) for cause in found
+    ]
     explanations = tuple(Explanation(test, y, n) for test, y, n in facts if isinstance(test, Literal))
     cells = tuple(Cell(test, y, n) for test, y, n in facts if not isinstance(test, Literal))
     if left and separated.all():
         tidied = solving.tidy(FAMILIES[answer.concept_class], rule, sample, budget)
-        is_right = isinstance(tidied, Halfspace) and (tidied.signs(sample) == np.where(sample.y, 1, -1)).all()
-        rule = tidied if is_right and isinstance(tidied, Halfspace) else rule
+        rule = tidied if isinstance(tidied, Linear) and not mistakes(tidied, sample, sample.y).any() else rule
     direction = Hypothesis.of(rule, sample)
     return replace(answer, explanations=explanations, cells=cells, unexplained=left, direction=direction)

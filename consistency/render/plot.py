@@ -15,10 +15,11 @@ from matplotlib.patches import Patch
 
 from consistency.core import files
 from consistency.core.arrays import Floats, Indices
-from consistency.core.errors import InputError, plural, shortened
+from consistency.core.errors import InputError, plural
 from consistency.core.rules import Rule
 from consistency.core.sample import Sample
 from consistency.render.findings import Findings, Showable
+from consistency.render.plot_marks import marks
 from consistency.render.plot_trade_off import draw_trade_off
 from consistency.render.plot_views import View, views
 from consistency.render.reasons import Reason
@@ -34,9 +35,10 @@ _HULL_DIRECTIONS = 720
 _TITLE_WIDTH = 85
 MISSING_GLYPHS = "Glyph .* missing|Matplotlib currently does not support"  # Warnings on users' text.
 FORMATS = ("png", "svg", "pdf")
-_SIDES = ((True, "#0072B2", "o"), (False, "#D55E00", "^"))  # These are Okabe and Ito's colours.
 LEGEND_BELOW: Any = {"loc": "outside lower center", "frameon": False}
 _SHADE, _EDGE = "#D5E8F5", "#04456B"
+_TINT = 0.16  # of a label's colour, where the rule gives that label
+_MOST_IN_LEGEND = 12
 # Users' text is never mathematics, and an SVG leaves its glyphs to the viewer, which has more fonts.
 _STYLE: Any = {"text.parse_math": False, "text.usetex": False, "svg.fonttype": "none", "font.size": 9}
 
@@ -96,7 +98,7 @@ def draw(found: Findings) -> Figure:
     for axes, view in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True):
         _frame(axes, view)
         legend |= _points(axes, view, rows, sample)
-        legend |= _region(axes, view, found.direction is not None)
+        legend |= _region(axes, view, sample, found.direction is not None)
         if len(marked):
             legend[f"{meaning} ({len(row_ids):,})"] = _rings(axes, view, rows, marked)
             legend |= _clash(axes, view, rows, marked, found.reason) if found.reason else {}
@@ -113,6 +115,8 @@ def _subject(found: Findings) -> tuple[Rule | None, list[int], str]:
     """The rule to shade, the rows to mark, and what the marks mean."""
     if found.direction:
         return found.direction.rule, list(found.separated_rows), "predicted perfectly"
+    if found.separated_rows:
+        return None, list(found.separated_rows), "predicted perfectly"
     if found.rule:
         return found.rule.rule, list(found.drop_rows), "rows to drop"
     return None, list(found.witness_rows), "rows that no rule fits together"
@@ -124,7 +128,7 @@ def _thinned(sample: Sample, marked: Indices) -> tuple[Indices, Indices]:
     if len(sample) <= MOST_POINTS:
         return np.arange(len(sample)), marked
     parts = [rng.choice(len(sample), MOST_POINTS, replace=False)]
-    for side in (False, True):
+    for side in sample.outcomes[:_MOST_IN_LEGEND]:
         parts.append(rng.permutation(np.flatnonzero(sample.y == side))[:_ROWS_OF_EACH_LABEL])
     # Only a few marks are forced in, or a noisy table would look like nothing but errors.
     forced = marked if len(marked) <= MOST_MARKS else rng.choice(marked, MOST_NUMBERED + 1, replace=False)
@@ -147,12 +151,10 @@ def _frame(axes: Axes, view: View) -> None:
 
 def _points(axes: Axes, view: View, rows: Sample, sample: Sample) -> dict[str, Any]:
     legend = {}
-    for side, colour, marker in _SIDES:
-        if count := sample.positives if side else len(sample) - sample.positives:
-            values = sample.labels.positive if side else sample.labels.negative
-            text = shortened(f"{sample.labels.name} = {', '.join(map(str, values[:20]))}", 30)
+    for side, colour, marker, _, title in marks(sample):
+        if count := np.count_nonzero(sample.y == side):
             at = rows.y == side
-            legend[f"{'positive' if side else 'negative'}: {text} ({count:,})"] = axes.scatter(
+            legend[f"{title} ({count:,})"] = axes.scatter(
                 view.x.places[at],
                 view.y.places[at],
                 s=float(np.clip(5000 / len(rows), 7, 36)),
@@ -163,26 +165,33 @@ def _points(axes: Axes, view: View, rows: Sample, sample: Sample) -> dict[str, A
                 zorder=3.5 if 2 * count < len(sample) else 3,  # The rarer label lies on top.
                 rasterized=len(rows) > _MOST_VECTOR_POINTS,
             )
-    return legend
+    return dict(list(legend.items())[:_MOST_IN_LEGEND])
 
 
-def _region(axes: Axes, view: View, direction: bool) -> dict[str, Any]:
+def _region(axes: Axes, view: View, sample: Sample, direction: bool) -> dict[str, Any]:
     if view.region is None:
         return {}
-    x, y, inside = view.x.edges, view.y.edges, view.region > 0
+    x, y, inside = view.x.edges, view.y.edges, view.region if sample.labels.every else view.region > 0
+    tints: Any = (
+        [(mark.colour, _TINT) for mark in marks(sample)] if sample.labels.every else ["white", _SHADE]
+    )
     if view.linear and inside.any() and not inside.all():
         middles = (x[1:] + x[:-1]) / 2, (y[1:] + y[:-1]) / 2
         heights = view.region / np.abs(view.region).max()
         axes.contourf(*middles, heights, [0, 2], colors=[_SHADE])
         axes.contour(*middles, heights, [0], colors=[_EDGE], linewidths=1)
     else:
-        axes.pcolormesh(x, y, inside, cmap=ListedColormap(["white", _SHADE]), vmin=0, vmax=1, rasterized=True)
+        axes.pcolormesh(
+            x, y, inside, cmap=ListedColormap(tints), vmin=0, vmax=len(tints) - 1, rasterized=True
+        )
         i, j = np.nonzero(inside[:, 1:] != inside[:, :-1])
         axes.vlines(x[j + 1], y[i], y[i + 1], _EDGE, linewidth=1, capstyle="projecting")
         i, j = np.nonzero(inside[1:] != inside[:-1])
         axes.hlines(y[i + 1], x[j], x[j + 1], _EDGE, linewidth=1, capstyle="projecting")
     if view.projected:
         axes.set_title("the rule's tests on these two columns alone", fontsize=9)
+    if sample.labels.every:
+        return {"the shade is the rule's label": Patch(facecolor=tints[0], edgecolor=_EDGE)}
     text = "positive side of the separating direction" if direction else "the rule says positive"
     return {text: Patch(facecolor=_SHADE, edgecolor=_EDGE)}
 
@@ -195,7 +204,7 @@ def _rings(axes: Axes, view: View, rows: Sample, marked: Indices) -> Any:
         for a, b, row_id in zip(x, y, rows.row_ids[marked].tolist(), strict=True):
             near = (spot for spot in spots if abs(spot[0] - a) < wide and abs(spot[1] - b) < tall)
             spots.setdefault(next(near, (a, b)), []).append(rows.place(row_id)[1])
-        for side, colour, marker in _SIDES:
+        for side, colour, marker, *_ in marks(rows):
             at = rows.y[marked] == side
             axes.scatter(x[at], y[at], s=45, c=colour, marker=marker, linewidths=0, zorder=6)
         box = {"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 1}
@@ -211,9 +220,9 @@ def _clash(axes: Axes, view: View, rows: Sample, marked: Indices, reason: Reason
     if view.x.discrete or view.y.discrete or np.isnan(rows.cells[marked]).any():
         return {}
     legend = {}
-    for side, colour, _ in _SIDES:
+    for side, colour, _, name, _ in marks(rows):
         points = np.column_stack([view.x.places, view.y.places])[marked[rows.y[marked] == side]]
-        text = f"{'positive' if side else 'negative'} ones"
+        text = f"{name} ones"
         if len(points) > 1 and reason.hulls:
             outline, text = _hull(points), f"averages of the {text}"
         elif len(points) > 1 and reason.box_around == side:

@@ -21,7 +21,9 @@ from consistency.core.rules import (
     Masks,
     Parity,
     Rule,
+    Scores,
     Term,
+    outcomes,
     used_columns,
 )
 from consistency.core.sample import Cells, Kind, Sample
@@ -33,7 +35,7 @@ _BLOCK_CELLS = 1 << 22
 
 @dataclass(frozen=True, eq=False)
 class View:
-    """`region[strip of y, strip of x]` is above 0 where the rule is positive."""
+    """`region[strip of y, strip of x]` is the rule's outcome. If `linear`, it is positive above 0."""
 
     x: Axis
     y: Axis
@@ -63,14 +65,14 @@ def views(rows: Sample, rule: Rule | None, witness: Indices) -> list[View]:
 
 def _by_relevance(rows: Sample, witness: Indices) -> list[int]:
     """Columns on which the witness rows differ, then those that say most about the label."""
-    scores = []
+    scores, labels = [], rows.outcomes if rows.labels.every else [True]
     for j, cells in enumerate(rows.cells.T):
         codes = np.unique(cells, return_inverse=True)[1]
         numeric = rows.columns[j].kind is Kind.NUMERIC
         bins = codes * _BINS // (codes.max() + 1) if numeric else codes
-        positives, sizes = np.bincount(bins, rows.y), np.bincount(bins)
+        alike = np.array([np.bincount(bins, rows.y == label) for label in labels])
         # Leaving one row out of each bin gives no credit to a column of ids.
-        purity = float((positives * (positives - 1) / np.maximum(sizes - 1, 1)).sum())
+        purity = float((alike * (alike - 1) / np.maximum(np.bincount(bins) - 1, 1)).sum())
         scores.append((len(set(codes[witness].tolist())) > 1, numeric and len(witness) > 0, purity))
     return sorted(range(len(scores)), key=scores.__getitem__, reverse=True)
 
@@ -83,7 +85,7 @@ def _on_columns(rows: Sample, pair: Sequence[int], rule: Rule | None) -> View:
         for j in pair
     )
     label = shortened(rows.labels.name, TITLE_WIDTH)
-    y = rest[0] if rest else levels_axis(label, rows.y, ["negative", "positive"])
+    y = rest[0] if rest else levels_axis(label, rows.y, _outcome_names(rows))
     if rule is None:
         return View(x, y)
     grid = np.stack(np.meshgrid(x.samples, y.samples), axis=-1).reshape(-1, 2)
@@ -94,8 +96,12 @@ def _on_columns(rows: Sample, pair: Sequence[int], rule: Rule | None) -> View:
         cells = np.zeros((len(grid[block]), len(rows.columns)), order="F")
         cells[:, pair] = grid[block, : len(pair)]
         table = Cells(rows.columns, cells, {})
-        region[block] = _score(linear, table) if linear else np.where(rule.accepts(table), 1, -1)
+        region[block] = _score(linear, table) if linear else outcomes(rule, table)
     return View(x, y, region.reshape(len(y.samples), -1), linear=linear is not None)
+
+
+def _outcome_names(rows: Sample) -> list[str]:
+    return list(map(str, rows.labels.every)) or ["negative", "positive"]
 
 
 def _score(rule: Halfspace, table: Cells) -> Floats:
@@ -108,7 +114,7 @@ def _score(rule: Halfspace, table: Cells) -> Floats:
         return np.nan_to_num(Design(table, [f for f, _ in rule.weights]).matrix @ np.array(weights) + bias)
 
 
-def _deciding(rows: Sample, rule: Dnf | Cnf | DecisionList | Parity | Halfspace, y: Axis) -> View:
+def _deciding(rows: Sample, rule: Dnf | Cnf | DecisionList | Parity | Halfspace | Scores, y: Axis) -> View:
     """A horizontal axis on which the rule's answer can be read off."""
     masks, numbered = Masks(rows), [str(i + 1) for i in range(len(rule.parts))]
 
@@ -118,17 +124,21 @@ def _deciding(rows: Sample, rule: Dnf | Cnf | DecisionList | Parity | Halfspace,
     def counts(title: str, values: Array) -> Axis:
         return levels_axis(title, values, [str(i) for i in range(max(values.max(), 1) + 1)])
 
+    said: Array
     match rule:
         case Halfspace():
             x = numbers_axis("the rule's weighted sum, less its threshold", _score(rule, rows), [0])
-            positive = x.samples > 0
+            said = x.samples > 0
+        case Scores():
+            x = levels_axis("the highest score", rule.outcomes(rows), _outcome_names(rows))
+            said = np.arange(rows.label_count)
         case Parity(literals, negated):
             x = counts("tests of the rule that hold", holding(literals))
-            positive = (x.samples % 2 == 1) != negated
+            said = (x.samples % 2 == 1) != negated
         case DecisionList(steps, default):
             first = np.argmax([*(masks.all_of(term) for term, _ in steps), np.ones(len(rows), bool)], axis=0)
             x = levels_axis("the step that takes the row", first, [*numbered, "else"])
-            positive = np.array([*(outcome for _, outcome in steps), default])
+            said = np.array([*(outcome for _, outcome in steps), default])
         case Dnf(parts) | Cnf(parts):
             dnf = isinstance(rule, Dnf)
             noun, title = ("term", "tests that fail") if dnf else ("clause", "tests that hold")
@@ -137,5 +147,5 @@ def _deciding(rows: Sample, rule: Dnf | Cnf | DecisionList | Parity | Halfspace,
                 title += f" in the closest {noun}"
                 y = levels_axis(f"closest {noun}", away.argmin(axis=0), numbered)
             x = counts(title, away.min(axis=0))
-            positive = (x.samples == 0) == dnf
-    return View(x, y, np.tile(np.where(positive, 1, -1), (len(y.samples), 1)))
+            said = (x.samples == 0) == dnf
+    return View(x, y, np.tile(said.astype(int), (len(y.samples), 1)))

@@ -21,12 +21,19 @@ class Reason(NamedTuple):
 
 
 class Witness:
-    """A refutation's rows. `own` are those that a term must accept or, if `dual`, a clause must reject."""
+    """A refutation's rows. `own` are those that a term must accept or, if `dual`, a clause must reject.
+
+    With all labels, they are those of the last label.
+    """
 
     def __init__(self, sample: Sample, refutation: Json, dual: bool) -> None:
         self.sample, self.evidence = sample, refutation
         self.rows = rows = positions(sample, refutation["rows"])
-        self.own, self.other = rows[sample.y[rows] != dual], rows[sample.y[rows] == dual]
+        y = sample.y[rows]
+        is_own = y == y.max() if sample.labels.every else y != dual
+        self.own, self.other = rows[is_own], rows[~is_own]
+        self.has_many_labels = len(set(y.tolist())) > 2
+        self.several_labels = "two labels" if self.has_many_labels else "both labels"
         self.these, self.those = self.labelled(self.own), self.labelled(self.other)
         self.all = named(sample, rows)
         self.term, self.accept = ("clause", "reject") if dual else ("term", "accept")

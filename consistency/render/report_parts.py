@@ -7,11 +7,11 @@ from itertools import islice
 import numpy as np
 
 from consistency.core.errors import counted
-from consistency.core.rules import Cnf, DecisionList, Dnf, NamedRule, used_columns
+from consistency.core.rules import Cnf, DecisionList, Dnf, NamedRule, Scores, decided_rows, used_columns
 from consistency.core.sample import Kind, Sample
 from consistency.render.findings import Findings
 from consistency.render.rows import named, positions, row_table
-from consistency.render.rule_lines import decided_rows, part_noun, rule_heading, rule_lines
+from consistency.render.rule_lines import part_noun, rule_heading, rule_lines
 from consistency.render.rule_text import clause_text, term_text, word
 
 MOST_PARTS = 200  # A page lists this many of a rule's parts, and of a table's columns.
@@ -72,13 +72,18 @@ def coverage(hypothesis: NamedRule, sample: Sample) -> Section:
                 f"{term_text(term, columns) if term else 'otherwise'} → {word(labels.predictions[says])}"
                 for term, says in steps
             )
+        case Scores():
+            title, noun = "Rows on which each score is highest", "score"
+            texts = map(word, hypothesis.labels.every)
         case _:
             title, noun, accepted = "Rows on each side", "side", rule.accepts(sample)
             texts, decided = ["the rule holds", "it does not"], (rows for rows in (accepted, ~accepted))
     parts = islice(zip(texts, decided, strict=True), MOST_PARTS)
-    table = [["", noun, "positive", "negative", "rows"]]
+    every = sample.labels.every[:_MOST_VALUES]
+    counted_outcomes = dict(enumerate(map(str, every))) or {True: "positive", False: "negative"}
+    table = [["", noun, *counted_outcomes.values(), "rows"]]
     for number, (text, rows) in enumerate(parts, 1):
-        counts = [f"{np.count_nonzero(rows & (sample.y == side)):,}" for side in (True, False)]
+        counts = [f"{np.count_nonzero(rows & (sample.y == side)):,}" for side in counted_outcomes]
         which = named(sample, np.flatnonzero(rows), _MOST_NAMED_ROWS) if rows.any() else ""
         table.append([str(number), text, *counts, which])
     return Section(title, table=table, note=_left_out(len(rule.parts) + isinstance(rule, DecisionList), noun))

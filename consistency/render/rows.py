@@ -34,6 +34,8 @@ def summary(sample: Sample, sides: str = "") -> str:
     columns += " columns" if kinds.total() > 1 else " column" if kinds else "no other column"
     labels = sample.labels
     positive = f"positive {listing(labels.positive)}" if labels.positive else "no positive label"
+    if labels.every:
+        sides = f"{counted(len(labels.every), 'label')} kept apart: {listing(labels.every)}"
     sides = sides or f"{positive} ({counted(sample.positives, 'row')})"
     shape = f"{printable(sample.origin.source)}: {counted(len(sample), 'row')}, {columns}"
     outcomes = ", ".join(f"{flag} {quoted(name)}" for name, flag in counts.items())

@@ -8,21 +8,20 @@ from itertools import islice, zip_longest
 
 import numpy as np
 
-from consistency.core.arrays import Bools
 from consistency.core.errors import counted, plural
 from consistency.core.rules import (
-    Box,
     Cnf,
     DecisionList,
     Dnf,
-    Halfspace,
-    Masks,
+    Linear,
     NamedRule,
     Rule,
+    Scores,
     count_tests,
+    decided_rows,
     used_columns,
 )
-from consistency.core.sample import Cells, Column, Sample
+from consistency.core.sample import Column, Sample
 from consistency.render.rows import line_width
 from consistency.render.rule_text import named_text, word
 
@@ -45,31 +44,20 @@ def part_noun(rule: Rule) -> str:
 def rule_size(hypothesis: NamedRule) -> str:
     rule = hypothesis.rule
     if isinstance(rule, DecisionList):
-        return counted(len(rule.parts), "step")
+        return f"{counted(len(rule.parts), 'step')}, {counted(count_tests(rule, hypothesis.columns), 'test')}"
     if not isinstance(rule, Dnf | Cnf):
         return counted(len(used_columns(rule)), "column")
     tests = counted(count_tests(rule, hypothesis.columns), "test")
     return tests if len(rule.parts) < 2 else f"{counted(len(rule.parts), part_noun(rule))}, {tests}"
 
 
-def decided_rows(rule: Rule, table: Cells) -> Iterator[tuple[Bools, bool]]:
-    """For each term, clause or step, and then a list's default: the rows that it decides, and its outcome."""
-    masks = Masks(table)
-    match rule:
-        case Dnf() | Box():
-            yield from ((masks.all_of(term), True) for term in rule.parts)
-        case Cnf():
-            yield from ((masks.all_of(~literal for literal in clause), False) for clause in rule.parts)
-        case DecisionList(steps, default):
-            left = np.ones(len(table), bool)
-            for term, outcome in (*steps, ((), default)):
-                yield (taken := left & masks.all_of(term)), outcome
-                left = left & ~taken
-
-
 def rule_heading(hypothesis: NamedRule, *, exact: bool = True) -> str:
     rule, labels = hypothesis.rule, hypothesis.labels
-    if isinstance(rule, DecisionList) and rule.steps and labels.predictions != (False, True):
+    if isinstance(rule, Scores):
+        return f"{word(labels.name)} is the label with the highest score"
+    if labels.every or (
+        isinstance(rule, DecisionList) and rule.steps and labels.predictions != (False, True)
+    ):
         return f"{word(labels.name)} is"
     values = " or ".join(map(word, labels.positive)) or "positive"
     return f"{word(labels.name)} is {values} {'exactly when' if exact else 'when'}"
@@ -86,7 +74,7 @@ def rule_lines(hypothesis: NamedRule, sample: Sample | None = None, *, whole: bo
     body = [_broken(line, count, width) for line, count in zip_longest(shown, counts, fillvalue="")]
     if hidden:
         body.insert(_FIRST_PARTS, [f"  … and {counted(hidden, f'more {part_noun(rule)}')}"])
-    notes = list(_how_to_read(rule, hypothesis.columns)) if isinstance(rule, Halfspace) else []
+    notes = list(_how_to_read(rule, hypothesis.columns)) if isinstance(rule, Linear) else []
     if hidden or shown != lines:
         notes.append("  (--json has the whole rule)")
     return [*(line for part in body for line in part), *notes]
@@ -136,7 +124,7 @@ def _broken(line: str, count: str, width: int) -> list[str]:
     return lines
 
 
-def _how_to_read(rule: Halfspace, columns: Sequence[Column]) -> Iterator[str]:
+def _how_to_read(rule: Linear, columns: Sequence[Column]) -> Iterator[str]:
     if any(feature.level is not None for feature, _ in rule.weights):
         yield "  where [a test] is 1 if it holds and 0 if not"
     numbers = [columns[feature.column] for feature, _ in rule.weights if feature.level is None]

@@ -16,6 +16,7 @@ from consistency.core.rules import (
     Literal,
     NamedRule,
     Parity,
+    Scores,
     Term,
     by_column,
 )
@@ -134,8 +135,15 @@ def _halfspace_text(rule: Halfspace, columns: Sequence[Column]) -> str:
     return f"{sum_text(rule, columns)} {sign} {right}"
 
 
+def _score_text(score: Halfspace, columns: Sequence[Column]) -> str:
+    if not score.weights:
+        return number_text(score.bias)
+    bias = f" {'-' if score.bias < 0 else '+'} {number_text(score.bias.copy_abs())}" if score.bias else ""
+    return sum_text(score, columns) + bias
+
+
 def named_text(named: NamedRule) -> str:
-    """The condition for a positive row; a decision list names the label at each step."""
+    """The condition for a positive row; a list names the label at each step, and so do scores."""
     rule, columns, labels = named.rule, named.columns, named.labels.predictions
     match rule:
         case Dnf() | Cnf():
@@ -151,6 +159,13 @@ def named_text(named: NamedRule) -> str:
             return (f"NOT ({text})" if rule.negated else text) if text else str(rule.negated).upper()
         case DecisionList(steps, default):
             lines = [f"IF {term_text(term, columns)} THEN {word(labels[says])}" for term, says in steps]
-            return "\nELSE ".join([*lines, word(labels[default])]) if steps else str(default).upper()
+            return (
+                "\nELSE ".join([*lines, word(labels[default])])
+                if steps or named.labels.every
+                else str(default).upper()
+            )
         case Halfspace():
             return _halfspace_text(rule, columns)
+        case Scores(scores):
+            pairs = zip(labels, scores, strict=True)
+            return "\n".join(f"score({word(label)}) = {_score_text(own, columns)}" for label, own in pairs)

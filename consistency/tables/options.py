@@ -29,6 +29,8 @@ class Flags(TypedDict, total=False):
         The label column: a name, a position from 1, "first" or "last".
     positive, negative : label or list of labels, optional
         The labels of each side. With `negative`, rows with a label on neither side are left out.
+    all_labels : bool, optional
+        Keep every label apart, with no positive side.
     ignore, categorical : column or list of columns, optional
         Columns to leave out, and columns whose numbers are codes.
     columns : column or list of columns, optional
@@ -63,6 +65,7 @@ class Flags(TypedDict, total=False):
     label: Any
     positive: Any
     negative: Any
+    all_labels: bool | None
     ignore: Any
     categorical: Any
     columns: Any
@@ -102,6 +105,7 @@ class Options:
     label: Any = None
     positive: tuple[Any, ...] = ()
     negative: tuple[Any, ...] = ()
+    all_labels: bool = False
     ignore: tuple[Any, ...] = ()
     categorical: tuple[Any, ...] = ()
     columns: tuple[Any, ...] = ()
@@ -187,7 +191,7 @@ def _checked(name: str, value: Any, replayed: bool) -> Any:
             return _choice(name, value, ("dmy", "mdy"))
         case "format":
             return _choice(name, value, FORMATS)
-        case "header" if isinstance(value, bool | np.bool_):
+        case "header" | "all_labels" if isinstance(value, bool | np.bool_):
             return bool(value)
         case "sheet" if type(value) in (str, int):
             return value
@@ -198,8 +202,10 @@ def _checked(name: str, value: Any, replayed: bool) -> Any:
             if len(value) == 1 and value.isascii() and value not in '"\r\n\0':
                 return value
             raise InputError(f"--delimiter takes one ASCII character, tab or space, not {quoted(value)}.")
-    wanted = {"header": "true or false", "sheet": "a name or a position"}.get(name, "text")
-    raise InputError(f"--{name} takes {wanted}, not {quoted(value)}.")
+    wanted = {"sheet": "a name or a position", "encoding": "text", "delimiter": "text"}.get(
+        name, "true or false"
+    )
+    raise InputError(f"--{name.replace('_', '-')} takes {wanted}, not {quoted(value)}.")
 
 
 def _is_span(value: Any) -> bool:

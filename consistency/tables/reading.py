@@ -14,7 +14,7 @@ from consistency.keywords import keywords
 from consistency.tables import formats
 from consistency.tables.cells.table import Table
 from consistency.tables.formats.layout import recorded_layout
-from consistency.tables.meaning.build import Apart, against_the_rest, build, few
+from consistency.tables.meaning.build import Apart, Several, against_the_rest, build, few
 from consistency.tables.options import NAMES, Flags, Options, PerRow, parse
 
 if TYPE_CHECKING:
@@ -95,11 +95,10 @@ def as_recorded(
 def any_label(X: Any, y: Any = None, **flags: Unpack[Flags]) -> Sample:
     """A sample with any number of labels, of which the first is positive."""
     options = parse(flags)
-    if options.positive or options.negative:
-        raise InputError(
-            "Each label takes its turn as the positive one, so leave out --positive and --negative."
-        )
-    return _Input(X, y, options).guessed(first_label=True)
+    if options.positive or options.negative or options.all_labels:
+        given = "--all-labels" if options.all_labels else "--positive and --negative"
+        raise InputError(f"Each label takes its turn as the positive one, so leave out {given}.")
+    return _Input(X, y, options).guessed(Several.FIRST_POSITIVE)
 
 
 def with_own_cells(X: Any, y: Any = None, **flags: Unpack[Flags]) -> Sample:
@@ -109,12 +108,15 @@ def with_own_cells(X: Any, y: Any = None, **flags: Unpack[Flags]) -> Sample:
 
 
 def without_row_ids(X: Any, y: Any = None, *, own_cells: bool, **flags: Unpack[Flags]) -> Sample:
-    """Leave out the columns that look like row ids, unless `columns` names them. A Sample stays as it is."""
+    """Leave out the columns that look like row ids, unless `columns` names them. A Sample stays as it is.
+
+    More than two labels are kept apart, unless a flag names a side.
+    """
     given = _Input(X, y, parse(flags))
-    sample = given.guessed()
+    sample = given.guessed(Several.APART)
     if sample is not X and (ids := spare_row_ids(sample)):
         given.options = replace(given.options, ignore=(*given.options.ignore, *ids))
-        sample = given.guessed()
+        sample = given.guessed(Several.APART)
         sample = replace(sample, origin=replace(sample.origin, set_aside=ids))
     return given.with_own_cells(sample) if own_cells else sample
 
@@ -167,19 +169,20 @@ class _Input:
         self._guessed_table: Table | None = None
         self.source = formats.Source(X, options, bool(expected)) if isinstance(X, str | os.PathLike) else None
 
-    def guessed(self, first_label: bool = False) -> Sample:
+    def guessed(self, several: Several = Several.REFUSED) -> Sample:
         from consistency.tables.guess.doubts import doubts
         from consistency.tables.guess.kinds import KindGuesser
 
         if isinstance(self.X, Sample):
-            given = [name for name in NAMES if self.options.demands(name)]
+            agreed = "all_labels" if self.X.labels.every else None
+            given = [name for name in NAMES if self.options.demands(name) and name != agreed]
             if given or self.y is not None:
                 raise InputError(f"A Sample has been read already. Give {[*given, 'y'][0]} when you read it.")
             return self.X
         apart = self._labels()
         self._guessed_table = table = self._guessed_table or self.table(apart)
         guesser = KindGuesser(table)
-        sample = build(table, apart, self._weights, self.options, guesser.column, first_label)
+        sample = build(table, apart, self._weights, self.options, guesser.column, several)
         warnings = [
             *sample.origin.warnings,
             *guesser.warnings,

@@ -11,11 +11,14 @@ _OTHER = "the certificate is for other data"
 
 def check_data(certificate: Certificate, sample: Sample) -> None:
     data = certificate.data
-    rows, positives = member(data, "rows", int), member(data, "positives", int)
+    rows, has_sides = member(data, "rows", int), not stated_labels(data).every
     require(rows == len(sample), f"{_OTHER}: it has {rows:,} rows, not {len(sample):,}")
-    require(
-        positives == sample.positives, f"{_OTHER}: it has {positives:,} positives, not {sample.positives:,}"
-    )
+    require(has_sides != bool(sample.labels.every), f"it was made with{'out' * has_sides} --all-labels")
+    if has_sides:
+        positives = member(data, "positives", int)
+        same = positives == sample.positives
+        require(same, f"{_OTHER}: it has {positives:,} positives, not {sample.positives:,}")
+    require(certificate.version > 1 or has_sides, "version 1 has two sides")
     require(certificate.version > 1 or sample.weights is None, f"{_OTHER}: it has no weights")
     hint = ". It was made with weights" if data.get("weighted") and sample.weights is None else ""
     same = member(data, "digest", str) == certificate.digest_of(sample)
@@ -52,8 +55,9 @@ def _check_columns(data: Json, sample: Sample) -> None:
 
 def _check_labels(data: Json, sample: Sample) -> None:
     stated, actual = stated_labels(data), sample.labels
-    labels = actual.positive + actual.negative
+    labels = actual.values
     key = _meaning if len(set(map(_meaning, labels))) == len(labels) else lambda label: str(plain(label))
+    require(list(map(key, stated.every)) == list(map(key, actual.every)), f"{_OTHER}: the labels differ")
     for side, actual_side in ((stated.positive, actual.positive), (stated.negative, actual.negative)):
         same = len(side) == len(actual_side) and set(map(key, side)) == set(map(key, actual_side))
         require(same, f"{_OTHER}: the labels differ")

@@ -35,14 +35,14 @@ class Pieces:
 
     def concept_class(self, name: str) -> ConceptClass:
         spec = CLASSES[name]
-        self.once("columns", [spec.name], lambda: spec.check_columns(self.sample))
+        self.once("columns", [spec.name], lambda: spec.check_table(self.sample))
         return spec
 
     def rule(self, spec: ConceptClass, source: object, dropped: object = None) -> None:
         """The rule is a member of the class, and fits every row but the dropped ones."""
 
         def check() -> None:
-            rule, sample = load_rule(source, self.sample.columns), self.sample
+            rule, sample = load_rule(source, self.sample.columns, self.sample.labels), self.sample
             require(spec.contains(rule, sample), f"the rule is not a member of {spec.name}")
             wrong = mistakes(rule, sample, sample.y)
             wrong[rows_of(sample, dropped or [], "the rows to drop")] = False
@@ -83,6 +83,6 @@ def rows_of(sample: Sample, listed: object, what: str) -> Indices:
 
 def _check_contradiction(rows: Sample) -> None:
     """Lemma: a rule is a function of the cells, so it fits no two equal rows with different labels."""
-    require(len(rows) == 2 and rows.positives == 1, "a contradiction is a positive and a negative row")
+    require(len(rows) == 2 and rows.y[0] != rows.y[1], "a contradiction is two rows with different labels")
     is_same = np.array_equal(rows.cells[0], rows.cells[1], equal_nan=True)
     require(is_same and all(rows.value(0, j) == rows.value(1, j) for j in rows.exact), "the two rows differ")

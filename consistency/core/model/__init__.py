@@ -1,6 +1,8 @@
 """What a separation diagnosis is about: a row for each inequality, and a column for each coefficient."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -8,8 +10,10 @@ from consistency.core.arrays import Bools, Indices
 from consistency.core.budget import Budget
 from consistency.core.errors import InputError, quoted
 from consistency.core.evidence import Json
+from consistency.core.linear import model_features
 from consistency.core.model.counts import count_columns, one_row_per_outcome
 from consistency.core.model.terms import Terms
+from consistency.core.rivals import Rivals
 from consistency.core.sample import Sample
 
 __all__ = ["Model", "count_columns"]
@@ -44,10 +48,43 @@ class Model:
         sample = replace(whole.take(owners), y=outcomes.y, row_ids=outcomes.row_ids)
         return cls(table, outcomes, sample, owners, intercept, evaluated)
 
-    def claim(self, is_strict: Bools, diverging: dict[str, str], aliased: list[str]) -> Json:
-        """The diagnosis in the table's terms. A row is separated if all its inequalities can be strict."""
+    @cached_property
+    def rivals(self) -> Rivals | None:
+        """With all labels, each row of `sample` gives an inequality for every other label."""
+        if not self.table.labels.every:
+            return None
+        if self.table.label_count < 2:
+            raise InputError("Every row has the same label, so there is no multinomial model to diagnose.")
+        return Rivals.of(self.sample, model_features(self.sample.columns, self.intercept), self.intercept)
+
+    @property
+    def system(self) -> tuple[Sample, bool]:
+        """The inequalities as labelled rows, and whether a direction has a bias beside their columns."""
+        return (self.rivals.sample, False) if self.rivals else (self.sample, self.intercept)
+
+    def inequalities_of(self, rows: Indices) -> Bools:
+        return np.isin(self.rivals.owners if self.rivals else self.owners, rows)
+
+    def separated(self, is_strict: Bools) -> Indices:
+        """The rows of the table all of whose inequalities can be strict."""
+        owners = self.rivals.owners if self.rivals else self.owners
+        return np.setdiff1d(np.arange(len(self.table)), owners[~is_strict])
+
+    def claim(self, is_strict: Bools, diverging: Mapping[str, object], aliased: Sequence[object]) -> Json:
+        """A diagnosis of the `system`, in the table's terms."""
         verdict = "complete" if is_strict.all() else "quasi-complete" if is_strict.any() else "overlap"
-        separated = np.ones(len(self.table), bool)
-        separated[self.owners[~is_strict]] = False
-        rows = self.table.row_ids[separated].tolist()
-        return {"separation": verdict, "separated_rows": rows, "diverging": diverging, "aliased": aliased}
+        rows = {
+            "separation": verdict,
+            "separated_rows": self.table.row_ids[self.separated(is_strict)].tolist(),
+        }
+        if not self.rivals:
+            return rows | {"diverging": diverging, "aliased": aliased}
+        # Every label has the same columns, so the second one's aliases stand for all.
+        by_label: list[Json] = [{} for _ in range(self.table.label_count)]
+        names, gone = [], {name for name in aliased if isinstance(name, str)}
+        for column, (label, feature) in zip(self.rivals.sample.columns, self.rivals.unknowns, strict=True):
+            if feature and column.name in diverging:
+                by_label[label][feature.name(self.sample.columns)] = diverging[column.name]
+            if feature and label == 1 and column.name in gone:
+                names.append(feature.name(self.sample.columns))
+        return rows | {"diverging": by_label[1:], "aliased": names}

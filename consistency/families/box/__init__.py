@@ -11,7 +11,6 @@ from typing import TypeVar
 import numpy as np
 
 from consistency.core.arrays import Bools, Floats
-from consistency.core.arrays import Indices as Indices
 from consistency.core.budget import Budget
 from consistency.core.evidence import Refutation
 from consistency.core.rules import Box, Dnf, Interval, Rule

@@ -40,10 +40,10 @@ class ColumnsFamily(PropositionalFamily):
 
         return fewest_columns(sample, budget)
 
-    def tidy(self, rule: Dnf, sample: Sample, budget: Budget) -> Rule:
+    def tidy(self, rule: Rule, sample: Sample, budget: Budget) -> Rule:
         """Only whole columns can go: to drop a single test would accept a combination that was never seen."""
         groups = Groups(sample, budget)
-        return groups.rule(groups.irredundant(used_columns(rule), sample.y), sample.y)
+        return groups.rule(groups.irredundant(used_columns(rule), sample.y), sample.y, sample)
 
     def approximate(self, sample: Sample, weights: Floats, budget: Budget) -> Iterator[Rule | Pause]:
         from consistency.families.columns.errors import by_swaps
@@ -59,6 +59,9 @@ class ColumnsFamily(PropositionalFamily):
         return len(used_columns(rule))
 
     def explain(self, witness: Witness) -> Reason:
+        if witness.has_many_labels:
+            reads = f"whichever {counted(self.k, 'column')} a rule reads"
+            return Reason(f"{reads}, two of {witness.all} with different labels look the same.")
         if self.k == 0:
             return Reason(f"it takes a column to tell {witness.these} from {witness.those}.")
         return Reason(

@@ -1,4 +1,4 @@
-"""The k columns with the fewest errors, where each group of rows gets its heavier label."""
+"""The k columns with the fewest errors, where each group of rows gets its heaviest label."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -7,33 +7,35 @@ import numpy as np
 
 from consistency.core.arrays import Array, Floats, Indices
 from consistency.core.budget import Budget
-from consistency.core.rules import Dnf
+from consistency.core.rules import Rule
 from consistency.core.sample import Sample
-from consistency.core.weights import sums_by_group
+from consistency.core.weights import leading, sums_by_group
 from consistency.families.columns.groups import Groups
 from consistency.families.protocol.progress import Finding, Lower, Progress
 
 _MOST_SUBSETS = 1_000_000  # the verifier tries each one
+_TABULATED_SUMS = 8  # for each row; with more groups × labels than that, sorting is quicker
 _TOLERANCE = 1e-9
 
 
 class _Scorer:
     def __init__(self, sample: Sample, costs: Array, budget: Budget) -> None:
-        self.groups = Groups(sample, budget)
-        self._gains, self._missed = np.where(sample.y, costs, -costs), costs[sample.y].sum()
-
-    def _leads(self, partition: Indices) -> Array:
-        return sums_by_group(partition, self._gains, int(partition.max()) + 1)
+        self.groups, self._sample, self._costs = Groups(sample, budget), sample, costs
+        self._total = costs.sum()
 
     def errors(self, partition: Indices) -> float:
-        return self._missed - np.maximum(self._leads(partition), 0).sum()
+        y, labels, size = self._sample.y, self._sample.label_count, int(partition.max()) + 1
+        if size * labels > _TABULATED_SUMS * len(y):
+            return self._total - leading(partition, y, self._costs).most.sum()
+        sums = sums_by_group(partition + size * y, self._costs, size * labels)
+        return self._total - sums.reshape(labels, size).max(axis=0).sum()
 
-    def rule(self, columns: Sequence[int]) -> Dnf:
-        partition = self.groups.by(columns)
-        return self.groups.rule(columns, (self._leads(partition) > 0)[partition])
+    def rule(self, columns: Sequence[int]) -> Rule:
+        partition, y = self.groups.by(columns), self._sample.y
+        return self.groups.rule(columns, y[leading(partition, y, self._costs).rows][partition], self._sample)
 
 
-def by_swaps(sample: Sample, weights: Floats, k: int, budget: Budget) -> Iterator[Dnf | None]:
+def by_swaps(sample: Sample, weights: Floats, k: int, budget: Budget) -> Iterator[Rule | None]:
     """Iterated greedy search: give up some columns at random, and add the best ones until there are k."""
     scorer, rng, width = _Scorer(sample, weights, budget), budget.rng(), len(sample.columns)
     groups, best, fewest = scorer.groups, list[int](), scorer.errors(np.zeros(len(sample), np.intp))

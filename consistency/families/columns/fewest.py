@@ -8,12 +8,12 @@ from collections.abc import Generator, Iterator
 
 import numpy as np
 
-from consistency.core.arrays import Bools, Floats, Indices, blocks
+from consistency.core.arrays import Array, Bools, Floats, Indices, blocks
 from consistency.core.budget import Budget
 from consistency.core.evidence import Refutation
-from consistency.core.rules import Dnf
+from consistency.core.rules import Rule
 from consistency.core.sample import Sample
-from consistency.families.columns.groups import Groups, mixed
+from consistency.families.columns.groups import Groups, counts_by_label, mixed
 from consistency.families.protocol import TooSmall
 from consistency.families.protocol.conflict import VIOLATED_BELOW, Conflict
 from consistency.families.shared.hitting_sets import Tree, proof
@@ -29,7 +29,7 @@ _GREEDY_NOISE = 0.25  # the spread of the random factor on a column's score, aft
 
 def fewest_columns(
     sample: Sample, budget: Budget, k: int | None = None
-) -> Generator[Dnf | TooSmall, None, None]:
+) -> Generator[Rule | TooSmall, None, None]:
     """Yield ever better bounds on the number of columns until they meet; given a k, only what decides it."""
     groups, y = Groups(sample, budget), sample.y
     oracle = _Pairs(groups, y, budget)
@@ -42,7 +42,7 @@ def fewest_columns(
     for found in race(searches, budget):
         if isinstance(found, list) and len(found) < upper:
             upper = len(found := groups.irredundant(found, y))
-            yield groups.rule(found, y)
+            yield groups.rule(found, y, sample)
         elif isinstance(found, int) and found > lower:
             lower = min(found, upper)
             yield TooSmall(lower - 1, oracle.refutation(tree, lower))
@@ -50,7 +50,7 @@ def fewest_columns(
             return
 
 
-def _greedy_covers(groups: Groups, y: Bools, budget: Budget) -> Iterator[list[int] | None]:
+def _greedy_covers(groups: Groups, y: Array, budget: Budget) -> Iterator[list[int] | None]:
     """Add the column that leaves the fewest pairs of rows to tell apart, until none is left."""
     rng, noise = budget.rng(), 0.0
     while True:
@@ -70,15 +70,16 @@ def _greedy_covers(groups: Groups, y: Bools, budget: Budget) -> Iterator[list[in
         noise = _GREEDY_NOISE
 
 
-def _pairs(partition: Indices, y: Bools) -> float:
-    positives = np.bincount(partition, y)
-    return float(positives @ (np.bincount(partition) - positives))
+def _pairs(partition: Indices, y: Array) -> float:
+    """The pairs of rows that share a group but not a label."""
+    sizes, alike = np.bincount(partition), counts_by_label(partition, y)
+    return float(sizes @ sizes - (alike * alike).sum()) / 2
 
 
 class _Pairs:
     """The oracle. If some columns confuse two labels, then sorted by those, they confuse two neighbours."""
 
-    def __init__(self, groups: Groups, y: Bools, budget: Budget) -> None:
+    def __init__(self, groups: Groups, y: Array, budget: Budget) -> None:
         self._groups, self._y, self._budget, self._rng = groups, y, budget, budget.rng()
         self._cells = np.ascontiguousarray(groups.codes.T.astype(np.min_scalar_type(groups.codes.max())))
         self._pair_of: dict[Conflict, tuple[int, int]] = {}

@@ -7,8 +7,8 @@ import numpy as np
 
 from consistency.core.arrays import Array, Bools, Indices
 from consistency.core.budget import Budget
-from consistency.core.rules import Dnf, Literal, Term
-from consistency.core.sample import Cells, Kind
+from consistency.core.rules import DecisionList, Dnf, Literal, Term
+from consistency.core.sample import Cells, Kind, Sample
 from consistency.families.shared.bins import MISSING, Bins
 from consistency.solvers import work
 
@@ -61,9 +61,18 @@ class Groups:
         value = self.table.value(row, j) or Decimal(0)
         return Literal(j, ">=", (), value), Literal(j, "<=", (), value)
 
-    def rule(self, columns: Sequence[int], accepted: Bools) -> Dnf:
+    def rule(self, columns: Sequence[int], said: Array, sample: Sample) -> Dnf | DecisionList:
+        """Say this of each row's combination. Any other is negative, or else gets the commonest label."""
+        groups = self.by(columns)
+        if not sample.labels.every:
+            return Dnf(self._terms(sorted(columns), groups, said))
+        default = sample.origin.commonest
+        labels = (label for label in np.unique(said).tolist() if label != default)
+        steps = [(t, label) for label in labels for t in self._terms(sorted(columns), groups, said == label)]
+        return DecisionList(tuple(steps), default)
+
+    def _terms(self, columns: Sequence[int], groups: Indices, accepted: Bools) -> tuple[Term, ...]:
         """Accept the combinations that these rows have, the commonest first, and no others."""
-        columns, groups = sorted(columns), self.by(columns)
         _, first, counts = np.unique(groups[accepted], return_index=True, return_counts=True)
         terms = []
         for row in np.flatnonzero(accepted)[first[np.lexsort([first, -counts])]].tolist():
@@ -73,7 +82,7 @@ class Groups:
             if self.table.columns[j].kind is Kind.CATEGORICAL:
                 self.budget.check(len(terms) * work.TINY_STEP)
                 terms = _with_sets(terms, j)
-        return Dnf(tuple(terms))
+        return tuple(terms)
 
 
 def mixed(groups: Indices, y: Array) -> Bools:
@@ -82,6 +91,13 @@ def mixed(groups: Indices, y: Array) -> Bools:
     some_label[groups] = y
     is_mixed[groups[y != some_label[groups]]] = True
     return is_mixed[groups]
+
+
+def counts_by_label(groups: Indices, y: Array) -> Array:
+    """The number of rows for each group and label, in no order."""
+    keys = groups * (int(y.max(initial=0)) + 1) + y
+    is_spread = keys.max(initial=0) > _COUNTED_KEYS * len(keys)
+    return np.unique(keys, return_counts=True)[1] if is_spread else np.bincount(keys)
 
 
 def _with_sets(terms: Sequence[Term], j: int) -> list[Term]:

@@ -1,13 +1,13 @@
 """Conjunctions and disjunctions, over all literals or the monotone ones."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from consistency.core.arrays import Floats
-from consistency.core.arrays import Indices as Indices
 from consistency.core.budget import Budget
 from consistency.core.chains import Allowed, Chains
 from consistency.core.evidence import Refutation
+from consistency.core.linear import MISSING
 from consistency.core.rules import Dnf, Rule
 from consistency.core.sample import Sample
 from consistency.families.conjunction.search import tightest_term
@@ -15,6 +15,7 @@ from consistency.families.protocol import ClauseForm
 from consistency.families.protocol.members import Members
 from consistency.families.protocol.progress import Finding, Pause, Progress
 from consistency.families.shared.cnf import Encoder, PropositionalFamily
+from consistency.families.shared.terms import among_levels
 from consistency.families.shared.tidying import Tidier
 from consistency.render.reasons import Reason, Witness
 
@@ -41,6 +42,11 @@ class ConjunctionFamily(PropositionalFamily):
 
         packing = [guided_packing(progress, budget, 1)] if self.allowed is Allowed.ALL else []
         return [by_ranges(progress, budget, 1, self.allowed), *packing]
+
+    def by_value(self, j: int, labels: Mapping[int, int]) -> Rule | None:
+        if self.allowed is Allowed.MONOTONE or (self.allowed is not Allowed.ALL and labels.get(MISSING) == 0):
+            return None
+        return Dnf((among_levels(j, labels, True, as_set=self.allowed is Allowed.ALL),))
 
     def explain(self, witness: Witness) -> Reason:
         monotone, accepts = self.allowed is not Allowed.ALL, f"{witness.accept}s"

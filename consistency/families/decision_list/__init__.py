@@ -1,21 +1,24 @@
 """Decision lists: an if-then-else chain of terms of at most k literals, with a default."""
 
 import math
-from collections.abc import Iterator
-
-import numpy as np
+from collections.abc import Iterator, Mapping
+from statistics import mode
 
 from consistency.core.arrays import Floats
-from consistency.core.arrays import Indices as Indices
 from consistency.core.budget import Budget
+from consistency.core.chains import Chains
 from consistency.core.errors import counted
 from consistency.core.evidence import Refutation
 from consistency.core.rules import DecisionList, Rule
 from consistency.core.sample import Sample
 from consistency.families.decision_list import search
 from consistency.families.protocol.members import Members
+from consistency.families.protocol.progress import Finding, Progress
+from consistency.families.shared import lists
 from consistency.families.shared.cnf import Encoder
+from consistency.families.shared.local_search import covering
 from consistency.families.shared.sizes import FLOAT_BITS, BoundedWidthFamily
+from consistency.families.shared.terms import has_level
 from consistency.render.reasons import Reason, Witness
 
 
@@ -26,33 +29,30 @@ class DecisionListFamily(BoundedWidthFamily):
         return search.solve(self.k, sample, budget)
 
     def tidy(self, rule: DecisionList, sample: Sample, budget: Budget) -> Rule:
-        return search.tidy(rule, sample, budget)
+        return lists.tidy(rule, sample, budget, value_sets=False)
 
     def approximate(self, sample: Sample, weights: Floats, budget: Budget) -> Iterator[Rule | None]:
-        return search.approximate(self.k, sample, weights, budget)
+        chains = Chains(sample, budget)
+        return covering.few_errors(chains, sample.y, weights, budget, terms=math.inf, width=self.k)
+
+    def lower_bounds(self, progress: Progress, budget: Budget) -> list[Iterator[Finding]]:
+        return [] if self.k else [lists.by_few_labels(progress, 1)]
+
+    def by_value(self, j: int, labels: Mapping[int, int]) -> Rule | None:
+        default = mode(labels.values())
+        steps = tuple(((has_level(j, v),), labels[v]) for v in sorted(labels) if labels[v] != default)
+        return DecisionList(steps, default) if self.k else None
 
     def explain(self, witness: Witness) -> Reason:
         return Reason(
             f"no step can come first: any term of at most {counted(self.k, 'test')} that takes one of "
-            f"{witness.all} takes both labels."
+            f"{witness.all} takes {witness.several_labels}."
         )
 
     def encode(self, encoder: Encoder) -> str:
-        """A step for each row is enough, counting the default, since a step that takes none can go.
-
-        A row is `taken` only once a step has accepted it. Until then, steps of the other outcome reject it.
-        """
-        rows = np.arange(len(encoder.y))
-        has = encoder.literals("step", len(rows), self.k)
-        says = encoder.formula.block(len(rows), meanings=(f"step {s + 1} says positive" for s in rows))
-        before = np.zeros(len(rows), np.int32)
-        for term, outcome in zip(has, says.tolist(), strict=True):
-            taken, right = encoder.formula.block(len(rows)), np.where(encoder.y, outcome, -outcome)
-            encoder.accept(term, rows, before, -taken)
-            encoder.formula.add(-encoder.fits, before, right, any_of=encoder.rejecting(term, rows))
-            before = taken
-        encoder.formula.add(-encoder.fits, before)
-        return "A row gets the outcome of the first step all of whose literals hold on it."
+        """A step for each row is enough, counting the default, since a step that takes none can go."""
+        encoder.formula.add(-encoder.fits, lists.encode_steps(encoder, len(encoder.y), self.k))
+        return lists.READING
 
     def log_size(self, d: int) -> float:
         """Each of the T terms is used at most once, in some order: at most 3^T · T! lists, and 2 defaults."""
@@ -62,10 +62,4 @@ class DecisionListFamily(BoundedWidthFamily):
         return terms * math.log(3) + math.lgamma(terms + 1) + math.log(2)
 
     def members(self, members: Members) -> dict[int, Rule]:
-        def prepended(rest: int, step: tuple[int, bool]) -> int:
-            return rest | step[0] if step[1] else rest & ~step[0]
-
-        terms = members.terms(self.k).items()
-        steps = [((bits, label), (term, label)) for bits, term in terms for label in (False, True)]
-        lists = members.closure({0: (False,), members.everyone: (True,)}, steps, prepended, None)
-        return {bits: DecisionList(path[:0:-1], path[0]) for bits, path in lists.items()}
+        return lists.all_lists(members, None, self.k)

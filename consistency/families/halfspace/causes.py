@@ -7,9 +7,12 @@ import numpy as np
 
 from consistency.core.arrays import Array, Bools, Indices
 from consistency.core.budget import Budget
+from consistency.core.linear import MISSING
 from consistency.core.model import Model
+from consistency.core.rivals import Rivals
 from consistency.core.rules import Literal
 from consistency.core.sample import Kind, Sample
+from consistency.families.shared.terms import has_level
 from consistency.families.shared.tidying import extreme
 
 _HEAD_ROWS = 1000  # where these overlap on a column already, the rest need no look
@@ -26,7 +29,7 @@ class Cause(NamedTuple):
 def causes(model: Model, separated: Bools, budget: Budget) -> tuple[list[Cause], int]:
     """A few causes, the largest first, and how many separated rows they leave."""
     sample, chosen, left = model.outcomes, [], separated.copy()
-    if sample.positives in (0, len(sample)):
+    if len(sample.outcomes) < 2:
         return [], int(left.sum())
     found = [*_in_columns(sample, separated, budget), *_in_cells(model, separated)]
     for cause in sorted(found, key=lambda cause: -len(cause.rows)):
@@ -36,7 +39,7 @@ def causes(model: Model, separated: Bools, budget: Budget) -> tuple[list[Cause],
     return chosen, int(left.sum())
 
 
-def _pure_groups(codes: Array, y: Bools, separated: Bools) -> Iterator[Indices]:
+def _pure_groups(codes: Array, y: Array, separated: Bools) -> Iterator[Indices]:
     """Of the groups of rows with one code, those that are wholly separated and have one label."""
     order = np.argsort(codes, kind="stable")
     starts = np.flatnonzero(np.append(True, np.diff(codes[order]) != 0))
@@ -54,7 +57,7 @@ def _in_columns(sample: Sample, separated: Bools, budget: Budget) -> Iterator[Ca
             codes = np.nan_to_num(sample.column(j), nan=-1)
             for rows in _pure_groups(codes, sample.y, separated):
                 level = int(codes[rows[0]])
-                yield Cause(Literal(j, "in", (level,)) if level >= 0 else Literal(j, "missing"), rows)
+                yield Cause(has_level(j, level), rows)
             continue
         for literal in [*([Literal(j, "missing")] if column.has_missing else []), *_thresholds(sample, j)]:
             rows = np.flatnonzero(literal.holds(sample))
@@ -63,13 +66,14 @@ def _in_columns(sample: Sample, separated: Bools, budget: Budget) -> Iterator[Ca
 
 
 def _thresholds(sample: Sample, j: int) -> Iterator[Literal]:
-    """The two sides of any number at which the outcomes meet without overlapping."""
-    head, labels = sample.column(j)[:_HEAD_ROWS], sample.y[:_HEAD_ROWS]
-    for below in (False, True):
-        if head[labels == below].max(initial=-np.inf) > head[labels != below].min(initial=np.inf):
+    """The two sides of any number at which an outcome meets the others without overlapping."""
+    head, outcomes = sample.column(j)[:_HEAD_ROWS], sample.outcomes
+    own = [sample.y == outcome for outcome in outcomes]
+    for below in own + [~rows for rows in own] * (len(outcomes) > 2):
+        first = below[:_HEAD_ROWS]
+        if head[first].max(initial=-np.inf) > head[~first].min(initial=np.inf):
             continue
-        top = extreme(sample, sample.y == below, j, largest=True)
-        bottom = extreme(sample, sample.y != below, j, largest=False)
+        top, bottom = extreme(sample, below, j, largest=True), extreme(sample, ~below, j, largest=False)
         if top is not None and bottom is not None and top <= bottom:
             yield Literal(j, "<=", threshold=top) if top < bottom else Literal(j, ">=", (), top, True)
             yield Literal(j, ">=", threshold=bottom) if top < bottom else Literal(j, "<=", (), top, True)
@@ -86,3 +90,26 @@ def _in_cells(model: Model, separated: Bools) -> Iterator[Cause]:
         ):
             levels = zip(factors, codes[rows[0]].tolist(), strict=True)
             yield Cause(tuple((factor.column, factor.levels[code]) for factor, code in levels), rows)
+
+
+def absences(system: Rivals, sample: Sample, is_strict: Bools) -> Iterator[tuple[Literal, int, int]]:
+    """A level that lacks a label, that label and the level's rows, where the model rules the label out.
+
+    A level that has only one label is a cause instead.
+    """
+    labels = sample.label_count
+    for j, column in enumerate(sample.columns):
+        if column.kind is not Kind.NUMERIC:
+            codes = np.nan_to_num(sample.column(j), nan=MISSING).astype(np.intp) - MISSING
+            rows = np.bincount(codes)
+            cells = (codes[system.owners] * labels + system.rivals)[is_strict]
+            is_out = np.bincount(cells, minlength=len(rows) * labels).reshape(-1, labels) == rows[:, None]
+            for code, label in np.argwhere(is_out & (is_out.sum(axis=1) < labels - 1)[:, None]).tolist():
+                yield has_level(j, code + MISSING), label, int(rows[code])
+
+
+def separated_pairs(system: Rivals, is_strict: Bools) -> list[tuple[int, int]]:
+    """The pairs of labels between which every inequality can be strict."""
+    is_tied = np.eye(system.table.label_count, dtype=bool)
+    is_tied[system.table.y[system.owners[~is_strict]], system.rivals[~is_strict]] = True
+    return [(a, b) for a, b in np.argwhere(np.triu(~(is_tied | is_tied.T))).tolist()]

@@ -12,6 +12,12 @@ import numpy as np
 
 from consistency.core.arrays import Array, Floats
 from consistency.core.budget import Budget
+from consistency.core.linear import Design
+from consistency.core.rules import Halfspace
+from consistency.core.sample import Sample
+from consistency.families.halfspace.cone import Cone
+from consistency.families.halfspace.wide.descent import trimmed_hinges
+from consistency.families.halfspace.wide.rows import Rows
 from consistency.solvers import work
 
 _LARGEST_CELL = 1e6
@@ -33,8 +39,22 @@ _LEAST_LIKELIHOOD, _LARGEST_EXPONENT = 1e-300, 600  # these keep log and exp fin
 _HESSIAN_WORK = 3e-11  # for each multiplication
 
 
-def few_errors(rows: Floats, weights: Array, budget: Budget) -> Iterator[Floats | None]:
-    """Yield directions v with ever less weight on the rows where row·v ≤ 0, and None between steps."""
+def halfspaces(
+    sample: Sample, weights: Floats, intercept: bool, budget: Budget, together: int = 1
+) -> Iterator[Halfspace | None]:
+    if (design := Design(sample)).is_sparse:
+        rows = Rows(design, sample.y, intercept)
+        yield from (rows.rounded(v, budget) for v in trimmed_hinges(rows.matrix, weights, budget))
+    cone = Cone(design, sample.y, intercept)
+    for v in few_errors(cone.floats(np.arange(len(sample))), weights, budget, together):
+        yield None if v is None else cone.rule(cone.to_exact(v))
+
+
+def few_errors(rows: Floats, weights: Array, budget: Budget, together: int = 1) -> Iterator[Floats | None]:
+    """Yield directions v with ever less weight on the rows where row·v ≤ 0, and None between steps.
+
+    Each run of `together` rows has one weight, and counts as one error if any of them is wrong.
+    """
     rng, best, fewest = budget.rng(), np.zeros(rows.shape[1]), np.inf
     rows = np.clip(rows, -_LARGEST_CELL, _LARGEST_CELL)
     for trial in itertools.count():
@@ -49,8 +69,9 @@ def few_errors(rows: Floats, weights: Array, budget: Budget) -> Iterator[Floats 
             step_weights = perturbed if step < len(schedule) - _UNPERTURBED_STEPS else weights
             v = _newton_step(rows, step_weights, v * _SHARPENING if noise == _FULL_NOISE else v, noise)
             if step == len(schedule) - 1:
-                v = _line_searches(rows, weights, v, rng, budget)
-            errors = weights[rows @ v <= _ZERO * np.abs(v).max()].sum()
+                v = _line_searches(rows, weights[::together], v, rng, budget)
+            is_wrong = (rows @ v <= _ZERO * np.abs(v).max()).reshape(-1, together).any(axis=1)
+            errors = weights[::together][is_wrong].sum()
             improved = errors < fewest
             if errors <= fewest:
                 best, fewest = v, errors
@@ -92,18 +113,17 @@ def _sigmoid(margins: Floats) -> Floats:
 def _line_searches(
     rows: Floats, weights: Array, v: Floats, rng: np.random.Generator, budget: Budget
 ) -> Floats:
-    """Along each axis in turn, move to the interval with the fewest errors."""
+    """Along each axis in turn, move to the interval with the fewest errors. A weight is for a run of rows."""
     v, margins = v.copy(), rows @ v
     for axis in rng.permutation(len(v))[:_SEARCHED_AXES].tolist():
         budget.check(work.SHORT_STEP + len(rows) * work.SORTED_CELL)
-        moving = np.flatnonzero(np.abs(rows[:, axis]) > _ZERO)
-        if not len(moving):
+        low, high = _right_between(margins.reshape(len(weights), -1), rows[:, axis].reshape(len(weights), -1))
+        starts, stops = (low < high) & (low > -np.inf), (low < high) & (high < np.inf)
+        if not len(crossings := np.append(low[starts], high[stops])):
             continue
-        slopes = rows[moving, axis]
-        crossings = -margins[moving] / slopes
         order = np.argsort(crossings)
         ends = np.concatenate([[crossings.min() - 1], crossings[order], [crossings.max() + 1]])
-        gained = np.concatenate([[0], np.cumsum((np.sign(slopes) * weights[moving])[order])])
+        gained = np.concatenate([[0], np.cumsum(np.append(weights[starts], -weights[stops])[order])])
         middles = (ends[1:] + ends[:-1]) / 2
         gained[np.diff(ends) <= _NARROWEST_INTERVAL * (1 + np.abs(middles))] = -np.inf
         tied = np.flatnonzero(gained == gained.max())
@@ -111,3 +131,11 @@ def _line_searches(
         v[axis] += move
         margins += move * rows[:, axis]
     return v
+
+
+def _right_between(margins: Floats, slopes: Floats) -> tuple[Floats, Floats]:
+    """For each run of rows, the ends of the moves that leave all its margins positive."""
+    is_moving = np.abs(slopes) > _ZERO
+    crossings = -margins / np.where(is_moving, slopes, 1)
+    low = np.where(is_moving & (slopes > 0), crossings, np.where(is_moving | (margins > 0), -np.inf, np.inf))
+    return low.max(axis=1), np.where(is_moving & (slopes < 0), crossings, np.inf).min(axis=1)

@@ -1,12 +1,11 @@
 """k-DNF and k-CNF: any number of terms, or clauses, of at most k literals each."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
 from consistency.core.arrays import Floats
-from consistency.core.arrays import Indices as Indices
 from consistency.core.budget import Budget
 from consistency.core.chains import Chains
 from consistency.core.errors import counted
@@ -19,6 +18,7 @@ from consistency.families.protocol.members import Members
 from consistency.families.shared.cnf import Encoder
 from consistency.families.shared.local_search.hill_climbing import few_errors
 from consistency.families.shared.sizes import FLOAT_BITS, BoundedWidthFamily
+from consistency.families.shared.terms import has_level
 from consistency.families.shared.tidying import Tidier
 from consistency.render.reasons import Reason, Witness
 
@@ -32,6 +32,9 @@ class NarrowDnfFamily(BoundedWidthFamily):
 
     def approximate(self, sample: Sample, weights: Floats, budget: Budget) -> Iterator[Rule | None]:
         return few_errors(Chains(sample, budget), sample.y, weights, budget, terms=math.inf, width=self.k)
+
+    def by_value(self, j: int, labels: Mapping[int, int]) -> Rule | None:
+        return Dnf(tuple((has_level(j, v),) for v in sorted(labels) if labels[v])) if self.k else None
 
     def explain(self, witness: Witness) -> Reason:
         those = f"one of {witness.those}" if len(witness.other) > 1 else witness.those

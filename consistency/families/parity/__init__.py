@@ -6,7 +6,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from consistency.core.arrays import Floats
-from consistency.core.arrays import Indices as Indices
 from consistency.core.budget import Budget
 from consistency.core.evidence import Refutation
 from consistency.core.rules import Parity, Rule

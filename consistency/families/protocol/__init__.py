@@ -1,8 +1,8 @@
 """What the rest of the package may ask of a family."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Generator, Iterator
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Generator, Iterator, Mapping
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -52,6 +52,7 @@ class Family(ABC):
     export_suffixes: ClassVar = [".cnf", ".wcnf"]
     closed_under_negation: ClassVar = False  # so that the choice of the positive label does not matter
     generates_rows: ClassVar = False  # `solve` starts from a few rows by itself, and allows contradictions
+    has_literals: ClassVar = False  # its searches work on `Chains`, which grow with the values of a column
     keeps_every_test: ClassVar = False  # since a member accepts only what it has seen
     returns_tightest_box: ClassVar = False  # which has a sample bound of its own
 
@@ -83,6 +84,14 @@ class Family(ABC):
     def smallest(self, sample: Sample, budget: Budget) -> Generator[Rule | TooSmall, None, None]:
         """For a family with a k: ever smaller rules and ever larger refuted sizes, until they meet."""
         raise InputError(f"{quoted(self.name)} has no k to minimize.")
+
+    def of_size(self, k: int) -> "Family":
+        """For a family with a k, its class of that size."""
+        return replace(self, **dict[str, Any](k=k))
+
+    def by_value(self, j: int, labels: Mapping[int, int]) -> Rule | None:
+        """A member that gives these labels to the levels of column j, where −1 is the missing cell."""
+        return None
 
     def size_of(self, rule: Rule) -> int:
         """The least k for which the rule is in the family. Unless a family says otherwise, k is a width."""

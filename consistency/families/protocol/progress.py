@@ -28,9 +28,10 @@ Finding = Rule | Lower | Pause
 
 @dataclass
 class Progress:
-    """The rows of `sample` are distinct, and an error on each has a whole cost. `rule` errs by `upper`.
+    """An error on each row of `sample` has a whole cost, and `rule` errs by `upper`.
 
-    A lower bound of `enough` settles the question, whatever the best rule is.
+    With two labels the rows are distinct. A lower bound of `enough` settles the question, whatever the best
+    rule is.
     """
 
     sample: Sample

@@ -34,6 +34,8 @@ _ROW_LITERALS = 5  # for each term, row and chain
 class PropositionalFamily(Family):
     """A family whose rules are built from literals, so that it is exported as clauses."""
 
+    has_literals = True
+
     @abstractmethod
     def encode(self, encoder: "Encoder") -> str:
         """Add the family's clauses, and return a sentence on how to read a rule from a model."""

@@ -4,7 +4,7 @@ import math
 import sys
 from collections.abc import Callable, Generator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -29,7 +29,7 @@ class BoundedWidthFamily(PropositionalFamily):
     k: int
 
     def smallest(self, sample: Sample, budget: Budget) -> Generator[Rule | TooSmall, None, None]:
-        return from_both_ends(lambda k: replace(self, k=k), sample, budget)
+        return from_both_ends(self.of_size, sample, budget)
 
 
 def from_both_ends(

@@ -15,6 +15,7 @@ from consistency.core.evidence import CONTRADICTION, Refutation
 from consistency.core.rules import Cnf, DecisionList, Dnf, Rule, mistakes
 from consistency.core.sample import Sample
 from consistency.families.protocol import Family, TooSmall
+from consistency.families.shared import row_ids
 from consistency.families.shared.trimming import trimmed
 
 T = TypeVar("T")
@@ -90,8 +91,18 @@ def _solved_in_part(family: Family, sample: Sample, budget: Budget) -> Rule | Re
 
 
 def solve_distinct(family: Family, sample: Sample, budget: Budget) -> Rule | Refutation:
-    """Solve a sample that is known to hold no contradiction."""
-    found = family.solve(labels_for(family, sample), budget)
+    """Solve a sample that holds no contradiction, or that has more than two labels."""
+    if sample.label_count > 2 and (clash := contradiction(sample)):
+        return clash
+    primal = labels_for(family, sample)
+
+    def solver(rows: Sample, share: Budget) -> Rule | Refutation:
+        return contradiction(rows) or family.solve(rows, share)
+
+    if ids := row_ids.id_columns(family, sample):
+        found = row_ids.solve(family, primal, ids, solver, budget)
+    else:
+        found = family.solve(primal, budget)
     return found if isinstance(found, Refutation) else oriented(family, found)
 
 
@@ -110,6 +121,8 @@ def in_ever_longer_tries(
 
 def tidy(family: Family, rule: Rule, sample: Sample, budget: Budget) -> Rule:
     """If time runs out, the rule stays as it is: it still fits."""
+    if row_ids.only_lists_ids(family, rule, sample):
+        return rule
     with suppress(Undecided):
         return oriented(family, family.tidy(oriented(family, rule), labels_for(family, sample), budget))
     return rule
@@ -135,6 +148,13 @@ def _trimmed(family: Family, rule: Rule, sample: Sample, budget: Budget) -> Rule
 
 
 def smallest(family: Family, sample: Sample, budget: Budget) -> Generator[Rule | TooSmall, None, None]:
+    if row_ids.id_columns(family, sample):  # nearly always k is 1, and larger ones are costly to try
+        k = 0
+        while isinstance(least := solve_distinct(family.of_size(k), sample, budget), Refutation):
+            yield TooSmall(k, least)
+            k += 1
+        yield least
+        return
     with closing(family.smallest(labels_for(family, sample), budget)) as findings:
         for found in findings:
             yield found if isinstance(found, TooSmall) else oriented(family, found)

@@ -1,13 +1,14 @@
 """Terms as ranks on chains: choosing few literals, widening them, and turning them into a rule's literals."""
 
 import heapq
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 
 import numpy as np
 
 from consistency.core.arrays import Array, rows_to_bits
 from consistency.core.chains import Chains
+from consistency.core.linear import MISSING
 from consistency.core.numbers import EXACT
 from consistency.core.rules import Literal, Term
 from consistency.core.sample import Cells
@@ -94,3 +95,15 @@ def to_term(chains: Chains, cuts: Cuts) -> Term:
 def most_chains(table: Cells) -> int:
     """A bound on the number of a table's chains, to judge their memory before they are built."""
     return sum(2 * max(2, len(column.levels) + column.has_missing) for column in table.columns)
+
+
+def has_level(j: int, level: int) -> Literal:
+    return Literal(j, "missing") if level == MISSING else Literal(j, "in", (level,))
+
+
+def among_levels(j: int, labels: Mapping[int, int], label: int, *, as_set: bool = True) -> Term:
+    """One term that accepts the levels with this label, and rejects the others."""
+    own = tuple(sorted(level for level in labels if labels[level] == label))
+    if as_set and own and MISSING not in own:
+        return (Literal(j, "in", own),)
+    return tuple(~has_level(j, level) for level in sorted(labels) if labels[level] != label)

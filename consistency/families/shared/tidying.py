@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from decimal import Decimal
+from functools import cached_property
 from itertools import accumulate, chain
 from operator import or_
 
@@ -10,14 +11,14 @@ import numpy as np
 from consistency.core.arrays import from_bits, to_bits
 from consistency.core.budget import Budget
 from consistency.core.chains import Allowed
+from consistency.core.linear import MISSING
 from consistency.core.rules import Dnf, Literal, Term, tests_of
 from consistency.core.sample import Kind, Sample
-from consistency.families.shared.terms import irredundant
+from consistency.families.shared.terms import has_level, irredundant
 from consistency.families.shared.thresholds import threshold
 from consistency.solvers import work
 
 _MOST_PASSES = 4  # over the terms, each of which changes what the others must accept
-_MISSING = -1  # among a column's levels
 
 
 def extreme(sample: Sample, rows: np.ndarray, j: int, largest: bool) -> Decimal | None:
@@ -40,8 +41,11 @@ class Tidier:
     ) -> None:
         self.sample, self.budget, self.allowed, self.dual = sample, budget, allowed, dual
         self.all_rows = (1 << len(sample)) - 1
-        self.positives = to_bits(sample.y)
         self._known: dict[Literal, int] = {}
+
+    @cached_property
+    def positives(self) -> int:
+        return to_bits(self.sample.y)
 
     def bits(self, *literals: Literal) -> int:
         """The rows on which all the literals hold, as a bitset."""
@@ -142,15 +146,11 @@ class Tidier:
         needed, refused = self._levels(j, good), self._levels(j, bad)
         shorter = len(needed) < len(refused) if self.dual else len(needed) <= len(refused)
         if shorter and len(needed) == 1:
-            return (_has(j, needed[0]),)
-        if shorter and value_sets and _MISSING not in needed:
+            return (has_level(j, needed[0]),)
+        if shorter and value_sets and MISSING not in needed:
             return (Literal(j, "in", tuple(needed)),)
-        return tuple(~_has(j, level) for level in refused)
+        return tuple(~has_level(j, level) for level in refused)
 
     def _levels(self, j: int, rows: int) -> list[int]:
         cells = self.sample.cells[from_bits(rows, len(self.sample)), j]
-        return np.unique(np.fmax(cells, _MISSING)).astype(int).tolist()
-
-
-def _has(j: int, level: int) -> Literal:
-    return Literal(j, "missing") if level == _MISSING else Literal(j, "in", (level,))
+        return np.unique(np.fmax(cells, MISSING)).astype(int).tolist()

@@ -5,19 +5,19 @@ from itertools import chain
 import numpy as np
 
 from consistency.core.budget import Budget
-from consistency.core.rules import DecisionList, Dnf, Masks, Term, tests_of
+from consistency.core.rules import DecisionList, Dnf, Masks, Term, steps_of, tests_of
 from consistency.core.sample import Sample
 from consistency.solvers import work
 
 
 def trimmed(rule: Dnf | DecisionList, sample: Sample, budget: Budget, least: int = 0) -> Dnf | DecisionList:
     """One pass from the last step to the first, which leaves at least `least`. A DNF is such a list too."""
-    steps = [(term, True) for term in rule.terms] if isinstance(rule, Dnf) else list(rule.steps)
+    steps = steps_of(rule)
     masks, first_step = Masks(sample), np.full(len(sample), len(steps))
     for i, (term, _) in reversed(list(enumerate(steps))):
         budget.check(len(sample) * work.CELL)
         first_step[masks.all_of(term)] = i
-    later = np.full(len(sample), isinstance(rule, DecisionList) and rule.default)
+    later = np.full(len(sample), rule.default if isinstance(rule, DecisionList) else False)
     for i, (term, label) in reversed(list(enumerate(steps))):
         budget.check(work.STEP + len(sample) * len(term) * work.CELL)
         change = (sample.y == label).astype(int) - (sample.y == later)

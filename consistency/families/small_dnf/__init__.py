@@ -3,7 +3,7 @@
 import math
 from collections.abc import Generator, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -100,7 +100,7 @@ class SmallDnfFamily(PropositionalFamily):
         return searches
 
     def smallest(self, sample: Sample, budget: Budget) -> Generator[Rule | TooSmall, None, None]:
-        return from_both_ends(lambda k: replace(self, k=k), sample, budget)
+        return from_both_ends(self.of_size, sample, budget)
 
     def size_of(self, rule: Rule) -> int:
         return len(rule.parts)

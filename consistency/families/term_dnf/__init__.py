@@ -1,7 +1,7 @@
 """k-term DNF and k-clause CNF: at most k terms, or clauses, of any length."""
 
 import math
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass
 
@@ -20,6 +20,7 @@ from consistency.families.protocol.members import Members
 from consistency.families.protocol.progress import Finding, Pause, Progress
 from consistency.families.shared.cnf import Encoder, PropositionalFamily
 from consistency.families.shared.sizes import log_subsets
+from consistency.families.shared.terms import among_levels
 from consistency.families.shared.tidying import Tidier
 from consistency.families.term_dnf.portfolio import bounds
 from consistency.render.reasons import Reason, Witness
@@ -61,6 +62,9 @@ class TermDnfFamily(PropositionalFamily):
 
     def size_of(self, rule: Rule) -> int:
         return len(rule.parts)
+
+    def by_value(self, j: int, labels: Mapping[int, int]) -> Rule | None:
+        return Dnf((among_levels(j, labels, True),)) if self.k else None
 
     def explain(self, witness: Witness) -> Reason:
         term, accept, these, those = witness.term, witness.accept, witness.these, witness.those

@@ -10,7 +10,7 @@ LANGUAGES = ("pandas", "sql", "latex")
 
 
 def translate(hypothesis: NamedRule, language: str, dialect: str | None = None) -> tuple[str, list[str]]:
-    """The condition for a positive row, and warnings about the table that it will meet."""
+    """The rule as an expression, and warnings about the table that it will meet."""
     if language not in LANGUAGES:
         raise unknown_name("language", language, LANGUAGES)
     if dialect is not None and language != "sql":
@@ -21,4 +21,4 @@ def translate(hypothesis: NamedRule, language: str, dialect: str | None = None) 
         return latex(hypothesis), []
     writer = Pandas if language == "pandas" else DIALECTS[dialect] if dialect else Sql
     code = writer(hypothesis)
-    return code.condition(), code.warnings()
+    return code.expression(), code.warnings()

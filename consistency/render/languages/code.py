@@ -14,6 +14,7 @@ from unicodedata import normalize
 
 import numpy as np
 
+from consistency.core.certificate import plain
 from consistency.core.errors import listing
 from consistency.core.linear import MISSING, Feature
 from consistency.core.numbers import EXACT, number_text, roundest
@@ -26,6 +27,7 @@ from consistency.core.rules import (
     Literal,
     NamedRule,
     Parity,
+    Scores,
     Term,
     used_columns,
 )
@@ -75,6 +77,7 @@ class Code(ABC):
 
     def __init__(self, hypothesis: NamedRule) -> None:
         self.rule, self.columns = hypothesis.rule, hypothesis.columns
+        self.labels = [plain(label) for label in hypothesis.labels.every]
         self.marks = [str(mark) for mark in hypothesis.reading.get("na") or MARKS]
         self.used = [self.columns[j] for j in used_columns(self.rule)]
 
@@ -103,10 +106,23 @@ class Code(ABC):
     @abstractmethod
     def definite(self, condition: str) -> str: ...
     @abstractmethod
-    def first_of(self, steps: Sequence[tuple[str, bool]], default: bool) -> str: ...
+    def first_of(self, steps: Sequence[tuple[str, int]], default: int) -> str: ...
+    @abstractmethod
+    def first_label(self, steps: Sequence[tuple[str, int]], default: int) -> str:
+        """The same for outcomes that stand for `labels`. There may be no step."""
 
-    def condition(self) -> str:
+    def expression(self) -> str:
+        """The condition for a positive row, or with all labels the row's label."""
         match Dnf(self.rule.parts) if isinstance(self.rule, Box) else self.rule:
+            case Scores(scores):
+                # The first score that is at least every later one is the first of the highest.
+                leads = [
+                    self._all([self._halfspace(own - other, ">=") for other in scores[label + 1 :]])
+                    for label, own in enumerate(scores[:-1])
+                ]
+                return self.first_label([(lead, label) for label, lead in enumerate(leads)], len(leads))
+            case DecisionList(steps, default) if self.labels:
+                return self.first_label([(self._term(term), label) for term, label in steps], default)
             case Dnf(terms):
                 return self.definite(self._any([self._term(term) for term in terms]))
             case Cnf(clauses):
@@ -117,7 +133,7 @@ class Code(ABC):
                 total = chained("+", [self.indicator(self._literal(literal)) for literal in literals])
                 return f"({total} % 2 {'<' if negated else '>='} 1)"
             case DecisionList(_, value) | Parity(_, value):
-                return self.constant(value)
+                return self.constant(bool(value))
             case Halfspace() as rule:
                 return self._halfspace(rule)
 
@@ -203,9 +219,9 @@ class Code(ABC):
             return self.indicator(self._literal(indicated(feature)))
         return " * ".join([self.number(column), *map(self.indicator, self._unmarked(column))])
 
-    def _halfspace(self, rule: Halfspace) -> str:
+    def _halfspace(self, rule: Halfspace, sign: str = ">") -> str:
         if not rule.weights:
-            return self.constant(rule.bias > 0)
+            return self.constant(rule.bias > 0 or (rule.bias == 0 and sign == ">="))
         # Weights too long for a machine integer become floats of about 1, which cannot overflow.
         digits = Decimal(max(abs(weight) for _, weight in rule.weights)).adjusted()
         shift = -digits if digits >= FLOAT_DIGITS else 0
@@ -213,7 +229,9 @@ class Code(ABC):
             f"{self.coefficient(EXACT.scaleb(Decimal(weight), shift))} * {self._feature(feature)}"
             for feature, weight in rule.weights
         ]
-        return f"({chained('+', terms)} > {self.coefficient(EXACT.scaleb(EXACT.minus(rule.bias), shift))})"
+        return (
+            f"({chained('+', terms)} {sign} {self.coefficient(EXACT.scaleb(EXACT.minus(rule.bias), shift))})"
+        )
 
     def coefficient(self, value: Decimal) -> str:
         return number_text(value)

@@ -5,7 +5,18 @@ from decimal import Decimal
 
 from consistency.core.errors import printable
 from consistency.core.numbers import EXACT, number_text
-from consistency.core.rules import Box, Cnf, DecisionList, Dnf, Halfspace, Literal, NamedRule, Parity, Term
+from consistency.core.rules import (
+    Box,
+    Cnf,
+    DecisionList,
+    Dnf,
+    Halfspace,
+    Literal,
+    NamedRule,
+    Parity,
+    Scores,
+    Term,
+)
 from consistency.core.sample import Column
 from consistency.render.rule_text import indicated
 
@@ -55,7 +66,7 @@ def _environment(name: str, lines: Sequence[str]) -> str:
     return f"\\begin{{{name}}}\n{body}\n\\end{{{name}}}"
 
 
-def _halfspace(rule: Halfspace, columns: Sequence[Column]) -> str:
+def _summands(rule: Halfspace, columns: Sequence[Column]) -> list[str]:
     summands = []
     for feature, weight in rule.weights:
         column = columns[feature.column]
@@ -65,6 +76,16 @@ def _halfspace(rule: Halfspace, columns: Sequence[Column]) -> str:
             value = f"[{_literal(indicated(feature), columns)}]"
         factor = "" if abs(weight) == 1 else rf"{_number(Decimal(abs(weight)))} \cdot "
         summands.append(f"{'-' if weight < 0 else '+'} {factor}{value}")
+    return summands
+
+
+def _score(score: Halfspace, columns: Sequence[Column]) -> str:
+    bias = [f"{'-' if score.bias < 0 else '+'} {_number(score.bias.copy_abs())}"] if score.bias else []
+    return " ".join([*_summands(score, columns), *bias]).removeprefix("+ ") or "0"
+
+
+def _halfspace(rule: Halfspace, columns: Sequence[Column]) -> str:
+    summands = _summands(rule, columns)
     starts = range(0, len(summands), _SUMMANDS_PER_LINE)
     lines = [" ".join(summands[i : i + _SUMMANDS_PER_LINE]) for i in starts] or ["0"]
     lines[0] = lines[0].removeprefix("+ ")
@@ -102,3 +123,7 @@ def latex(hypothesis: NamedRule) -> str:
             return f"{_text(hypothesis.labels.name)} = {_environment('cases', cases)}"
         case Halfspace() as rule:
             return _halfspace(rule, columns)
+        case Scores(scores):
+            pairs = zip(labels, scores, strict=True)
+            lines = [f"s({_text(label)}) &= {_score(own, columns)}" for label, own in pairs]
+            return _environment("aligned", [rf"{_text(hypothesis.labels.name)} &= \arg\max s", *lines])

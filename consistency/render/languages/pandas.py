@@ -94,6 +94,11 @@ class Pandas(Code):
     def definite(self, condition: str) -> str:
         return f"{_filled(condition)}.astype(bool)"
 
-    def first_of(self, steps: Sequence[tuple[str, bool]], default: bool) -> str:
+    def first_of(self, steps: Sequence[tuple[str, int]], default: int) -> str:
         cases = ", ".join(f"({self.definite(condition)}, {outcome})" for condition, outcome in steps)
-        return f"{self.constant(default)}.case_when([{cases}]).astype(bool)"
+        return f"{self.constant(bool(default))}.case_when([{cases}]).astype(bool)"
+
+    def first_label(self, steps: Sequence[tuple[str, int]], default: int) -> str:
+        cases = ", ".join(f"({self.definite(condition)}, {label})" for condition, label in steps)
+        codes = f"df.assign(_={default})['_']" + (f".case_when([{cases}])" if steps else "")
+        return f"{codes}.map({dict(enumerate(self.labels))!r})"

@@ -121,9 +121,18 @@ class Sql(Code):
     def definite(self, condition: str) -> str:
         return self.first_of([(condition, True)], False)
 
-    def first_of(self, steps: Sequence[tuple[str, bool]], default: bool) -> str:
+    def first_of(self, steps: Sequence[tuple[str, int]], default: int) -> str:
         cases = " ".join(f"WHEN {condition} THEN {int(outcome)}" for condition, outcome in steps)
         return f"CASE {cases} ELSE {int(default)} END = 1"
+
+    def first_label(self, steps: Sequence[tuple[str, int]], default: int) -> str:
+        """The results of a CASE share one type, so they are text unless every label is a number."""
+        if all(type(label) in (int, float) for label in self.labels):
+            values = [repr(label) for label in self.labels]
+        else:
+            values = [self.string(str(v).lower() if isinstance(v, bool) else str(v)) for v in self.labels]
+        cases = " ".join(f"WHEN {condition} THEN {values[label]}" for condition, label in steps)
+        return f"CASE {cases} ELSE {values[default]} END" if steps else values[default]
 
 
 def _refuse_names_alike(hypothesis: NamedRule, used: Sequence[Column]) -> None:

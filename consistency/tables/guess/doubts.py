@@ -21,7 +21,7 @@ _ID_NAME = re.compile(
 # The rows from which each likeness is unlikely to be chance.
 _ROWS_FOR_ID, _ROWS_FOR_COUNTER, _ROWS_FOR_MIRROR, _ROWS_FOR_UNNAMED_ID = 8, 20, 50, 100
 _SMALLEST_UNNAMED_ID = 1000
-_DISTINCT_TEXTS, _DISTINCT_NUMBERS = 0.95, 0.9  # shares of the rows
+_DISTINCT_TEXTS, _DISTINCT_NUMBERS, _DISTINCT_LABELS = 0.95, 0.9, 0.25  # shares of the rows
 _COLUMNS_SEEN, _ROWS_SEEN = 100, 5000
 
 
@@ -48,6 +48,11 @@ def _about_the_label(sample: Sample, options: Options, headless: bool) -> Iterat
         commonest = mode(numbers)
         same = listing(text for text, number in zip(texts, numbers, strict=True) if number == commonest)
         yield f"In column {quoted(name)}, {same} are the same number, but count as different labels."
+    if len(sample) >= _ROWS_FOR_MIRROR and len(sample.labels.every) > _DISTINCT_LABELS * len(sample):
+        yield (
+            f"Column {quoted(name)} has {sample.label_count:,} labels in {len(sample):,} rows, so it may be "
+            "a measurement or an id. If it is not the label, give --label."
+        )
     if sample.origin.options["label"] is None:  # the labels came apart from the table
         if name != "label" and any(column.name == name for column in sample.columns):
             yield f"Column {quoted(name)} has the label's name. If it is the label, --ignore it."

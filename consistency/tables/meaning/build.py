@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from enum import Enum, auto
 from typing import Any
 
 import numpy as np
 
 from consistency.core.arrays import Bools, Indices
 from consistency.core.errors import InputError, counted, listing, quoted
-from consistency.core.sample import MARKS, Cells, Column, Kind, Origin, Sample
+from consistency.core.sample import MARKS, Cells, Column, Kind, Labels, Origin, Sample
 from consistency.core.weights import Weights, amount_text
 from consistency.tables.cells.names import Names
 from consistency.tables.cells.python_values import text_of
@@ -26,22 +27,33 @@ _NO_LABEL = "with no label"
 _MOST_REMARKS, _REMARKS_IF_MORE = 8, 6
 
 
+class Several(Enum):
+    """What becomes of more than two labels, if no flag says."""
+
+    REFUSED = auto()
+    FIRST_POSITIVE = auto()
+    APART = auto()
+
+
 def build(
     table: Table,
     y: Apart | None,
     weight: Apart | None,
     options: Options,
     how: features.ColumnReading,
-    first_label: bool = False,
+    several: Several = Several.REFUSED,
 ) -> Sample:
     counts = counted_outcomes(table, y, options)
     if counts:
         y, options = counts.labels, counts.options
     names, roles, classes = _prepare(table, y, options)
+    has_sides = bool(options.positive or options.negative)
+    apart = options.all_labels or (several is Several.APART and len(classes.values) > 2 and not has_sides)
+    if apart and has_sides:
+        raise InputError("--all-labels has no sides, so leave out --positive and --negative.")
     try:
-        positive, negative = (
-            ([0], [*range(1, len(classes.values))]) if first_label else sides(classes, options)
-        )
+        is_first = apart or several is Several.FIRST_POSITIVE
+        positive, negative = ([0], [*range(1, len(classes.values))]) if is_first else sides(classes, options)
     except InputError as error:
         raise InputError(f"{error}{_hints(table, classes, y)}") from None
     rows, row_notes = _kept_rows(table, roles, classes, [*positive, *negative], options)
@@ -63,7 +75,7 @@ def build(
     )
     record = {
         "label": None if roles.label is None else names.recorded(roles.label, table.named),
-        **classes.record(positive, negative),
+        **({"all_labels": True} if apart else classes.record(positive, negative)),
         "header": table.header,
         "ignore": [names.recorded(j, table.named) for j in sorted(roles.ignored)],
         "categorical": [names.recorded(j, table.named) for j in categorical],
@@ -92,18 +104,28 @@ def build(
         layout=table.layout,
         counts=counts.columns if counts else (),
     )
-    is_positive, labels = classes.rows_of(positive), classes.labels(positive, negative)
-    row_ids, is_positive = (np.arange(table.size), is_positive) if rows is None else (rows, is_positive[rows])
-    return Sample(cells.columns, cells.store, cells.exact, is_positive, row_ids, labels, origin, weights)
+    row_ids, kept = (np.arange(table.size), slice(None)) if rows is None else (rows, rows)
+    outcomes, labels = classes.rows_of(positive)[kept], classes.labels(positive, negative)
+    sample = Sample(cells.columns, cells.store, cells.exact, outcomes, row_ids, labels, origin, weights)
+    return _with_all_labels(sample, classes) if apart else sample
+
+
+def _with_all_labels(sample: Sample, classes: Classes) -> Sample:
+    """A label whose rows were all left out is left out too, or it would be separated from every other."""
+    present, y = np.unique(classes.codes[sample.row_ids], return_inverse=True)
+    labels = Labels(classes.name, (), (), tuple(classes.values[code] for code in present.tolist()))
+    sample = replace(sample, y=y, labels=labels)
+    return replace(sample, origin=replace(sample.origin, commonest=sample.heaviest(sample.costs)))
 
 
 def against_the_rest(sample: Sample) -> Iterator[tuple[Any, Sample]]:
     """Each of the sample's labels, with the sample in which that one alone is positive."""
+    sample.require_sides("One label against the rest")
     origin, labels = sample.origin, sample.labels
     values = list(origin.label_values or labels.predictions)
     codes = sample.y if origin.label_codes is None else origin.label_codes[sample.row_ids]
     classes = Classes(labels.name, values, list(map(text_of, values)), codes)
-    kept = [i for i, value in enumerate(values) if value in labels.positive + labels.negative] or [0, 1]
+    kept = [i for i, value in enumerate(values) if value in labels.values] or [0, 1]
     for code in kept:
         rest = [other for other in kept if other != code]
         told = replace(origin, options={**origin.options, **classes.record([code], rest)})
@@ -148,7 +170,7 @@ def _prepare(table: Table, y: Apart | None, options: Options) -> tuple[Names, Ro
     names = Names(table.names)
     roles = assign(table, names, options, y[0] if y else None)
     name, cells = y or (table.names[roles.label or 0], table.field(roles.label or 0))
-    classes = classes_of(name, cells.without(options.na), table.from_file and not y)
+    classes = classes_of(name, cells.without(options.na), table.from_file and not y, apart=options.all_labels)
     if not classes.values:
         raise InputError(f"No row has a label in column {quoted(name)}. Choose another column with --label.")
     return names, roles, classes

@@ -37,6 +37,7 @@ def conditions(sample: Sample) -> list[str]:
 
     facts = {
         "Label column": _in_full([sample.labels.name]) if "label" in chosen else "",
+        "Labels, all kept apart": _in_full(sample.labels.every),
         "Positive labels": _in_full(chosen.get("positive", ())),
         "Negative labels": _in_full(chosen.get("negative", ())),
         **{f"{flag.capitalize()} column": _in_full([name]) for flag, name in origin.counts},
@@ -72,7 +73,7 @@ def _in_full(items: Iterable[object]) -> str:
 
 def _holds_other_delimiters(sample: Sample) -> bool:
     labels, first_levels = sample.labels, (level for column in sample.columns for level in column.levels[:1])
-    texts = [*sample.origin.all_columns, *map(str, labels.positive + labels.negative), *first_levels]
+    texts = [*sample.origin.all_columns, *map(str, labels.values), *first_levels]
     return not {"\t", ";", "|"}.isdisjoint("".join(texts))
 
 
@@ -89,7 +90,7 @@ def _header(sample: Sample) -> str:
     header, labels = sample.origin.options.get("header"), sample.labels
     if header is False:
         return "none, so the first line is data" if sample.origin.lines is not None else ""
-    values = {str(label).casefold() for label in labels.positive + labels.negative}
+    values = {str(label).casefold() for label in labels.values}
     is_label = labels.name.casefold() in values or plain_value(labels.name) is not None or len(values) == 1
     is_value = (is_number(column.name) or column.name in column.levels for column in sample.columns)
     return "the first line, which is left out of the data" if header and (is_label or any(is_value)) else ""

@@ -25,8 +25,8 @@ def counted_outcomes(table: Table, y: object, options: Options) -> Counts | None
         return None
     if len(flags) != 2 or flags[0] != "successes":
         raise InputError("Counts take --successes, and one of --failures and --trials.")
-    if y or any(map(options.gives, ("label", "positive", "negative", "class_weight"))):
-        raise InputError("A table of counts has no label. Leave out y, --label, --positive and --negative.")
+    if y or any(map(options.gives, ("label", "positive", "negative", "all_labels", "class_weight"))):
+        raise InputError("A table of counts has no label. Leave out y, --label, and the flags about labels.")
     names = Names(table.names)
     places = [names.require(getattr(options, flag)) for flag in flags]
     if places[0] == places[1] or not names.select(options.ignore, lenient=True).isdisjoint(places):

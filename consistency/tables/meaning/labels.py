@@ -53,7 +53,8 @@ class Classes:
         }
 
 
-def classes_of(name: str, cells: Field, from_file: bool) -> Classes:
+def classes_of(name: str, cells: Field, from_file: bool, *, apart: bool = False) -> Classes:
+    """Unless they are to stay `apart`, the spellings of two labels are merged."""
     cells = _two_numbers(cells) or cells.as_text()
     texts = list(cells.texts)
     values = list(cells.objects or texts)
@@ -67,7 +68,7 @@ def classes_of(name: str, cells: Field, from_file: bool) -> Classes:
     codes = np.full(cells.size, -1, np.int8) if cells.codes is None else cells.codes
     groups, ranks = [[i] for i in range(len(texts))], texts
     warnings: tuple[str, ...] = ()
-    if spellings := _two_labels(texts):
+    if not apart and (spellings := _two_labels(texts)):
         # The commonest spelling stands for its label, so that a stray capital cannot change the order.
         counts = cells.counts().tolist()
         groups = [sorted(group, key=lambda i: -counts[i]) for group in spellings]
@@ -130,8 +131,9 @@ def sides(classes: Classes, options: Options) -> tuple[list[int], list[int]]:
     if len(rest) > (1 if options.negative else 2):
         raise InputError(
             f"The label column {quoted(classes.name)} has {len(classes.texts):,} values: "
-            f"{listing(classes.texts)}. Say which count as positive with --positive (commas separate "
-            "several), ask about each with `check --each-label`, or choose another column with --label."
+            f"{listing(classes.texts)}. Keep them apart with --all-labels, say which count as positive with "
+            "--positive (commas separate several), ask about each with `check --each-label`, or choose "
+            "another column with --label."
         )
     if options.negative:
         return rest, negative

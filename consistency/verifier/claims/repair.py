@@ -9,7 +9,7 @@ from consistency.core.arrays import Array, blocks
 from consistency.core.errors import require
 from consistency.core.evidence import Json, amount, member
 from consistency.core.sample import Sample
-from consistency.core.weights import sums_by_group
+from consistency.core.weights import leading
 from consistency.verifier.claims import Claim, span
 from consistency.verifier.classes import ConceptClass
 from consistency.verifier.hitting_sets import check_tree
@@ -47,7 +47,10 @@ def check_lower_bound(spec: ConceptClass, bound: int, evidence: Json, pieces: Pi
 
     def check() -> None:
         sample, budget = pieces.sample, pieces.budget
-        certain, costs = pieces.once("certain", [spec.name], lambda: certain_errors(spec, sample))
+        apart = evidence.get("apart")
+        certain, costs = pieces.once(
+            "certain", [spec.name, apart], lambda: certain_errors(spec, sample, apart)
+        )
         if bound <= certain:
             return
         require(bound - certain <= int(costs.sum()), "the lower bound is more than all the rows weigh")
@@ -63,7 +66,7 @@ def check_lower_bound(spec: ConceptClass, bound: int, evidence: Json, pieces: Pi
         check_tree(tree, conflicts, costs.tolist(), bound - certain, partial(_row, sample), budget)
 
     if bound:
-        parts = (evidence.get(key) for key in ("search", "conflicts", "tree"))
+        parts = (evidence.get(key) for key in ("apart", "search", "conflicts", "tree"))
         pieces.once("lower bound", [spec.name, bound, *parts], check)
 
 
@@ -71,20 +74,23 @@ def _row(sample: Sample, listed: object) -> int:
     return int(rows_of(sample, [listed], "the tree's rows")[0])
 
 
-def certain_errors(spec: ConceptClass, sample: Sample) -> tuple[int, Array]:
+def certain_errors(spec: ConceptClass, sample: Sample, apart: object = None) -> tuple[int, Array]:
     """The cost of the errors that every member makes, and what getting each row wrong costs beyond them.
 
-    Lemma: equal rows whose positives cost p and whose negatives cost n add at least min(p, n), and |p − n|
-    more if the rule is wrong on the heavier label. That extra cost goes to that label's first row.
+    Lemma: equal rows get one label, so all but their heaviest label's weight is certain. A rule that is wrong
+    on that label also loses its lead over the next, which goes to that label's first row.
+
+    That is all with two labels, but a third may lose more. So the evidence may list rows whose equals are
+    merged only within each label, where no error is taken as certain.
     """
-    unfit, group, size = spec.unfit_rows(sample), _equal_rows(sample), len(sample)
-    sides = sample.y & ~unfit, ~sample.y & ~unfit
-    p, n = (sums_by_group(group[side], sample.costs[side], size) for side in sides)
-    heavier = np.flatnonzero(sample.y == (p > n)[group])
-    groups, first = np.unique(group[heavier], return_index=True)
-    costs = np.zeros(size, p.dtype)
-    costs[heavier[first]] = np.abs(p - n)[groups]
-    return int(np.minimum(p, n).sum() + sample.costs[unfit].sum()), costs
+    unfit, group = spec.unfit_rows(sample), _equal_rows(sample)
+    is_apart = np.isin(group, group[rows_of(sample, apart or [], "the rows kept apart")])
+    group = group * sample.label_count + np.where(is_apart, sample.y, 0)
+    rows = np.flatnonzero(~unfit)
+    heads, most, second = leading(group[rows], sample.y[rows], sample.costs[rows])
+    costs = np.zeros(len(sample), sample.costs.dtype)
+    costs[rows[heads]] = most - second
+    return int(sample.costs.sum() - most.sum()), costs
 
 
 def _equal_rows(sample: Sample) -> np.ndarray:

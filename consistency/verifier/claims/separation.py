@@ -1,9 +1,10 @@
 """A separation diagnosis in full: the verdict, the rows, the diverging columns and the aliased ones."""
 
-import numpy as np
+from typing import Any
 
+from consistency.core.arrays import Bools
 from consistency.core.errors import quoted, require
-from consistency.core.evidence import Json, member
+from consistency.core.evidence import Json, indices, member
 from consistency.core.model import Model
 from consistency.verifier.claims import Claim
 from consistency.verifier.diagnoses import Stated, dense, wide
@@ -20,20 +21,33 @@ def check_claim(claim: Json, evidence: Json, pieces: Pieces) -> Claim:
     terms = member(claim, "terms", list) if "terms" in claim else None
     model = Model.of(pieces.sample, _INTERCEPT[name], terms, pieces.budget)
     listed = rows_of(model.table, claim["separated_rows"], "the separated rows")
-    is_strict = np.isin(model.owners, listed)
-    diverging = member(claim, "diverging", dict)
-    implied = model.claim(is_strict, diverging, claim["aliased"])
-    require(claim["separation"] == implied["separation"], "the verdict does not match")
+    stated = _stated(model, model.inequalities_of(listed), claim, evidence)
     check = wide.check_diagnosis if evidence.get("kind") == "nearby-multipliers" else dense.check_diagnosis
-    check(
-        model.sample, model.intercept, Stated(is_strict, diverging, claim["aliased"]), evidence, pieces.budget
-    )
+    check(*model.system, stated, evidence, pieces.budget)
+    implied = model.claim(*stated)
+    require(claim["separation"] == implied["separation"], "the verdict does not match")
+    require(len(listed) == len(implied["separated_rows"]), "more rows are separated")
+    require(all(claim[key] == implied[key] for key in ("diverging", "aliased")), "the columns do not match")
 
-    signs = ", ".join(f"{quoted(name)} ({sign})" for name, sign in diverging.items()) or "none"
     statement = (
         f"Separation {'with' if _INTERCEPT[name] else 'without'} an intercept: {claim['separation']}. "
-        f"{len(listed):,} rows are predicted perfectly. Diverging: {signs}. "
+        f"{len(listed):,} rows are predicted perfectly. Diverging: {_signs(model, claim['diverging'])}. "
         f"Set aside: {', '.join(map(quoted, claim['aliased'])) or 'none'}."
     )
     statement += f" {model.terms.statement()}" if model.terms else ""
     return Claim("separation", name, claim["separation"], statement)
+
+
+def _stated(model: Model, is_strict: Bools, claim: Json, evidence: Json) -> Stated:
+    """With all labels the claim leaves out the intercepts, and the strict inequalities of the other rows."""
+    source = member(evidence, "system", dict) if model.rivals else claim
+    if model.rivals:
+        is_strict[indices(source.get("strict"), len(is_strict), "the strict inequalities")] = True
+    return Stated(is_strict, member(source, "diverging", dict), member(source, "aliased", list))
+
+
+def _signs(model: Model, diverging: Any) -> str:
+    labels = [f" for {quoted(label)}" for label in model.table.labels.every[1:]]
+    maps = zip(labels, diverging, strict=True) if model.rivals else [("", diverging)]
+    signs = (f"{quoted(name)}{label} ({sign})" for label, own in maps for name, sign in own.items())
+    return ", ".join(signs) or "none"

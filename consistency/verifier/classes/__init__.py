@@ -13,6 +13,7 @@ from consistency.verifier.classes.halfspace import Halfspaces
 from consistency.verifier.classes.narrow_dnf import NarrowDnfs
 from consistency.verifier.classes.parity import Parities
 from consistency.verifier.classes.small_dnf import SmallDnfs
+from consistency.verifier.classes.step_list import StepLists
 from consistency.verifier.classes.term_dnf import TermDnfs
 
 __all__ = ["CLASSES", "ConceptClass"]
@@ -35,5 +36,6 @@ CLASSES = Registry[ConceptClass](
         "k-cnf": dual(NarrowDnfs),
         "k-decision-list": DecisionLists,
         "k-columns": Juntas,
+        "k-step-list": StepLists,
     }
 )

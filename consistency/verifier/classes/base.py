@@ -3,20 +3,33 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
 from consistency.core.arrays import Array, Bools
 from consistency.core.budget import Budget
-from consistency.core.errors import InvalidCertificate, require
+from consistency.core.errors import InputError, InvalidCertificate, require
 from consistency.core.evidence import Json
 from consistency.core.rules import Cnf, Rule
 from consistency.core.sample import Sample
+
+ALL_LABELS_CLASSES = "The classes for all labels are k-step-list, k-decision-list, k-columns and halfspace."
 
 
 @dataclass(frozen=True)
 class ConceptClass(ABC):
     name: str
+    takes_all_labels: ClassVar = False
+
+    def check_table(self, sample: Sample) -> None:
+        """Raise `InputError` if the class is not defined on this table."""
+        if sample.labels.every and not self.takes_all_labels:
+            raise InputError(
+                f"A {self.name} has two sides, so it cannot keep all labels apart. Ask about each with "
+                f"`check --each-label`, or about one with --positive. {ALL_LABELS_CLASSES}"
+            )
+        self.check_columns(sample)
 
     def check_columns(self, sample: Sample) -> None:  # noqa: B027
         """Raise `InputError` if the class is not defined on these columns."""

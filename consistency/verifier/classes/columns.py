@@ -1,4 +1,4 @@
-"""k-juntas: any function of at most k columns, stored as a DNF over them."""
+"""k-juntas: any function of at most k columns, stored as a DNF over them, or for all labels as a list."""
 
 from dataclasses import dataclass
 from itertools import combinations
@@ -10,9 +10,9 @@ from consistency.core.budget import Budget
 from consistency.core.chains import rank_column
 from consistency.core.errors import require
 from consistency.core.evidence import Json, index, indices, member
-from consistency.core.rules import Dnf, Rule, used_columns
+from consistency.core.rules import DecisionList, Dnf, Rule, used_columns
 from consistency.core.sample import Sample
-from consistency.core.weights import sums_by_group
+from consistency.core.weights import leading
 from consistency.verifier.classes.base import ConceptClass, require_kind
 from consistency.verifier.hitting_sets import check_tree
 
@@ -20,9 +20,13 @@ from consistency.verifier.hitting_sets import check_tree
 @dataclass(frozen=True)
 class Juntas(ConceptClass):
     k: int
+    takes_all_labels = True
 
     def contains(self, rule: Rule, sample: Sample) -> bool:
-        return isinstance(rule, Dnf) and len(used_columns(rule)) <= self.k
+        return (
+            isinstance(rule, DecisionList if sample.labels.every else Dnf)
+            and len(used_columns(rule)) <= self.k
+        )
 
     def check_refutation(self, rows: Sample, evidence: Json, budget: Budget) -> None:
         """The evidence lists pairs of rows, and shows that it takes over k columns to tell each pair apart.
@@ -52,8 +56,8 @@ class Juntas(ConceptClass):
             groups = np.zeros(len(rows), np.intp)
             for values in columns:
                 groups = np.unique(groups * (len(rows) + 1) + values, return_inverse=True)[1]
-            p, n = (sums_by_group(groups[side], costs[side], len(rows)) for side in (rows.y, ~rows.y))
-            require(int(np.minimum(p, n).sum()) >= bound, "some columns allow fewer errors than the bound")
+            errors = int(costs.sum() - leading(groups, rows.y, costs).most.sum())
+            require(errors >= bound, "some columns allow fewer errors than the bound")
 
 
 def _ranks(rows: Sample, budget: Budget) -> Array:

@@ -3,7 +3,7 @@
 A row is the vector a = y·(x, 1), and a direction v is feasible if a·v ≥ 0 on every row.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from consistency.core.arrays import Bools
@@ -15,7 +15,7 @@ class Stated(NamedTuple):
 
     separated: Bools
     diverging: Mapping[str, object]
-    aliased: object
+    aliased: Sequence[object]
 
 
 def has_one_sign(weights: Iterable[int], stated: object) -> bool:

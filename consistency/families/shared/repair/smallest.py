@@ -18,8 +18,9 @@ from consistency.families.protocol import Family, TooSmall
 from consistency.families.protocol.conflict import Conflict
 from consistency.families.protocol.progress import Lower
 from consistency.families.shared import solving
-from consistency.families.shared.repair.bounds import bounds, merged
+from consistency.families.shared.repair.bounds import bounds
 from consistency.families.shared.repair.conflicts import packed_bound
+from consistency.families.shared.repair.merging import merged
 from consistency.solvers import work
 
 _TURN_SECONDS = 0.1
@@ -37,10 +38,10 @@ def smallest_within(
     of_size: Callable[[int], Family], sample: Sample, most: int, budget: Budget
 ) -> Generator[Rule | TooManyErrors, None, None]:
     """Yield ever smaller rules whose errors cost at most `most`, and ever larger sizes that have none."""
-    certain, rows, costs = merged(of_size(0), sample, budget)
+    certain, rows, costs = merged(sample, of_size(0).unfit_rows(sample), budget)
     if certain > most:
         yield TooManyErrors(ANY_SIZE, Lower(certain, dict))
-    elif len(rows) and certain + int(costs.min()) > most:
+    elif len(rows) and certain + int(costs.min()) > most and (sample.label_count <= 2 or not certain):
         # No further row may be wrong, which is the plain question about the distinct rows.
         distinct = sample.take(rows)
         with closing(solving.smallest(of_size(0), distinct, budget)) as findings:

@@ -1,18 +1,20 @@
-"""The best DNF for each number of tests, by local search under a falling price on tests.
+"""The best rule for each number of tests, by local search under a falling price on tests.
 
 This follows a regularisation path, as cost-complexity pruning does for trees. Every rule that the search
 meets is offered to an archive by size, and backward elimination fills in the sizes between two prices.
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from consistency.core.arrays import Bools, Floats, Indices, from_words
+from consistency.core.arrays import Bools, Indices
 from consistency.core.budget import Budget
 from consistency.families.shared.bins import Bins
-from consistency.families.shared.local_search.walker import ANY_WIDTH, TIE_PRICE, Draft, Prices, Walker
+from consistency.families.shared.local_search.shapes import Draft, Shape
+from consistency.families.shared.local_search.walker import ANY_WIDTH, TIE_PRICE, Prices, Walker
 
 _MOST_TERMS = 16
 _NOISIEST = 0.25  # a higher share of errors raises the price of a set's values no further
@@ -28,15 +30,13 @@ class Entry(NamedTuple):
 
 
 class Frontier(Walker):
-    """Rows whose gain is 0 are held out."""
-
     def __init__(
-        self, climb: Callable[..., int], bins: Bins, gains: Floats, rng: np.random.Generator, budget: Budget
+        self, climb: Callable[..., int], bins: Bins, shape: Shape, rng: np.random.Generator, budget: Budget
     ) -> None:
-        super().__init__(climb, bins, gains, _MOST_TERMS, ANY_WIDTH, rng, budget)
+        super().__init__(climb, bins, shape, _MOST_TERMS, ANY_WIDTH, rng, budget)
         self._value_bits = np.log2(np.diff(bins.starts))
         self._bit_price = 0.0
-        self._missed = float(gains[gains > 0].sum())
+        self._missed = shape.missed
         self._archive = {0: Entry((), 0.0, 0.0)}
 
     @property
@@ -54,7 +54,7 @@ class Frontier(Walker):
     def set_price(self, price: float) -> None:
         """A value in a set costs its bits. The noisier the labels, the fewer bits an error is worth."""
         errors = self.errors(max(self._archive.values(), key=self._merit)) + 1
-        share = min(_NOISIEST, errors / np.abs(self._gains).sum())
+        share = min(_NOISIEST, errors / self._shape.weights.sum())
         self._bit_price = 1 / np.log2((1 - share) / share)
         self._prices = Prices(price, self._bit_price * self._value_bits, names_many=True)
         start = min(self._archive.items(), key=lambda item: price * item[0] - self._merit(item[1]))[1]
@@ -66,20 +66,29 @@ class Frontier(Walker):
 
     def add_single_literal(self) -> None:
         """One move from the empty term finds the best literal exactly."""
-        prices, self._prices, self._w = (
-            self._prices,
-            self._prices._replace(test=TIE_PRICE, names_many=False),
-            1,
-        )
-        self._value_of([self._climbed(self._true, [], self._gains, self._columns, moves=1)])
+        prices, self._w = self._prices, 1
+        self._prices = prices._replace(test=TIE_PRICE, names_many=False)
+        for label in self._shape.labels()[:_MOST_TERMS]:
+            self._value_of([self._one_test(label, [], self._columns)])
         self._prices, self._w = prices, ANY_WIDTH
 
     def best_on_one_of(self, columns: Indices) -> Entry:
-        """The best set or interval on any one of these columns."""
+        """A set or an interval for each label, on the column that is best for one of them."""
         prices, self._prices = self._prices, self._prices._replace(test=TIE_PRICE)
-        term = self._climbed(self._true, [], self._gains, columns, moves=1)
+        labels, entries = self._shape.labels()[:_MOST_TERMS], dict[bytes, Entry]()
+        for label in labels:
+            terms = [self._one_test(label, [], columns)]
+            if (column := np.flatnonzero(terms[0].widths)).tobytes() not in entries:
+                for other in (other for other in labels if other != label):
+                    if (term := self._one_test(other, terms, column)).widths.any():
+                        terms.append(term)
+                entries[column.tobytes()] = self._entry(terms)
         self._prices = prices
-        return self._entry([term])
+        return max(entries.values(), key=self._merit)
+
+    def _one_test(self, label: int, later: Sequence[Draft], columns: Indices) -> Draft:
+        term = replace(self._true, label=label, rank=-len(later))
+        return self._climbed(term, self._stakes(term, later), columns, moves=1)
 
     def eliminate_backwards(self, until: int) -> None:
         """From the leader, drop the test or term that costs least for its size, down to so many tests."""
@@ -91,10 +100,8 @@ class Frontier(Walker):
                 others = terms[:i] + terms[i + 1 :]
                 freed = (self._freed(term, [j]) for j in np.flatnonzero(term.widths).tolist())
                 options += [others, *([*others, rest] for rest in freed if rest.widths.any())]
-            gain, tests = self._gain_of(self._union(terms)), self.tests(terms)
-            terms = min(
-                options, key=lambda o: (gain - self._gain_of(self._union(o))) / max(1, tests - self.tests(o))
-            )
+            gain, tests = self._shape.gain(terms), self.tests(terms)
+            terms = min(options, key=lambda o: (gain - self._shape.gain(o)) / max(1, tests - self.tests(o)))
             self._value_of(terms)
 
     def best_within(self, tests: int) -> Entry:
@@ -108,8 +115,8 @@ class Frontier(Walker):
         """The errors, and the price of the sets' values."""
         return self._missed - self._merit(entry)
 
-    def accepted(self, entry: Entry) -> Bools:
-        return from_words(self._union(entry.terms), len(self._gains))
+    def wrong(self, entry: Entry) -> Bools:
+        return self._shape.wrong(entry.terms)
 
     def tests(self, terms: Sequence[Draft]) -> int:
         return sum(int(np.where(self._bins.numeric, term.widths, term.widths > 0).sum()) for term in terms)
@@ -121,12 +128,12 @@ class Frontier(Walker):
         return entry.gain - self._bit_price * entry.bits
 
     def _is_worth_having(self, term: Draft, others: Sequence[Draft]) -> bool:
-        """The term that is always true is left to the other side, for which it is the empty rule."""
+        """The term that is always true is left to the default, or to the other side."""
         charge = self._prices.test * self.tests([term]) + self._bit_price * self._bits([term])
-        return bool(term.widths.any()) and self._gain_of(term.rows & ~self._union(others)) > charge
+        return bool(term.widths.any()) and self._shape.added(term, others) > charge
 
     def _entry(self, terms: Sequence[Draft]) -> Entry:
-        return Entry(terms, self._gain_of(self._union(terms)), self._bits(terms))
+        return Entry(terms, self._shape.gain(terms), self._bits(terms))
 
     def _value_of(self, terms: list[Draft]) -> float:
         """This also offers the rule to the archive."""

@@ -13,9 +13,10 @@ import numpy as np
 from consistency.core.arrays import Bools, Floats, Indices
 from consistency.core.budget import Budget
 from consistency.core.kernels import Loader, side_by_side
-from consistency.core.rules import Dnf
+from consistency.core.rules import DecisionList, Dnf
 from consistency.core.sample import Sample
 from consistency.families.shared.bins import Bins
+from consistency.families.shared.local_search.shapes import Ordered, Shape, Union
 from consistency.families.shared.local_search.stages import KERNEL
 from consistency.families.shared.trade_off.folds import BEATS_THE_CONSTANT, FOLDS, Folds
 from consistency.families.shared.trade_off.frontier import Entry, Frontier
@@ -34,10 +35,10 @@ _TOLERANCE = 1e-6  # in rows of average weight
 
 
 class Candidate(NamedTuple):
-    """The rule accepts the rows whose label is `side`. `losses` has each row's held-out loss at this size."""
+    """A DNF accepts the rows whose label is `side`. `losses` has each row's held-out loss at this size."""
 
     side: bool
-    rule: Dnf
+    rule: Dnf | DecisionList
     tests: int
     errors: float
     losses: Floats
@@ -45,7 +46,7 @@ class Candidate(NamedTuple):
 
 
 class Path:
-    """Of the `sides`, the first wins a tie."""
+    """Of the `sides`, the first wins a tie. With all labels there is only one, and its rules are lists."""
 
     def __init__(self, sample: Sample, sides: Sequence[bool], budget: Budget) -> None:
         self.y, self.sides, self.budget, rng = sample.y, sides, budget, budget.rng()
@@ -57,7 +58,7 @@ class Path:
         climb, self._bins = Loader.of(KERNEL).module(budget).climb, Bins(sample, budget)
         self._frontiers = {
             side: [
-                Frontier(climb, self._bins, np.where(self.y == side, own, -own), rng.spawn(1)[0], budget)
+                Frontier(climb, self._bins, _shape(sample, side, own), rng.spawn(1)[0], budget)
                 for own in self._training
             ]
             for side in sides
@@ -114,9 +115,9 @@ class Path:
     def _held_out(self, by_fold: Sequence[tuple[bool, Frontier, Entry]]) -> Floats:
         """A fold whose rule is no better than the constant keeps the constant."""
         losses, by_constant = np.zeros(len(self.y)), self.constant.losses > 0
-        for fold, (side, frontier, entry) in enumerate(by_fold):
+        for fold, (_, frontier, entry) in enumerate(by_fold):
             is_better = frontier.errors(entry) < self._training[fold] @ by_constant
-            wrong: Bools = frontier.accepted(entry) != (self.y == side) if is_better else by_constant
+            wrong: Bools = frontier.wrong(entry) if is_better else by_constant
             losses += self.folds.held[fold] * wrong
         return losses
 
@@ -154,14 +155,21 @@ class Path:
         return min(options, key=lambda option: option[1].loss(option[2]))
 
 
+def _shape(sample: Sample, side: bool, weights: Floats) -> Shape:
+    return Ordered(sample.y, weights) if sample.labels.every else Union(sample.y == side, weights)
+
+
 def constant(sample: Sample, side: bool, weights: Floats) -> Candidate:
-    """The rule that gives every row the heavier label."""
-    own = sample.y == side
-    is_true = sample.costs[own].sum() > sample.costs[~own].sum()
-    losses = weights * (own != is_true)
-    return Candidate(
-        side, Dnf(((),) if is_true else ()), 0, float(losses.sum()), losses, _share(losses, weights)
-    )
+    """The rule that gives every row the heaviest label."""
+    rule: Dnf | DecisionList
+    if sample.labels.every:
+        rule = DecisionList((), sample.heaviest(sample.costs))
+        losses = weights * (sample.y != rule.default)
+    else:
+        own = sample.y == side
+        is_true = sample.costs[own].sum() > sample.costs[~own].sum()
+        rule, losses = Dnf(((),) if is_true else ()), weights * (own != is_true)
+    return Candidate(side, rule, 0, float(losses.sum()), losses, _share(losses, weights))
 
 
 def _share(losses: Floats, weights: Floats) -> float:

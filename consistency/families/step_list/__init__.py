@@ -1,0 +1,91 @@
+"""Step lists: an if-then-else chain of at most k steps, with terms of any length, and a default."""
+
+import math
+from collections.abc import Generator, Iterator, Mapping
+from contextlib import closing
+from dataclasses import dataclass
+from statistics import mode
+
+import numpy as np
+
+from consistency.core.arrays import Floats
+from consistency.core.budget import Budget
+from consistency.core.errors import counted
+from consistency.core.evidence import Refutation
+from consistency.core.rules import DecisionList, Rule
+from consistency.core.sample import Sample
+from consistency.families.protocol import TooSmall
+from consistency.families.protocol.members import Members
+from consistency.families.protocol.progress import Finding, Pause, Progress
+from consistency.families.shared import lists
+from consistency.families.shared.cnf import Encoder, PropositionalFamily
+from consistency.families.shared.terms import among_levels
+from consistency.families.step_list.arranging import rearranged
+from consistency.render.reasons import Reason, Witness
+
+
+@dataclass(frozen=True)
+class StepListFamily(PropositionalFamily):
+    k: int
+    closed_under_negation = True
+
+    def solve(self, sample: Sample, budget: Budget) -> Rule | Refutation:
+        from consistency.families.step_list.portfolio import bounds
+
+        with closing(bounds(sample, budget, self.k)) as findings:
+            found = next(findings)
+        return found.refutation if isinstance(found, TooSmall) else found
+
+    def smallest(self, sample: Sample, budget: Budget) -> Generator[Rule | TooSmall, None, None]:
+        from consistency.families.step_list.portfolio import bounds
+
+        return bounds(sample, budget)
+
+    def tidy(self, rule: DecisionList, sample: Sample, budget: Budget) -> Rule:
+        return rearranged(lists.tidy(rule, sample, budget, value_sets=True), sample, budget)
+
+    def approximate(self, sample: Sample, weights: Floats, budget: Budget) -> Iterator[Rule | Pause]:
+        from consistency.families.shared.local_search.shapes import Ordered
+        from consistency.families.shared.local_search.stages import few_errors
+
+        return few_errors(sample, weights, budget, self.k, shape=Ordered)
+
+    def lower_bounds(self, progress: Progress, budget: Budget) -> list[Iterator[Finding]]:
+        return [lists.by_few_labels(progress, self.k + 1)] if self.k + 1 < progress.sample.label_count else []
+
+    def size_of(self, rule: Rule) -> int:
+        return len(rule.parts)
+
+    def by_value(self, j: int, labels: Mapping[int, int]) -> Rule | None:
+        default = mode(labels.values())
+        steps = tuple(
+            (among_levels(j, labels, label), label) for label in sorted({*labels.values()} - {default})
+        )
+        return DecisionList(steps, default) if len(steps) <= self.k else None
+
+    def explain(self, witness: Witness) -> Reason:
+        steps = counted(self.k, "step")
+        if witness.evidence["kind"] == "labels":
+            return Reason(
+                f"{witness.all} have {len(witness.rows)} labels, too many for {steps} and a default."
+            )
+        length = counted(int(np.count_nonzero(witness.evidence["proof"].literals == 0)), "lemma")
+        return Reason(
+            f"however {witness.all} are shared among {steps} and a default, some step also takes a later row "
+            f"of another label. A SAT proof of {length} shows it."
+        )
+
+    def encode(self, encoder: Encoder) -> str:
+        taken = lists.encode_steps(encoder, min(self.k, len(encoder.y)), None)
+        (default,) = encoder.formula.block(1, meanings=["the default is positive"])
+        encoder.formula.add(-encoder.fits, taken, np.where(encoder.y, default, -default))
+        return f"{lists.READING} If there is none, it gets the default."
+
+    def log_size(self, d: int) -> float:
+        """2 · Σ S^j over j ≤ k, for S = 2 · 3^d steps."""
+        log_steps = math.log(2) + d * math.log(3)
+        series = math.log1p(-math.exp(-(self.k + 1) * log_steps)) - math.log1p(-math.exp(-log_steps))
+        return math.log(2) + self.k * log_steps + series
+
+    def members(self, members: Members) -> dict[int, Rule]:
+        return lists.all_lists(members, self.k, None)

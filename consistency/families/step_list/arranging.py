@@ -1,0 +1,67 @@
+"""Fewer tests from another order of the same steps.
+
+A step must refuse the rows of every later one, so its place decides how many tests it needs. The default is
+moved like any other step, and each term is then built anew around its own rows.
+"""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import permutations
+
+import numpy as np
+
+from consistency.core.arrays import Array, Bools
+from consistency.core.budget import Budget
+from consistency.core.chains import Chains
+from consistency.core.errors import OutOfTime
+from consistency.core.rules import DecisionList, count_tests, decided_rows
+from consistency.core.sample import Sample
+from consistency.families.shared import lists
+from consistency.families.shared.terms import accepted, few_cuts, most_chains, to_term
+from consistency.solvers import work
+
+Part = tuple[Bools, int]  # the rows that a step takes, and their label
+_MOST_STEPS, _MOST_CELLS = 12, 20_000_000
+_SECONDS, _TIME_SHARE = 1.0, 0.5
+
+
+def rearranged(rule: DecisionList, sample: Sample, budget: Budget) -> DecisionList:
+    """Move one step at a time, for as long as that saves a test or a step."""
+    if not 0 < len(rule.steps) <= _MOST_STEPS or most_chains(sample) * len(sample) > _MOST_CELLS:
+        return rule
+    with suppress(OutOfTime):
+        share = budget.within(min(_SECONDS, _TIME_SHARE * budget.remaining))
+        chains = Chains(sample, share)
+        while shorter := _shorter(rule, chains, sample, share):
+            rule = shorter
+    return rule
+
+
+def _shorter(rule: DecisionList, chains: Chains, sample: Sample, budget: Budget) -> DecisionList | None:
+    def size(option: DecisionList) -> tuple[int, int]:
+        return len(option.steps), count_tests(option, sample.columns)
+
+    parts = list(decided_rows(rule, sample))
+    for old, new in [(0, 0), *permutations(range(len(parts)), 2)]:
+        order = list(parts)
+        order.insert(new, order.pop(old))
+        if (option := _rebuilt(order, chains, sample.y, budget)) and size(option) < size(rule):
+            option = lists.tidy(option, sample, budget, value_sets=True)
+            if size(option) < size(rule):
+                return option
+    return None
+
+
+def _rebuilt(parts: Sequence[Part], chains: Chains, y: Array, budget: Budget) -> DecisionList | None:
+    """None if the tightest term around some step's rows takes a later row of another label."""
+    left, steps = np.ones(len(y), bool), []
+    for rows, label in parts[:-1]:
+        budget.check(work.STEP + 3 * chains.ranks.size * work.CELL)
+        if len(own := np.flatnonzero(rows & left)):
+            box, others = chains.tightest(own), chains.ranks[:, left & (y != label)]
+            if (others >= box[:, None]).all(axis=0).any():
+                return None
+            cuts = few_cuts(box, others)
+            steps.append((to_term(chains, cuts), label))
+            left &= ~accepted(cuts, chains.ranks)
+    return DecisionList(tuple(steps), parts[-1][1])
