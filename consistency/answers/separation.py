@@ -136,7 +136,7 @@ def _ruled_out(answer: Separation, sample: Sample) -> Iterator[str]:
     for label, other in answer.pairs:
         partners.setdefault(label, []).append(sample.labels.every[other])
     for label, others in list(partners.items())[:_MOST]:
-        yield f"The model tells {quoted(sample.labels.every[label])} perfectly from {listing(others)}."
+        yield f"The model tells {quoted(sample.labels.every[label])} perfectly from each of {listing(others)}."
 
 
 def _diverging(signs: dict[str, str]) -> list[str]:

@@ -93,7 +93,7 @@ def test_separation_with_no_separated_row():
     assert answer.as_json()["diverging"] == {"B": {"x": "either"}, "C": {"x": "+"}, "D": {"x": "+"}}
     assert "no finite maximum-likelihood fit" in str(answer)
     assert "No row with x = 0 has outcome C" in str(answer)
-    assert 'tells "A" perfectly from "C" and "D"' in str(answer).replace('", "', '" and "')
+    assert 'tells "A" perfectly from each of "C", "D"' in str(answer)
 
 
 def test_three_labels_can_be_separable_in_pairs_and_not_at_once():

@@ -4,7 +4,7 @@ A step must refuse the rows of every later one, so its place decides how many te
 moved like any other step, and each term is then built anew around its own rows.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import permutations
 
@@ -41,10 +41,7 @@ def _shorter(rule: DecisionList, chains: Chains, sample: Sample, budget: Budget)
     def size(option: DecisionList) -> tuple[int, int]:
         return len(option.steps), count_tests(option, sample.columns)
 
-    parts = list(decided_rows(rule, sample))
-    for old, new in [(0, 0), *permutations(range(len(parts)), 2)]:
-        order = list(parts)
-        order.insert(new, order.pop(old))
+    for order in _orders(list(decided_rows(rule, sample))):
         if (option := _rebuilt(order, chains, sample.y, budget)) and size(option) < size(rule):
             option = lists.tidy(option, sample, budget, value_sets=True)
             if size(option) < size(rule):
@@ -52,8 +49,24 @@ def _shorter(rule: DecisionList, chains: Chains, sample: Sample, budget: Budget)
     return None
 
 
+def _orders(parts: list[Part]) -> Iterator[list[Part]]:
+    """The same order; all of one label's rows last; and each part moved, or merged with one of its label."""
+    yield parts
+    for last in dict.fromkeys(label for _, label in parts):
+        yield [*(part for part in parts if part[1] != last), (parts[0][0], last)]
+    for old, new in permutations(range(len(parts)), 2):
+        (rows, label), order = parts[old], list(parts)
+        if label == parts[new][1]:
+            yield [(own | rows if i == new else own, says) for i, (own, says) in enumerate(parts) if i != old]
+        order.insert(new, order.pop(old))
+        yield order
+
+
 def _rebuilt(parts: Sequence[Part], chains: Chains, y: Array, budget: Budget) -> DecisionList | None:
-    """None if the tightest term around some step's rows takes a later row of another label."""
+    """None if the tightest term around some step's rows takes a later row of another label.
+
+    The last part gives only the default.
+    """
     left, steps = np.ones(len(y), bool), []
     for rows, label in parts[:-1]:
         budget.check(work.STEP + 3 * chains.ranks.size * work.CELL)

@@ -62,7 +62,7 @@ class Greedy:
     def _next_step(self, left: Indices, spare: list[Step], noise: float) -> Step:
         """A term scores the share of its label's rows that it takes, so that labels get finished."""
         ranks, y, rng = self._chains.ranks[:, left], self._sample.y[left], self._rng
-        options = [step for step in spare if (y[accepted(step[0], ranks)] == step[1]).all()]
+        options = [(cuts, label) for cuts, label in spare if {*y[accepted(cuts, ranks)].tolist()} == {label}]
         labels = np.unique(y)
         for label in np.resize(rng.permutation(labels), _SEEDS).tolist():
             self._budget.check(work.LONG_STEP + ranks.size * _MERGED_ROWS * work.CELL)
