@@ -161,9 +161,9 @@ def test_the_walkers_stay_in_the_class_and_reach_the_optimum(w):
     for trial in range(TRIALS // 3):
         table = random_table(random.Random(trial), rows=(9, 12), columns=(2, 4))
         sample, best = as_sample(table.rows, table.y), fewest_errors(table, spec)
-        bins, gains = stages.Bins(sample, Budget()), np.where(sample.y, 1.0, -1.0)
+        bins, shape = stages.Bins(sample, Budget()), stages.Union(sample.y, np.ones(len(sample)))
         climb = Loader.of(stages.KERNEL).module(Budget()).climb
-        walk = stages._walk(climb, bins, gains, 2, w, [Dnf(())] * 2, 100, Budget())
+        walk = stages._walk(climb, bins, shape, 2, w, [Dnf(())] * 2, 100, Budget())
         rules = [Dnf(()), *filter(None, walk)]
         assert all(CLASSES[spec].contains(rule, sample) for rule in rules)
         assert (rules[-1].accepts(sample) != sample.y).sum() == best, table
@@ -242,7 +242,7 @@ def test_a_walker_keeps_the_width_of_a_rule_where_its_rows_lack_some_levels():
     cells = [["a", 1], ["b", 2], ["c", 3], ["d", None], [None, 5], ["e", 6]]
     sample = as_sample(cells, [1, 0, 0, 0, 0, 0])
     rule, part = consistency.check(sample, "1-term-1-dnf").hypothesis.rule, sample.take([0, 1, 2])
-    climb, gains = Loader.of(stages.KERNEL).module(Budget()).climb, np.array([1.0, -1, -1])
+    climb, shape = Loader.of(stages.KERNEL).module(Budget()).climb, stages.Union(part.y, np.ones(3))
     for start in (rule, Dnf(((Literal(0, "in", (0,)),),))):
-        found = next(stages._walk(climb, stages.Bins(part, Budget()), gains, 1, 1, [start], 0, Budget()))
+        *_, found = stages._walk(climb, stages.Bins(part, Budget()), shape, 1, 1, [start], 0, Budget())
         assert CLASSES["1-term-1-dnf"].contains(found, sample) and found.accepts(part).tolist() == [1, 0, 0]
