@@ -34,7 +34,8 @@ def digest(
     """
     unusual = [[row, weight] for row, weight in enumerate(weights) if weight != "1"]
     state = hashlib.sha256(json.dumps([2, cells.shape[0], kinds, _long_numbers(exact), unusual]).encode())
-    state.update(_integers(row_ids) + _integers(labels))
+    for codes in (row_ids, labels):
+        state.update(np.ascontiguousarray(codes, "<i8").data)
     for part in _sparse_blocks(cells) if is_sparse(cells) else _dense_blocks(cells):
         state.update(part)
     return state.hexdigest()

@@ -350,8 +350,8 @@ class Sample(Cells):
         """A hash of a few columns clears most rows of measurements."""
         keys = np.empty(len(self), np.uint64)
         for block in blocks(len(self), 8):
-            head = canonical(self.cells[block, : len(_MIXERS)]).view(np.uint64)
-            keys[block] = (head ^ (head >> np.uint64(29))) @ _MIXERS[: head.shape[1]]
+            head = canonical(self.cells[block, : len(_MIXERS)].T).view(np.uint64)
+            keys[block] = ((head ^ (head >> np.uint64(29))) * _MIXERS[: len(head), None]).sum(axis=0)
         ordered = np.sort(keys)
         repeated = ordered[1:][ordered[1:] == ordered[:-1]]
         return np.flatnonzero(np.isin(keys, repeated) if len(repeated) else [])

@@ -85,11 +85,13 @@ class Cone:
         self.centre[f], self.scale[f] = Fraction(centre), Fraction(10) ** exponent
 
     def floats(self, rows: Indices) -> Floats:
-        result = np.ones((len(rows), self.dimension))
+        scaled, result = self.base[rows], np.empty((len(rows), self.dimension))
         with np.errstate(over="ignore"):
-            scaled = (self.base[rows] - self.shift) / self.unit
-        result[:, : len(self.unit)] = np.clip(scaled, -_LARGEST_SCALED, _LARGEST_SCALED, out=scaled)
-        result *= self.sign[rows, None]
+            scaled -= self.shift
+            scaled /= self.unit
+        np.clip(scaled, -_LARGEST_SCALED, _LARGEST_SCALED, out=scaled)
+        result[:, len(self.unit) :] = sign = self.sign[rows, None].astype(float)
+        np.multiply(scaled, sign, out=result[:, : len(self.unit)])
         return result
 
     def margins(self, v: Floats) -> Floats:

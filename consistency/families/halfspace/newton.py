@@ -27,7 +27,8 @@ def first_direction(system: System, budget: Budget) -> tuple[Floats, Floats]:
     count = max(_LEAST_ROWS, _ROWS_PER_UNKNOWN * system.dimension, system.size // _WIDEST_STRIDE)
     rows, v = np.arange(0, system.size, max(1, system.size // count)), np.zeros(system.dimension)
     for _ in range(_WORKING_SETS):
-        v, separated = _descend(np.clip(system.floats(rows), -_LARGEST_CELL, _LARGEST_CELL), v, budget)
+        working = system.floats(rows)
+        v, separated = _descend(np.clip(working, -_LARGEST_CELL, _LARGEST_CELL, out=working), v, budget)
         margins = system.margins(v)
         if not separated or len(rows) == system.size or margins.min() > _TABLE_MARGIN:
             break
@@ -42,9 +43,10 @@ def _descend(rows: Floats, v: Floats, budget: Budget) -> tuple[Floats, bool]:
     for _ in range(_NEWTON_STEPS):
         if margins.min() > _WORKING_SET_MARGIN:
             return v, True
-        inside = rows[margins < 1]
+        near = np.flatnonzero(margins < 1)
+        inside = rows if len(near) == len(rows) else rows.take(near, axis=0)
         budget.check(work.STEP + rows.size * work.PRODUCT_CELL + inside.size * min(inside.shape) * _GRAM_WORK)
-        slack = 1 - margins[margins < 1]
+        slack = 1 - margins[near]
         before, loss = loss, float(slack @ slack)
         if loss > _STAGNATION * before:
             break
@@ -61,9 +63,9 @@ def _descend(rows: Floats, v: Floats, budget: Budget) -> tuple[Floats, bool]:
 def step_length(slack: Floats, change: Floats) -> float:
     length = 1.0
     for _ in range(_LINE_SEARCH_STEPS):
-        inside = slack > length * change
-        curvature = float(change[inside] @ change[inside])
+        inside = change * (slack > length * change)
+        curvature = float(inside @ inside)
         if curvature < _LEAST_CURVATURE:
             break
-        length = float(change[inside] @ slack[inside]) / curvature
+        length = float(inside @ slack) / curvature
     return length

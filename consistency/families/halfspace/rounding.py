@@ -73,7 +73,7 @@ def _sparser(cone: Cone, v: Floats, budget: Budget) -> list[Floats]:
 def _rounded(cone: Cone, v: Floats, sample: Sample, budget: Budget) -> Halfspace | None:
     features = len(cone.unit)
     near = smallest(cone.margins(v), max(_NEAR_ROWS, cone.size // _NEAR_DIVISOR))
-    rows, sign = cone.floats(near)[:, :features], cone.sign[near]
+    rows = cone.floats(near)[:, :features]
     # Each weight is a multiple of its column's own power of ten. Columns of like size share one power.
     exponents = np.array([magnitude(scale) for scale in cone.scale])
     used = v[:features] != 0
@@ -87,31 +87,36 @@ def _rounded(cone: Cone, v: Floats, sample: Sample, budget: Budget) -> Halfspace
     for largest in _LARGEST_WEIGHTS:
         budget.check(_ROUNDING_WORK)
         counts = np.rint(ideal * (largest / np.abs(ideal).max()))
-        if not _gap(rows @ (counts * spreads), sign, cone.intercept):
-            continue
-        budget.check(cone.size * features * work.PRODUCT_CELL)
-        margins = cone.margins(np.append(counts * spreads, 0)[: cone.dimension])
-        if not (gap := _gap(margins, cone.sign, cone.intercept)):
-            continue
-        exact = [int(count) / decade for count, decade in zip(counts.tolist(), decades, strict=True)]
-        weights = whole_numbers(exact)
-        bias = Decimal(0)
-        if cone.intercept:
-            factor = max(map(abs, weights)) / max(map(abs, exact))
-            bias = roundest(*(Fraction(end) * factor - cone.offset(weights) for end in gap))
-        rule = cone.rule(weights, bias)
-        if not mistakes(rule, sample, sample.y).any():
-            return rule
+        while gap := _gap(rows @ (counts * spreads), cone.sign[near], cone.intercept):
+            budget.check(cone.size * features * work.PRODUCT_CELL)
+            exact = [int(count) / decade for count, decade in zip(counts.tolist(), decades, strict=True)]
+            rule = _within(gap, exact, cone)
+            if not len(wrong := np.flatnonzero(mistakes(rule, sample, sample.y))):
+                return rule
+            if np.isin(wrong, near).any():  # floats misjudge these weights
+                break
+            near = np.append(near, wrong[:_NEAR_ROWS])
+            rows = cone.floats(near)[:, :features]
     return None
+
+
+def _within(gap: tuple[float, float], exact: list[Fraction], cone: Cone) -> Halfspace:
+    """These weights as whole numbers, with the roundest bias in the gap."""
+    weights = whole_numbers(exact)
+    if not cone.intercept:
+        return cone.rule(weights, Decimal(0))
+    factor = max(map(abs, weights)) / max(map(abs, exact))
+    return cone.rule(weights, roundest(*(Fraction(end) * factor - cone.offset(weights) for end in gap)))
 
 
 def _gap(margins: Floats, sign: np.ndarray, intercept: bool) -> tuple[float, float] | None:
     """The biases that would make every margin positive, kept clear of the ends, where floats may err."""
     if not intercept:
         return (0.0, 0.0) if margins.min() > 0 else None
-    reach = 1 + float(np.abs(margins[:_NEAR_ROWS]).max())
-    low = -float(np.where(sign > 0, margins, np.inf).min()) if (sign > 0).any() else -reach
-    high = float(np.where(sign < 0, margins, np.inf).min()) if (sign < 0).any() else reach
+    reach = 1 + float(np.abs(margins).max())
+    positives, negatives = margins.compress(sign > 0), margins.compress(sign < 0)
+    low = -float(positives.min()) if len(positives) else -reach
+    high = float(negatives.min()) if len(negatives) else reach
     room = high - low
     wide_enough = _NARROWEST_GAP * max(abs(low), abs(high)) < room < np.inf
     return (low + room / _END_DIVISOR, high - room / _END_DIVISOR) if wide_enough else None
