@@ -126,9 +126,15 @@ def _details(answer: Separation, model: Model) -> Iterator[list[str]]:
     yield list(_advice(answer, model.outcomes))
 
 
+def _condition(literal: Literal, sample: Sample) -> str:
+    """Words that can follow "with"."""
+    text = literal_text(literal, sample.columns)
+    return " ".join(text.rsplit(" is ", 1)) if literal.test == "missing" else text
+
+
 def _ruled_out(answer: Separation, sample: Sample) -> Iterator[str]:
     for literal, label, rows in sorted(answer.absences, key=lambda fact: -fact.rows)[:_MOST]:
-        condition = literal_text(literal, sample.columns)
+        condition = _condition(literal, sample)
         yield f"No row with {condition} has {_outcome(sample, label)} ({counted(rows, 'row')})."
     if len(answer.absences) > _MOST:
         yield f"… and {len(answer.absences) - _MOST:,} more like these."
@@ -136,7 +142,8 @@ def _ruled_out(answer: Separation, sample: Sample) -> Iterator[str]:
     for label, other in answer.pairs:
         partners.setdefault(label, []).append(sample.labels.every[other])
     for label, others in list(partners.items())[:_MOST]:
-        yield f"The model tells {quoted(sample.labels.every[label])} perfectly from each of {listing(others)}."
+        rivals = f"each of {listing(others)}" if len(others) > 1 else listing(others)
+        yield f"The model tells {quoted(sample.labels.every[label])} perfectly from {rivals}."
 
 
 def _diverging(signs: dict[str, str]) -> list[str]:
@@ -179,9 +186,7 @@ class _Fact(NamedTuple):
 
 def _facts(answer: Separation, sample: Sample) -> list[_Fact]:
     columns = sample.columns
-    facts = [
-        _Fact((columns[x.column].name,), literal_text(x, columns), y, n) for x, y, n in answer.explanations
-    ]
+    facts = [_Fact((columns[x.column].name,), _condition(x, sample), y, n) for x, y, n in answer.explanations]
     for levels, positive, rows in answer.cells:
         condition = printable(" and ".join(f"{column} = {level}" for column, level in levels))
         facts.append(_Fact(tuple(column for column, _ in levels), condition, positive, rows))

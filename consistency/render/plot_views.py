@@ -8,7 +8,7 @@ from decimal import Decimal
 
 import numpy as np
 
-from consistency.core.arrays import Array, Floats, Indices, blocks
+from consistency.core.arrays import Array, Floats, Indices, blocks, smallest
 from consistency.core.errors import shortened
 from consistency.core.linear import Design
 from consistency.core.numbers import EXACT, nearest_float
@@ -31,6 +31,7 @@ from consistency.render.plot_axes import TITLE_WIDTH, Axis, column_axis, levels_
 
 _BINS = 8  # A numeric column is cut into this many to measure how well it predicts the label.
 _BLOCK_CELLS = 1 << 22
+_SPARSE_CANDIDATES = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,16 +66,21 @@ def views(rows: Sample, rule: Rule | None, witness: Indices) -> list[View]:
 
 def _by_relevance(rows: Sample, witness: Indices) -> list[int]:
     """Columns on which the witness rows differ, then those that say most about the label."""
-    scores, labels = [], rows.outcomes if rows.labels.every else [True]
-    for j, cells in enumerate(rows.cells.T):
-        codes = np.unique(cells, return_inverse=True)[1]
+    scores, labels = {}, rows.outcomes if rows.labels.every else [True]
+    candidates = np.arange(len(rows.columns))
+    if rows.is_sparse:  # a column of nearly all zeros shows little
+        filled = np.bincount(rows.store.indices, minlength=len(candidates))
+        candidates = np.sort(smallest(-filled, _SPARSE_CANDIDATES))
+    for j in candidates.tolist():
+        codes = np.unique(rows.column(j), return_inverse=True)[1]
         numeric = rows.columns[j].kind is Kind.NUMERIC
         bins = codes * _BINS // (codes.max() + 1) if numeric else codes
         alike = np.array([np.bincount(bins, rows.y == label) for label in labels])
         # Leaving one row out of each bin gives no credit to a column of ids.
         purity = float((alike * (alike - 1) / np.maximum(np.bincount(bins) - 1, 1)).sum())
-        scores.append((len(set(codes[witness].tolist())) > 1, numeric and len(witness) > 0, purity))
-    return sorted(range(len(scores)), key=scores.__getitem__, reverse=True)
+        scores[j] = len(set(codes[witness].tolist())) > 1, numeric and len(witness) > 0, purity
+    others = [j for j in range(len(rows.columns)) if j not in scores]
+    return sorted(scores, key=scores.__getitem__, reverse=True) + others
 
 
 def _on_columns(rows: Sample, pair: Sequence[int], rule: Rule | None) -> View:
@@ -110,8 +116,10 @@ def _score(rule: Halfspace, table: Cells) -> Floats:
     numbers = [*(Decimal(weight) for _, weight in rule.weights), rule.bias]
     shift = -digits if digits > sys.float_info.dig else 0
     *weights, bias = (nearest_float(EXACT.scaleb(number, shift)) for number in numbers)
+    design = Design(table, [f for f, _ in rule.weights])
+    matrix = design.by_rows[:, :-1] if design.is_sparse else design.matrix
     with np.errstate(all="ignore"):
-        return np.nan_to_num(Design(table, [f for f, _ in rule.weights]).matrix @ np.array(weights) + bias)
+        return np.nan_to_num(matrix @ np.array(weights) + bias)
 
 
 def _deciding(rows: Sample, rule: Dnf | Cnf | DecisionList | Parity | Halfspace | Scores, y: Axis) -> View:

@@ -12,11 +12,12 @@ from scipy.sparse import csr_array
 
 import consistency
 from consistency import InvalidCertificate
-from consistency.core import sparse
+from consistency.core import limits, sparse
 from consistency.core.budget import Budget
 from consistency.core.linear import Design
 from consistency.families.halfspace.wide import search as wide
 from consistency.questions import separation as question
+from consistency.render.report import save_report
 from consistency.verifier.classes import CLASSES
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -173,6 +174,19 @@ def noisy_levels():
     table = {"f": rng.choice(list("abcdef"), 80), "x": rng.normal(size=80).round(2)}
     y = (rng.random(80) < 0.5) & (table["f"] != "a") | (table["f"] == "c")
     return consistency.as_sample(table | {"twice": (2 * table["x"] + 1).round(2)}, y)
+
+
+def test_a_sparse_table_is_drawn_without_its_zeros(monkeypatch, tmp_path):
+    X = csr_array(scattered(0, 600, 8000, density=0.004)[0])
+    sample = consistency.as_sample(X, np.arange(600) % 2)
+    monkeypatch.setattr(limits, "CELLS", 1_000_000)
+    save_report(consistency.check(sample, "halfspace"), tmp_path / "r.html")
+    assert "CONSISTENT" in (tmp_path / "r.html").read_text(encoding="utf-8")
+
+
+def test_a_model_too_wide_to_diagnose_points_to_check():
+    X = csr_array((np.ones(7000), (np.arange(7000), np.arange(7000))))
+    assert "check --class halfspace" in consistency.separation(X, np.arange(7000) % 2).reason
 
 
 def test_a_changed_refutation_is_rejected(in_floats):

@@ -26,10 +26,14 @@ class Database:
             marks = ", ".join([self.mark] * (len(row) + 1))
             self.connection.execute(f"INSERT INTO loaded VALUES ({marks})", [position, *row])
 
+    def values(self, expression):
+        rows = self.connection.execute(f"SELECT {expression} FROM loaded ORDER BY position_").fetchall()
+        return [value for (value,) in rows]
+
     def selected(self, condition):
-        rows = self.connection.execute(f"SELECT {condition} FROM loaded ORDER BY position_").fetchall()
-        assert None not in [value for (value,) in rows], condition
-        return [bool(value) for (value,) in rows]
+        values = self.values(condition)
+        assert None not in values, condition
+        return [bool(value) for value in values]
 
 
 @pytest.fixture(scope="session")

@@ -101,6 +101,13 @@ def test_the_formula_of_rows_that_fit_is_satisfiable():
     assert checked > 10
 
 
+def test_a_step_list_that_is_too_short(tmp_path):
+    answer = consistency.minimize([[x] for x in range(6)], list("abcabc"), "step-list", all_labels=True)
+    assert (answer.lower, answer.certificate.evidence["refutation"]["kind"]) == (4, "list-sat")
+    assert write_proofs(answer.certificate, answer.sample, tmp_path).startswith("Wrote")
+    assert refutes(*((tmp_path / f"refutation.{end}").read_text() for end in ("cnf", "lrat")))
+
+
 def test_weights_have_no_short_proof(tmp_path):
     saved = Path(__file__).parents[1] / "verifier/saved"
     certificate = consistency.Certificate.load(saved / "v1-weights.json")

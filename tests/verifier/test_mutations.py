@@ -6,9 +6,11 @@ import os
 import random
 from dataclasses import replace
 
+import label_oracles
 import numpy as np
+import oracles
 import pytest
-from oracles import SPECS, Table, fewest_errors, fits, graph_sample, random_table
+from oracles import SPECS, Table, graph_sample, random_table
 
 import consistency
 from consistency import Certificate, InvalidCertificate
@@ -50,13 +52,13 @@ def accepted(certificate, sample):
         return None
 
 
-def assert_true(claim, table):
+def assert_true(claim, table, oracle=oracles):
     if claim is None:
         return
     if claim.question == "check":
-        assert (claim.verdict == "consistent") == fits(table, claim.concept_class), (claim, table)
+        assert (claim.verdict == "consistent") == oracle.fits(table, claim.concept_class), (claim, table)
     else:
-        best = fewest_errors(table, claim.concept_class)
+        best = oracle.fewest_errors(table, claim.concept_class)
         assert claim.lower <= best <= (best if claim.upper is None else claim.upper), (claim, table)
 
 
@@ -81,6 +83,53 @@ def test_evidence_moved_to_other_classes_labels_and_claims(spec):
                     lie = {key: honest.claim[key] + rng.randint(-1, 1) for key in ("lower", "upper")}
                 forged = Certificate(honest.claim | lie, honest.data, mutated(honest.evidence, rng))
                 assert_true(accepted(forged, sample), table)
+
+
+@pytest.mark.parametrize("spec", label_oracles.SPECS)
+def test_evidence_about_all_labels(spec):
+    rng = random.Random(spec)
+    for _ in range(max(1, TRIALS // 8)):
+        table = label_oracles.random_table(rng, spec, rows=(4, 6))
+        sample = as_sample(table.rows, table.y, all_labels=True)
+        for question in (consistency.check, consistency.repair):
+            honest = question(sample, spec).certificate
+            for other in label_oracles.SPECS[2:]:
+                moved = replace(honest, claim=honest.claim | {"class": other})
+                assert_true(accepted(moved, sample), table, label_oracles)
+            assert accepted(replace(honest, claim=honest.claim | {"class": "2-term-dnf"}), sample) is None
+            for _ in range(5):
+                changed = Table(table.rows, rng.sample(table.y, len(table.y)))
+                shuffled = as_sample(changed.rows, changed.y, all_labels=True)
+                claim = accepted(replace(honest, data=describe(shuffled)), shuffled)
+                assert_true(claim, changed, label_oracles)
+            for _ in range(20):
+                lie = {
+                    "verdict": "consistent" if honest.claim.get("verdict") != "consistent" else "inconsistent"
+                }
+                if question is consistency.repair:
+                    lie = rng.choice(
+                        [
+                            {"lower": honest.claim["upper"] + 1, "upper": None},
+                            {"lower": 0, "upper": honest.claim["upper"] - 1},
+                        ]
+                    )
+                forged = Certificate(honest.claim | lie, honest.data, mutated(honest.evidence, rng))
+                assert accepted(forged, sample) is None
+
+
+def test_a_multinomial_diagnosis_cannot_be_changed():
+    sample = as_sample([[0, 1], [0, 1], [1, 1], [1, 1], [2, 1], [0, 1]], list("ababcb"), all_labels=True)
+    honest, rng = consistency.separation(sample).certificate, random.Random(0)
+    assert (honest.claim["separated_rows"], honest.claim["diverging"]) == ([4], [{}, {"c1": "+"}])
+    lies = [{"separation": "complete"}, {"separation": "overlap"}, {"aliased": []}]
+    lies += [{"separated_rows": rows} for rows in ([], [0], [2, 4])]
+    lies += [{"diverging": signs} for signs in ([{}, {}], [{"c1": "+"}, {}], [{}, {"c1": "either"}], [{}])]
+    for trial in range(30 * TRIALS):
+        evidence = mutated(honest.evidence, rng) if trial >= len(lies) else honest.evidence
+        assert (
+            accepted(Certificate(honest.claim | lies[trial % len(lies)], honest.data, evidence), sample)
+            is None
+        )
 
 
 def test_a_sat_proof_cannot_be_bent_to_a_colourable_graph():

@@ -25,7 +25,8 @@ from consistency.families.halfspace.wide.rows import Rows
 Exactly = Callable[[Sample, Design, Budget], Halfspace | Refutation]  # the search for narrow tables
 SHORT_ROW = 20  # with at most so many non-zeros in a row, the simplex method is quick
 _EXACT_FEATURES, _EXACT_CELLS = 800, 50_000_000  # the most for the search for narrow tables
-_CIRCUIT_SECONDS, _EXACT_SECONDS = 5, 40
+_CIRCUIT_FEATURES = 320  # with more, the integers of a dense circuit take over a few seconds
+_CIRCUIT_SECONDS = 5
 _LEAST_SLACK = 1e-3  # a row with less is as good as outside the margin
 _ROUNDS = 12
 _LARGEST_MULTIPLIER = 2**52
@@ -49,9 +50,11 @@ def solve(
             found.through(at) if isinstance(found, Refutation) else found if len(at) == len(sample) else None
         )
 
+    def brief() -> Budget:
+        return budget.within(min(_CIRCUIT_SECONDS, budget.remaining / 2))
+
     with suppress(OutOfTime):
-        is_short = rows.row_length <= SHORT_ROW and len(inside)
-        share = budget.within(min(_CIRCUIT_SECONDS, budget.remaining / 2))
+        is_short, share = rows.row_length <= SHORT_ROW and len(inside), brief()
         support = circuit_rows(rows.matrix[inside], share) if is_short else None
         if support is not None and (found := among(inside[support], share)):
             return found
@@ -62,9 +65,9 @@ def solve(
         if len(sample) * len(design.features) > _EXACT_CELLS:
             raise SolverFailure("floats cannot decide this table, and it is too large for exact pivoting")
         return exactly(sample, design, budget)
-    share = budget.within(min(_EXACT_SECONDS, budget.remaining / 2))
-    with suppress(OutOfTime):
-        return among(np.arange(len(sample)), share) or nearby
+    if len(design.features) <= _CIRCUIT_FEATURES:
+        with suppress(OutOfTime):
+            return among(np.arange(len(sample)), brief()) or nearby
     return nearby
 
 

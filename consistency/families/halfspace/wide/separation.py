@@ -5,6 +5,7 @@ One LP finds the overlapping rows. Their multipliers stay floats, and their null
 
 import numpy as np
 
+from consistency.core import limits
 from consistency.core.arrays import Bools, Floats
 from consistency.core.budget import Budget
 from consistency.core.errors import SolverFailure
@@ -21,6 +22,11 @@ from consistency.families.halfspace.wide.search import SHORT_ROW, whole_multipli
 
 
 def diagnose(sample: Sample, design: Design, intercept: bool, budget: Budget) -> Diagnosis:
+    if (width := len(design.used_features()) + intercept) > limits.GRAM_COLUMNS:
+        raise SolverFailure(
+            f"a diagnosis takes at most {limits.GRAM_COLUMNS:,} columns, and this model has {width:,}. "
+            "`check --class halfspace` can still tell whether separation is complete"
+        )
     rows = Rows(design, sample.y, intercept)
     aliases = _null_space(rows, np.ones(len(sample)), budget)
     gone = sorted(map(max, aliases))
