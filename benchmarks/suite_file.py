@@ -143,7 +143,8 @@ def _grid(make: Any, entry: dict[str, Any], question: str) -> Iterator[tuple[str
     for key in dict.fromkeys([*entry, *required]):
         kind, given = declared[_named("parameter", key, declared)].annotation, entry.get(key)
         least = 1 if kind is int and key != "flips" else 0
-        values = _list_of(key, given if type(given) is list else [given], kind, least)
+        listed = given if type(given) is list else [given]
+        values = [_list_of(key, listed, int, 1)] if kind == list[int] else _list_of(key, listed, kind, least)
         choices[key] = [_class(value, question) for value in values] if key == "class" else values
     for combination in product(*choices.values()):
         chosen = dict(zip(choices, combination, strict=True))

@@ -90,10 +90,10 @@ class ClassCommand(click.Command):
     """A command whose help ends in the classes and the examples. They are loaded only for that."""
 
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        from consistency.tables import EXAMPLES
+        from consistency.tables.examples import EVERY_EXAMPLE
         from consistency.verifier.classes import CLASSES
 
-        examples = [f"example:{name}" for name in EXAMPLES]
+        examples = [f"example:{name}" for name in EVERY_EXAMPLE]
         for title, names in (
             ("Classes (any k and w, as in 3-term-dnf)", CLASSES.makers),
             ("Examples", examples),

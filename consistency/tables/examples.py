@@ -72,18 +72,31 @@ def _rectangle() -> Rows:
         yield [str(x / 10), str(y / 10), str(int(30 <= x <= 70 and 20 <= y <= 60))]
 
 
+def _tiers() -> Rows:
+    """Customers whose tier follows three steps and a default."""
+    draw = random.Random(0).random
+    yield ["income", "age", "defaults", "tier"]
+    for _ in range(600):
+        income, age, defaults = 1000 * int(20 + 80 * draw()), int(18 + 50 * draw()), int(3 * draw() ** 8)
+        steps = {"reject": defaults > 0, "gold": income >= 80_000 and age >= 30, "silver": income >= 50_000}
+        tier = next((tier for tier, applies in steps.items() if applies), "bronze")
+        yield [str(income), str(age), str(defaults), tier]
+
+
 _MAKERS: dict[str, Callable[[], Rows]] = {
     "tic-tac-toe": _tic_tac_toe,
     **{f"monk-{problem}": partial(_monk, problem) for problem in (1, 2, 3)},
     "xor": _xor,
     "rectangle": _rectangle,
 }
-EXAMPLES = tuple(_MAKERS)
+EXAMPLES = tuple(_MAKERS)  # these have two labels, so they need no flag
+_MAKERS["tiers"] = _tiers
+EVERY_EXAMPLE = tuple(_MAKERS)
 
 
 def example(name: str) -> Table:
     if name not in _MAKERS:
-        raise unknown_name("example", name, EXAMPLES)
+        raise unknown_name("example", name, EVERY_EXAMPLE)
     names, *rows = _MAKERS[name]()
     fields = dict(enumerate(map(text_field, zip(*rows, strict=True))))
     return Table(names, len(rows), fields, label=len(names) - 1, from_file=True)

@@ -13,6 +13,7 @@ from consistency.core.arrays import Array, Floats, Indices, smallest
 from consistency.core.budget import Budget
 from consistency.core.evidence import Json
 from consistency.core.linear import Design, Feature, model_features
+from consistency.core.numbers import magnitude
 from consistency.core.rules import Halfspace
 from consistency.core.sample import Sample
 from consistency.families.halfspace.cone import Cone, whole_numbers
@@ -23,7 +24,7 @@ _EXTRA_ROWS = 5  # beyond the dimension, so that the first sample usually has fu
 _COUNTEREXAMPLES = 3  # rows taken in for each relation that fails on the whole table
 _TALL_ROWS_PER_FEATURE = 4  # a taller table is not worth searching for equal rows
 _NEAR_ROWS_PER_UNKNOWN = 5
-_LARGEST_WEIGHTS = (1, 2, 3, 5, 10, 100)
+_LARGEST_WEIGHTS = (1, 2, 3, 5, 10, 100, 1000, 10**4, 10**5, 10**6)
 
 
 class Diagnosis(NamedTuple):
@@ -210,11 +211,16 @@ class _Search:
         return direction
 
     def _shortened(self, face: Face, direction: Vector) -> Vector:
-        top = max(map(abs, direction))
-        for largest in _LARGEST_WEIGHTS if face.basis is not None else ():
-            rounded = [round(Fraction(value * largest, top)) for value in direction]
-            if (face.signs(rounded) > 0).all():
-                return rounded
+        """Small whole weights if some will do, or else small multiples of a power of ten for each axis."""
+        decades = [Fraction(10) ** magnitude(length) for length in face.lengths]
+        for units in ([Fraction(1)] * len(decades), decades) if decades else ():
+            scaled = [value * unit for value, unit in zip(direction, units, strict=True)]
+            top = max(map(abs, scaled))
+            for largest in _LARGEST_WEIGHTS:
+                counts = (round(value * largest / top) for value in scaled)
+                rounded = whole_numbers([count / unit for count, unit in zip(counts, units, strict=True)])
+                if (face.signs(rounded) > 0).all():
+                    return rounded
         return direction
 
     def signs_of_coefficients(self, direction: Vector) -> dict[str, str]:
