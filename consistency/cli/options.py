@@ -78,6 +78,14 @@ rule_flags = _all_of(
     ),
     language_flags,
 )
+model_flags = _all_of(
+    click.option("--formula", metavar="TEXT", help='The model, as in "y ~ a * b + log(c)".'),
+    click.option(
+        "--successes", metavar="COLUMN", help="Counts in place of a label, with one of the next two."
+    ),
+    click.option("--failures", metavar="COLUMN", help="The other outcome's counts."),
+    click.option("--trials", metavar="COLUMN", help="The counts of both outcomes together."),
+)
 all_labels_flag = click.option(
     "--all-labels", is_flag=True, default=None, help="Keep every label apart, with no positive side."
 )
@@ -101,6 +109,14 @@ class ClassCommand(click.Command):
             lines = textwrap.wrap("  ".join(names), formatter.width - 2, break_on_hyphens=False)
             with formatter.section(title):
                 formatter.write_text("\n".join(["\b", *lines]))
+
+
+def model_values(values: Values) -> Values:
+    return {
+        name: values[name]
+        for name in ("formula", "successes", "failures", "trials")
+        if values[name] is not None
+    }
 
 
 def table_values(values: Values) -> Values:

@@ -4,16 +4,13 @@ from typing import Any
 import click
 
 import consistency
-from consistency.cli.options import all_labels_flag, solving_flags, table_flags
+from consistency.cli.options import all_labels_flag, model_flags, model_values, solving_flags, table_flags
 
 
 @click.command("separation")
 @click.argument("data")
 @click.option("--intercept/--no-intercept", default=True, help="Whether the model has an intercept.")
-@click.option("--formula", metavar="TEXT", help='The model, as in "y ~ a * b + log(c)".')
-@click.option("--successes", metavar="COLUMN", help="Counts in place of a label, with one of the next two.")
-@click.option("--failures", metavar="COLUMN", help="The other outcome's counts.")
-@click.option("--trials", metavar="COLUMN", help="The counts of both outcomes together.")
+@model_flags
 @all_labels_flag
 @solving_flags
 @table_flags
@@ -24,5 +21,5 @@ def command(data: str, **values: Any) -> int:
     """
     from consistency.cli.solving import answer_table
 
-    model = {name: values[name] for name in ("intercept", "formula", "successes", "failures", "trials")}
+    model = model_values(values) | {"intercept": values["intercept"]}
     return answer_table(partial(consistency.separation, **model), data, values)

@@ -6,7 +6,14 @@ from typing import Any, cast
 import click
 
 import consistency
-from consistency.cli.options import all_labels_flag, json_flag, table_flags, table_values
+from consistency.cli.options import (
+    all_labels_flag,
+    json_flag,
+    model_flags,
+    model_values,
+    table_flags,
+    table_values,
+)
 from consistency.core.errors import InvalidCertificate, printable
 
 
@@ -24,6 +31,7 @@ from consistency.core.errors import InvalidCertificate, printable
     help="Read the table as the certificate says, or by your flags alone.",
 )
 @json_flag
+@model_flags
 @all_labels_flag
 @table_flags
 def command(
@@ -44,7 +52,7 @@ def command(
             certificate = consistency.Certificate.load(path)
         except InvalidCertificate as fault:
             raise InvalidCertificate(f"the first file, {path}, does not open: {fault}") from None
-        flags = table_values(values) | {"replay": values["replay"]}
+        flags = table_values(values) | model_values(values) | {"replay": values["replay"]}
         claim = consistency.verify(certificate, data, concept_class=name, verdict=verdict, **flags)
     except InvalidCertificate as fault:
         reason = printable(str(fault))

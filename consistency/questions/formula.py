@@ -10,6 +10,7 @@ from consistency.core.evidence import Json
 from consistency.core.model import count_columns
 from consistency.core.model.factors import Categories, Factors, column_named, columns_named, parsed
 from consistency.core.sample import Sample
+from consistency.tables import Flags
 
 _EVERY_COLUMN = "\0"  # stands for them until the table has been read
 
@@ -68,6 +69,22 @@ def _label(left: Any) -> str:
             '"~ a * b", and give --successes with --failures or --trials.'
         )
     return name
+
+
+def read_as_needed(formula: Formula, X: Any, y: Any, options: Flags) -> None:
+    """Only the formula's own columns are read, so that a cell missing elsewhere drops no row."""
+    if formula.label is not None:
+        if options.get("successes") is not None or (isinstance(X, Sample) and X.origin.counts):
+            raise InputError('With counts, a formula has no left side. Write it as in "~ a * b".')
+        given = X.labels.name if isinstance(X, Sample) else options.get("label")
+        if given is not None and str(given).casefold() != formula.label.casefold():
+            raise InputError(
+                f"The formula is about {quoted(formula.label)}, but the label is {quoted(given)}."
+            )
+        if y is None and not isinstance(X, Sample):
+            options["label"] = formula.label
+    if not isinstance(X, Sample) and not options.get("columns"):
+        options["columns"] = formula.columns
 
 
 def coded_terms(formula: Formula, table: Sample, budget: Budget) -> list[list[Json]]:

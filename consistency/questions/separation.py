@@ -10,7 +10,7 @@ import numpy as np
 from consistency.answers import Explanation, Hypothesis, Separation
 from consistency.answers.separation import Cell
 from consistency.core.budget import Budget
-from consistency.core.errors import InputError, Undecided, quoted
+from consistency.core.errors import Undecided
 from consistency.core.linear import Design, model_features
 from consistency.core.model import Model
 from consistency.core.rules import Linear, Literal, mistakes
@@ -70,26 +70,10 @@ def separation(
         if parsed.intercept and not intercept:
             formula = f"{formula} - 1"
         intercept = parsed.intercept and intercept
-        _read_as_needed(parsed, X, y, options)
+        formulas.read_as_needed(parsed, X, y, options)
     name = "halfspace" if intercept else "homogeneous-halfspace"
     blank = Separation(concept_class=name, intercept=bool(intercept), formula=formula)
     return ask(X, y, blank, partial(_diagnoses, blank), options)
-
-
-def _read_as_needed(formula: formulas.Formula, X: Any, y: Any, options: Options) -> None:
-    """Only the formula's own columns are read, so that a cell missing elsewhere drops no row."""
-    if formula.label is not None:
-        if options.get("successes") is not None or (isinstance(X, Sample) and X.origin.counts):
-            raise InputError('With counts, a formula has no left side. Write it as in "~ a * b".')
-        given = X.labels.name if isinstance(X, Sample) else options.get("label")
-        if given is not None and str(given).casefold() != formula.label.casefold():
-            raise InputError(
-                f"The formula is about {quoted(formula.label)}, but the label is {quoted(given)}."
-            )
-        if y is None and not isinstance(X, Sample):
-            options["label"] = formula.label
-    if not isinstance(X, Sample) and not options.get("columns"):
-        options["columns"] = formula.columns
 
 
 def _diagnoses(blank: Separation, table: Sample, budget: Budget) -> Iterator[Separation]:

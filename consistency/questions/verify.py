@@ -11,6 +11,7 @@ from consistency.core.evidence import member
 from consistency.core.files import PathLike
 from consistency.core.sample import Sample
 from consistency.keywords import keywords
+from consistency.questions import formula as formulas
 from consistency.tables import Flags, as_sample
 from consistency.tables.meaning.conditions import conditions
 from consistency.tables.reading import as_recorded
@@ -28,6 +29,7 @@ def verify(
     *,
     concept_class: str | None = None,
     verdict: str | None = None,
+    formula: str | None = None,
     replay: bool = True,
     **flags: Unpack[Flags],
 ) -> Claim:
@@ -42,8 +44,10 @@ def verify(
         The table and its labels, as for `check`.
     concept_class, verdict : str, optional
         Demand a claim about this class, or with this verdict.
+    formula : str, optional
+        Demand a separation diagnosis of this model.
     replay : bool, default True
-        If false, only your own flags say how the table is read.
+        If false, only your own flags say how the table is read, and what the model is.
 
     Returns
     -------
@@ -67,7 +71,22 @@ def verify(
         certificate = Certificate.load(certificate)
     if not isinstance(certificate, Certificate):
         raise InvalidCertificate(f"a {type(certificate).__name__} is not a certificate")
-    return _check_claim(certificate, _table_for(certificate, X, y, replay, **flags), concept_class, verdict)
+    if formula is not None:
+        formulas.read_as_needed(formulas.parse(formula), X, y, flags)
+    sample = _table_for(certificate, X, y, replay, **flags)
+    claim = _check_claim(certificate, sample, concept_class, verdict)
+    if formula is not None:
+        model = formulas.parse(formula, sample)
+        is_same = certificate.claim.get("terms") == formulas.coded_terms(model, sample, Budget())
+        has_intercept = claim.concept_class == "halfspace"
+        require(is_same and model.intercept == has_intercept, f"it is about another model. It says: {claim}")
+    elif not replay:
+        require(
+            "terms" not in certificate.claim, f"it is about a formula that you did not give. It says: {claim}"
+        )
+        allows_errors = verdict == "consistent" and certificate.claim.get("max_errors", 0) != 0
+        require(not allows_errors, f"its rule need not fit every row. It says: {claim}")
+    return claim
 
 
 def _table_for(certificate: Certificate, X: Any, y: Any, replay: bool, **flags: Unpack[Flags]) -> Sample:

@@ -141,6 +141,48 @@ def test_a_certificate_is_about_its_own_terms():
             consistency.verify(replace(one, claim=one.claim | {"terms": other.claim["terms"]}), table)
 
 
+@pytest.mark.parametrize(
+    ("code", "shown"),
+    [
+        ("x + n", "I(x + n)"),
+        ("x * n # + x + n", "I(x * n)"),
+        ("I(x * 1.00000000000000000001)", "I(x * 1.0)"),
+        ("\N{FULLWIDTH LATIN SMALL LETTER X}", "I(x)"),
+    ],
+)
+def test_a_claim_shows_a_factor_as_it_was_evaluated(code, shown):
+    honest = consistency.separation(table := frame(0), formula="y ~ x + n").certificate
+    evidence = consistency.separation(table, formula=f"y ~ {shown}", columns="x,n").certificate
+    factor = {"text": code, "column": False, "reduced": False}
+    forged = replace(honest, claim=evidence.claim | {"terms": [[factor]]}, evidence=evidence.evidence)
+    assert f"Terms: {shown}." in str(consistency.verify(forged, table))
+    with pytest.raises(InvalidCertificate, match="extra parts"):
+        consistency.verify(replace(forged, claim=forged.claim | {"terms": [[factor | {"note": 1}]]}), table)
+
+
+@pytest.mark.parametrize("replay", [True, False])
+def test_a_model_can_be_demanded(replay):
+    certificate = consistency.separation(table := frame(0), formula="y ~ a + b").certificate
+    assert consistency.verify(certificate, table, formula="y ~ a + b", replay=replay)
+    for other in ("y ~ a * b", "y ~ a + b - 1", "t ~ a + b"):
+        with pytest.raises(InvalidCertificate):
+            consistency.verify(certificate, table, formula=other, replay=replay)
+
+
+def test_without_replay_a_certificate_cannot_weaken_the_question():
+    no_terms = consistency.separation(X := [[2], [3]], y := [0, 1], formula="~ 1").certificate
+    with pytest.raises(InvalidCertificate, match="formula"):
+        consistency.verify(no_terms, X, y, verdict="overlap", replay=False)
+    any_errors = consistency.minimize(X := [[2], [2]], y, "term-dnf", max_errors=1).certificate
+    with pytest.raises(InvalidCertificate, match="need not fit"):
+        consistency.verify(any_errors, X, y, verdict="consistent", replay=False)
+
+
+def test_long_counts_are_compared_exactly():
+    table = {"x": [2, 3], "won": [int(1e23), 0], "seen": [10**23, 1]}
+    assert consistency.separation(table, successes="won", trials="seen").separated_rows == [1]
+
+
 def test_missing_cells_follow_the_flag_and_only_in_the_formulas_columns():
     table = {"x": [1, 2, 1, 2, None], "unused": [None, 1, 1, 1, 1], "y": [0, 0, 1, 1, 1]}
     assert consistency.separation(table, formula="y ~ log(x)").diverging == {"log(x)[missing]": "+"}
@@ -176,6 +218,7 @@ def test_counts_agree_with_a_row_for_each_trial(formula):
         ("0.5,2", ["--failures", "n"], "Line 3.*whole number"),
         ("-1,2", ["--failures", "n"], "Line 3.*negative"),
         ("some,2", ["--failures", "n"], "Line 3.*not a number"),
+        ("1,2", ["--trials", "n", "--weight", "n"], "cannot be the weight"),
         ("1,2", [], "one of --failures"),
         ("1,2", ["--failures", "n", "--label", "a"], "no label"),
         ("1,2", ["--failures", "n", "--formula", "won ~ a"], "no left side"),

@@ -20,7 +20,8 @@ def one_row_per_outcome(table: Sample) -> tuple[Sample, Indices]:
     """The rows with a label each and without their counts, and the row of the table that each stands for."""
     if not (counts := count_columns(table)):
         return table, np.arange(len(table))
-    successes, others = (_counts(table, j) for j in counts)
+    is_long = any(j in table.exact for j in counts)  # a decimal must not be compared with a float
+    successes, others = (_counts(table, j, is_long) for j in counts)
     if table.origin.counts[1][0] == "trials":
         _require(table, counts[0], successes <= others, "is more than the number of trials")
         has_failure = successes < others
@@ -32,19 +33,15 @@ def one_row_per_outcome(table: Sample) -> tuple[Sample, Indices]:
     return replace(rows, y=outcome == 1, row_ids=np.arange(len(owners))), owners
 
 
-def _counts(table: Sample, j: int) -> np.ndarray:
+def _counts(table: Sample, j: int, is_long: bool) -> np.ndarray:
     column, cells = table.columns[j], table.column(j)
     if column.kind is Kind.CATEGORICAL or column.unit:
         raise InputError(f"Column {quoted(column.name)} must hold counts, which are whole numbers from 0 up.")
     _require(table, j, (cells >= 0) & (cells == np.floor(cells)), "is not a count: a whole number from 0 up")
-    counts = np.array([table.value(row, j) for row in range(len(table))]) if j in table.exact else cells
-    if j in table.exact:
-        _require(
-            table,
-            j,
-            np.array([c == Decimal.to_integral_value(c) and c >= 0 for c in counts]),
-            "is not a count",
-        )
+    if not is_long:
+        return cells
+    counts = np.array([table.value(row, j) for row in range(len(table))])
+    _require(table, j, np.array([c == Decimal.to_integral_value(c) >= 0 for c in counts]), "is not a count")
     return counts
 
 

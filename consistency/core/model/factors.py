@@ -53,6 +53,14 @@ def parsed(code: str) -> ast.expr:
     raise InputError(f"The formula's {quoted(code)} is too long, or not an expression.")
 
 
+def unambiguous(code: str, is_column: bool) -> str:
+    """A factor as it is evaluated, in a form that cannot be read as several terms of a formula."""
+    if is_column:
+        return code if code.isidentifier() else f"Q({code!r})"
+    text = ast.unparse(node := parsed(code))
+    return text if isinstance(node, ast.Call) else f"I({text})"
+
+
 def column_named(node: ast.expr) -> str | None:
     match node:
         case ast.Name(name) | ast.Call(ast.Name("Q"), [ast.Constant(str(name))], []):

@@ -16,11 +16,12 @@ from consistency.core.budget import Budget
 from consistency.core.errors import InputError, printable, require
 from consistency.core.evidence import member, typed
 from consistency.core.model.exact_values import DIGITS, Refused, Values
-from consistency.core.model.factors import Categories, Factors
+from consistency.core.model.factors import Categories, Factors, unambiguous
 from consistency.core.numbers import decimal, nearest_float
 from consistency.core.sample import Cells, Column, Sample
 
 _MOST_FACTORS = 12  # in one term
+_FACTOR_KEYS = ("text", "column", "reduced")
 
 
 class _Coding(NamedTuple):
@@ -57,17 +58,18 @@ class Terms:
         self.design = Cells(tuple(map(Column, self.names)), store, self._exact)
 
     def statement(self) -> str:
-        rounding = f" Each log, exp and sqrt is correctly rounded to {DIGITS} digits." if self.rounded else ""
-        return f"Terms: {printable(' + '.join(self.spelled)) or 'none'}.{rounding}"
+        rounding = f" This is about log, exp and sqrt as correctly rounded to {DIGITS} digits."
+        return f"Terms: {printable(' + '.join(self.spelled)) or 'none'}.{rounding if self.rounded else ''}"
 
     def _add_term(self, term: list[object]) -> None:
         choices, spelled, categories = [], [], []
         for source in term:
             text, is_column = key = member(source, "text", str), member(source, "column", bool)
+            require(len(typed(source, dict, "a factor")) == len(_FACTOR_KEYS), "a factor has extra parts")
             if key not in self._known:
                 self._known[key] = self._factors.evaluated(text, is_column)
             factor, skipped = self._known[key], int(member(source, "reduced", bool))
-            shown = f"`{text}`" if is_column and not text.isidentifier() else text
+            shown = unambiguous(text, is_column)
             if isinstance(factor, Categories):
                 prefix = "T." if skipped else ""
                 names = [f"{text}[{prefix}{level}]" for level in factor.levels[skipped:]]

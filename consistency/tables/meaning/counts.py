@@ -31,6 +31,8 @@ def counted_outcomes(table: Table, y: object, options: Options) -> Counts | None
     places = [names.require(getattr(options, flag)) for flag in flags]
     if places[0] == places[1] or not names.select(options.ignore, lenient=True).isdisjoint(places):
         raise InputError(f"--successes and --{flags[1]} need two different columns that are not ignored.")
+    if isinstance(options.weight, str | int) and names.find(options.weight) in places:
+        raise InputError("A column of counts cannot be the weight too. Leave out --weight.")
     successes, others = (_signs(table, j, options) for j in places)
     if not (has_trial := (np.minimum(successes, others) >= 0) & (successes + others > 0)).any():
         raise InputError("No row has both of its counts and at least one trial.")
