@@ -4,7 +4,6 @@ import math
 import numbers
 import time
 import warnings
-from collections import deque
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, replace
@@ -41,6 +40,8 @@ except ImportError as error:
 __all__ = ["BestFit", "ConsistentClassifier"]
 
 WORK_SHARE = 0.1  # The work fills this share of the time limit, so that a slower machine also finishes it.
+_RETRY_GROWTH = 4  # A search that has yet to get far is run again with so many times the work.
+_STEEP_FALL = 0.05  # of the first rule's errors
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -300,12 +301,32 @@ def _search(sample: Sample, family: Family, budget: Budget, exact: bool) -> tupl
         raise InputError(f'No {family.name} fits: see rows {rows}. Try on_inconsistent="repair".')
     if exact or checked.verdict is Verdict.CONSISTENT:
         return checked, timed_out
-    best = deque(
-        repairs(sample, family, replace(budget, end=max(budget.end, budget.now() + half.end))), maxlen=1
-    )[0]
+    work = max(budget.remaining, half.end)
+    best, is_cut_short = _repaired(sample, family, budget, work)
+    if is_cut_short and budget.wall_remaining > 0:
+        again = _repaired(sample, family, budget, _RETRY_GROWTH * work)[0]
+        best = again if _errors(again) <= _errors(best) else best
     if best.hypothesis is None:
         # The work ended before the first rule, which is the same however long it takes.
         best = next((r for r in repairs(sample, family, replace(budget, end=math.inf)) if r.hypothesis), best)
     verdict = checked.verdict if best.implied_verdict is Verdict.UNKNOWN else best.implied_verdict
     found = BestFit(**vars(best), verdict=verdict, witness_rows=checked.witness_rows)
     return found, timed_out or budget.wall_remaining <= 0
+
+
+def _errors(answer: Repair) -> float:
+    return math.inf if answer.upper is None else float(answer.upper)
+
+
+def _repaired(sample: Sample, family: Family, budget: Budget, work: float) -> tuple[Repair, bool]:
+    """The best answer within so much work, and whether the search had yet to get far.
+
+    It had if its rule is no better than the first, or if the errors fell steeply in the second half.
+    """
+    start, first, halfway = budget.now(), math.inf, math.inf
+    for best in repairs(sample, family, replace(budget, end=start + work)):
+        first = _errors(best) if first == math.inf else first
+        halfway = _errors(best) if budget.now() <= start + work / 2 else halfway
+    return best, not best.optimal and (
+        _errors(best) == first or halfway - _errors(best) > _STEEP_FALL * first
+    )

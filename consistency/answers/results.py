@@ -115,13 +115,8 @@ class Answer(Result):
         return self.verdict.upper(), f"{fits}. Verified exactly."
 
     def findings(self) -> Findings:
-        rows, rule, notes = self.witness_rows or (), self.hypothesis, []
-        if self.memorising and rule and self.sample is not None:
-            own, labels = lengths.rule_bits(rule.rule, self.sample), lengths.label_bits(self.sample)
-            notes.append(
-                f"This rule is memorising: it takes {own:,.0f} bits, and the labels themselves only "
-                f"{labels:,.0f}. That it fits says nothing about new rows."
-            )
+        rows, rule = self.witness_rows or (), self.hypothesis
+        notes = _memorising_note(rule, self.sample) if self.memorising else []
         return replace(super().findings(), rule=rule, witness_rows=rows, reason=self.why, notes=notes)
 
     def as_json(self) -> Json:
@@ -205,7 +200,10 @@ class Repair(Result):
         return _bounds_headline(f"The {what} to drop for {article} {self.concept_class}:", self)
 
     def findings(self) -> Findings:
-        return replace(super().findings(), rule=self.hypothesis, drop_rows=self.drop_rows or ())
+        rule, sample = self.hypothesis, self.sample
+        memorises = rule is not None and sample is not None and lengths.memorises(rule.rule, sample)
+        notes = _memorising_note(rule, sample) if memorises else []
+        return replace(super().findings(), rule=rule, drop_rows=self.drop_rows or (), notes=notes)
 
     def save_flagged(self, path: PathLike) -> None:
         """Write the rows to drop as CSV, with their line, the rule's label and the term responsible."""
@@ -216,6 +214,16 @@ class Repair(Result):
         bounds = {"lower": as_number(self.lower), "upper": upper, "optimal": self.optimal}
         rule = self.hypothesis and self.hypothesis.as_json()
         return super().as_json() | {"hypothesis": rule, **bounds, "drop_rows": self.drop_rows}
+
+
+def _memorising_note(rule: Hypothesis | None, sample: Sample | None) -> list[str]:
+    if rule is None or sample is None:
+        return []
+    own, labels = lengths.rule_bits(rule.rule, sample), lengths.label_bits(sample)
+    return [
+        f"This rule is memorising: it takes {own:,.0f} bits, and the labels themselves only "
+        f"{labels:,.0f}. That it fits says nothing about new rows."
+    ]
 
 
 def _bounds_headline(subject: str, best: Minimum | Repair) -> tuple[str, str]:

@@ -59,7 +59,11 @@ def _next_steps(data: str, classes: tuple[str, ...], values: Values, answer: Any
 
     if answer.verdict != "inconsistent":
         shown = answer.shortest if isinstance(answer, consistency.Survey) else answer
-        return [audit_hint(data, values)] if shown is not None and shown.memorising else longer_hint(answer)
+        return (
+            audit_hint(data, values, answer)
+            if shown is not None and shown.memorising
+            else longer_hint(answer)
+        )
     results: Any = answer.results if isinstance(answer, consistency.Survey) else [answer]
     families = [FAMILIES[result.concept_class] for result in results]
     linear = [family for family in families if family.intercept is not None]
@@ -75,4 +79,4 @@ def _next_steps(data: str, classes: tuple[str, ...], values: Values, answer: Any
         more = [] if linear[0].intercept else ["--no-intercept"]
         ideas["For logistic regression, a part may still separate"] = ["separation", *more]
     steps = [f"{idea}: {follow_up(verb, data, values, *more)}" for idea, (verb, *more) in ideas.items()]
-    return [audit_hint(data, values), *steps] if answer.rows >= LEAST_ROWS else steps
+    return audit_hint(data, values, answer) + steps if answer.rows >= LEAST_ROWS else steps

@@ -30,7 +30,7 @@ def command(data: str, name: str, max_errors: str | None, **values: Any) -> int:
 
     def hints(answer: "consistency.Minimum") -> list[str]:
         refuted = answer.verdict == "inconsistent" and (answer.rows or 0) >= LEAST_ROWS
-        return [audit_hint(data, values)] if refuted or answer.memorising else []
+        return audit_hint(data, values, answer) if refuted or answer.memorising else []
 
     question = partial(consistency.minimize, concept_class=name, max_errors=max_errors)
     return answer_table(question, data, values, hints)

@@ -135,5 +135,8 @@ def _about_a_shorter_rule(answer: Result) -> list[str]:
     return [] if first is shortest else [f"--as gives the first rule, the {first.concept_class}. {advice}"]
 
 
-def audit_hint(data: str, values: Values) -> str:
-    return f"How far the label is from a simple rule: {follow_up('audit', data, values)}"
+def audit_hint(data: str, values: Values, answer: Result) -> list[str]:
+    """None for a sparse table, which an audit would have to make dense."""
+    if answer.sample is None or answer.sample.is_sparse:
+        return []
+    return [f"How far the label is from a simple rule: {follow_up('audit', data, values)}"]

@@ -192,6 +192,29 @@ class Design:
         used[used == len(self.features)] = -1
         return {f: total for f, total in zip(used.tolist(), sums.tolist(), strict=True) if total}
 
+    def clear_leaders(self, directions: Floats) -> Indices:
+        """For each row, the direction whose sum is certainly the highest, or −1 if floats cannot tell.
+
+        `directions` has one in each column, correctly rounded and at most 1 in size. The bound is that of
+        `signs`, doubled for the rounding of the comparison.
+        """
+        leaders, count = np.full(len(self.table), -1), len(directions)
+        if not self.table.largest < 1e300:
+            return leaders
+        relative, tiny = (count + 3) * 2.0**-51, count * 1e-300 * (2 + self.table.largest)
+        matrix = self.by_rows[:, :-1] if self.is_sparse else self.matrix
+        (w, b), sizes = np.split(directions, [count - 1]), np.abs(directions)
+        for block in blocks(len(leaders), directions.shape[1] + matrix.size // max(1, len(leaders)), 1 << 18):
+            with np.errstate(all="ignore"):
+                sums, bound = (
+                    matrix[block] @ w + b,
+                    relative * (abs(matrix[block]) @ sizes[:-1] + sizes[-1]) + tiny,
+                )
+                may_lead = ~(sums + bound < (sums - bound).max(axis=1, keepdims=True))
+            is_clear = (may_lead.sum(axis=1) == 1) & np.isfinite(sums + bound).all(axis=1)
+            leaders[block] = np.where(is_clear, may_lead.argmax(axis=1), -1)
+        return leaders
+
     def signs(self, direction: Sequence[int], rows: Indices | None = None) -> Array:
         """The exact sign of w·x + b on each row.
 

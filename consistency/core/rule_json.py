@@ -63,8 +63,15 @@ def _dump_term(term: Term) -> list[Json]:
 
 
 def load_rule(source: object, columns: Sequence[Column], labels: Labels) -> Rule:
+    known: dict[str, Literal] = {}  # a long rule repeats a few literals many times
+
+    def literal(entry: object) -> Literal:
+        if (key := repr(entry)) not in known:
+            known[key] = _load_literal(entry, columns)
+        return known[key]
+
     def term(entries: object) -> Term:
-        return tuple(_load_literal(entry, columns) for entry in typed(entries, list, "a term"))
+        return tuple(map(literal, typed(entries, list, "a term")))
 
     def outcome(holder: object, key: str) -> int:
         if labels.every:

@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
+from fractions import Fraction
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from consistency.core import limits
-from consistency.core.arrays import Array, Bools, Indices
+from consistency.core.arrays import Array, Bools, Floats, Indices
 from consistency.core.errors import InputError
 from consistency.core.linear import Design, Feature
 from consistency.core.numbers import EXACT, decimal, nearest_float, split
@@ -185,6 +186,19 @@ class Parity:
         return result
 
 
+def _without_unseen(table: Cells) -> Cells:
+    """As with an unseen category, no indicator is on."""
+    if table.largest != UNSEEN:
+        return table
+    return replace(table, store=np.where(table.cells == UNSEEN, 0.0, table.cells))
+
+
+def _power_of_ten(places: int, weights: int) -> int:
+    if places * weights > 1000 * limits.CERTIFICATE_DIGITS:
+        raise InputError("The halfspace's numbers are too long to evaluate.")
+    return 10**places
+
+
 @dataclass(frozen=True)
 class Halfspace:
     """True when Σ weight·feature + bias > 0."""
@@ -194,18 +208,14 @@ class Halfspace:
     parts: ClassVar[Sequence[Term]] = ()
 
     def signs(self, table: Cells) -> Array:
-        if table.largest == UNSEEN:  # as with an unseen category, no indicator is on
-            table = replace(table, store=np.where(table.cells == UNSEEN, 0.0, table.cells))
-        weights: dict[Feature, int] = {}
+        table, weights = _without_unseen(table), dict[Feature, int]()
         if 2 * len(self.weights) > len(table.columns) and not any(c.has_missing for c in table.columns):
             # Zeros for the other columns spare a copy of the table.
             weights = dict.fromkeys(map(Feature, range(len(table.columns))), 0)
         for feature, weight in self.weights:
             weights[feature] = weights.get(feature, 0) + weight
         bias, places = split(self.bias)
-        if places * len(weights) > 1000 * limits.CERTIFICATE_DIGITS:
-            raise InputError("The halfspace's numbers are too long to evaluate.")
-        scale = 10**places
+        scale = _power_of_ten(places, len(weights))
         return Design(table, list(weights)).signs([*(weight * scale for weight in weights.values()), bias])
 
     def accepts(self, table: Cells) -> Bools:
@@ -232,14 +242,30 @@ class Scores:
 
     def leaders(self, table: Cells) -> tuple[Indices, Bools]:
         """Each row's outcome, and whether another label ties with it."""
-        leader, is_tied = np.zeros(len(table), np.intp), np.zeros(len(table), bool)
+        features, directions = self._in_floats()
+        leader = Design(_without_unseen(table), features).clear_leaders(directions)
+        is_tied, close = np.zeros(len(table), bool), np.flatnonzero(leader < 0)
+        leader[close] = 0
         for label, score in enumerate(self.scores[1:], 1):
-            for rival in np.unique(leader).tolist():
-                rows = np.flatnonzero(leader == rival)
+            for rival in np.unique(leader[close]).tolist():
+                rows = close[leader[close] == rival]
                 own = Cells(table.columns, fitting(table.store[rows]), table.exact_of(rows))
                 signs = (score - self.scores[rival]).signs(own)
                 leader[rows[signs > 0]], is_tied[rows[signs >= 0]] = label, signs[signs >= 0] == 0
         return leader, is_tied
+
+    def _in_floats(self) -> tuple[list[Feature], Floats]:
+        """A column for each score, with its bias last, all divided by the largest number among them."""
+        places = {feature: f for f, feature in enumerate(dict(self.weights))}
+        if len(places) * len(self.scores) > limits.CELLS:
+            raise InputError("The scores have too many weights to evaluate.")
+        whole = np.zeros((len(places) + 1, len(self.scores)), object)
+        scale = _power_of_ten(max(split(score.bias)[1] for score in self.scores), whole.size)
+        for label, score in enumerate(self.scores):
+            whole[-1, label] = int(Fraction(score.bias) * scale)
+            for feature, weight in score.weights:
+                whole[places[feature], label] += weight * scale
+        return list(places), (whole / (np.abs(whole).max() or 1)).astype(float)
 
     def outcomes(self, table: Cells) -> Array:
         return self.leaders(table)[0]

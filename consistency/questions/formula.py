@@ -65,8 +65,8 @@ def _label(left: Any) -> str:
     name = first.text if first.is_column else column_named(parsed(first.text))
     if others or name is None:
         raise InputError(
-            "The formula's left side must name the label column. For counts, leave it out, as in "
-            '"~ a * b", and give --successes with --failures or --trials.'
+            "The formula's left side must be the label column's name alone; --positive chooses its outcome. "
+            'For counts, leave it out, as in "~ a * b", and give --successes with --failures or --trials.'
         )
     return name
 

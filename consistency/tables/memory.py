@@ -53,8 +53,13 @@ def table_of(data: Any, options: Options, expected: Expected | None = None, size
 def paired(table: Table, X: Any, **given: Any) -> Table:
     """The table, with a warning if pandas would have paired its rows with what is given otherwise."""
     for name, series in given.items():
-        both_indexed = package_of(X) == package_of(series) == "pandas" and len(X) == len(series)
-        if both_indexed and not X.index.equals(series.index) and X.index.isin(series.index).all():
+        both_indexed = all(package_of(data) == "pandas" and hasattr(data, "iloc") for data in (X, series))
+        if (
+            both_indexed
+            and len(X) == len(series)
+            and not X.index.equals(series.index)
+            and X.index.isin(series.index).all()
+        ):
             notice = f"X and {name} are indexed in different orders, but paired by position."
             table = replace(table, warnings=(*table.warnings, f"{notice} Try {name}.loc[X.index]."))
     return table

@@ -44,6 +44,7 @@ class Pieces:
         def check() -> None:
             rule, sample = load_rule(source, self.sample.columns, self.sample.labels), self.sample
             require(spec.contains(rule, sample), f"the rule is not a member of {spec.name}")
+            self.budget.check(0)
             wrong = mistakes(rule, sample, sample.y)
             wrong[rows_of(sample, dropped or [], "the rows to drop")] = False
             if wrong.any():

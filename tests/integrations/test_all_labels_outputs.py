@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from integrations.test_pictures import Page
+from sklearn.datasets import load_digits
 from sklearn.utils.estimator_checks import check_estimator
 
 import consistency
@@ -23,6 +24,7 @@ SPECS = ["halfspace", "homogeneous-halfspace", "2-decision-list", "3-step-list",
 LABELS = {
     "words": ["it's", 'say "no"', "<b>back\\slash 青", "=1+1"],
     "numbers": [3, -1, 20],
+    "truths": [True, False],
 }
 
 
@@ -117,6 +119,12 @@ def test_check_estimator_with_many_labels(spec, monkeypatch):
     model = ConsistentClassifier(spec)
     assert model.__sklearn_tags__().classifier_tags.multi_class
     assert sum(result["status"] == "passed" for result in check_estimator(model, on_skip=None)) > 40
+
+
+def test_a_search_that_is_cut_short_gets_more_work(monkeypatch):
+    X, y = load_digits(return_X_y=True)
+    monkeypatch.setattr(estimator, "WORK_SHARE", 0.004)
+    assert ConsistentClassifier("12-step-list", time_limit=100).fit(X, y).score(X, y) > 0.5
 
 
 @pytest.mark.parametrize("labels", [["a", "A", "NA"], [2, 0, 10], [1.0, 2.0, -1.0]])

@@ -1,5 +1,7 @@
 import json
 import random
+from decimal import Decimal
+from fractions import Fraction
 from itertools import count
 
 import label_oracles as oracle
@@ -9,6 +11,8 @@ import pytest
 
 import consistency
 from consistency import InputError, audit, check, minimize, repair, separation, verify
+from consistency.core.linear import Feature
+from consistency.core.rules import Halfspace, Scores
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 ALL = {"all_labels": True, "header": False}
@@ -161,6 +165,32 @@ def test_labels_that_differ_only_in_case_stay_apart():
 def test_a_tie_between_scores_goes_to_the_first_label():
     answer = check([[1], [-1]], ["up", "down"], "homogeneous-halfspace", **ALL)
     assert answer.hypothesis.predict([[0], [3]]).tolist() == ["down", "up"]
+
+
+@pytest.mark.parametrize("scale", ["1", "1e-320", "1e-400", "1e150", "1e305"])
+def test_the_highest_score_is_exact(scale):
+    """Weights of 18 digits that differ in the last, on cells that tie or nearly do."""
+    rng = random.Random(scale)
+    for _ in range(20):
+        rows = [
+            [Decimal(rng.choice(["-1", "0", "0.1", "0.3", "3"])) * Decimal(scale) for _ in "xz"]
+            for _ in range(9)
+        ]
+        base, bias = rng.choice([0, 10**17]), Decimal(rng.choice(["0", "0.1", scale]))
+        numbers = [
+            [base + rng.randint(-3, 3), rng.randint(-1, 1) - base, bias * rng.randint(0, 1)] for _ in range(4)
+        ]
+        rule = Scores(tuple(Halfspace(((Feature(0), u), (Feature(1), v)), b) for u, v, b in numbers))
+        table = consistency.as_sample([*rows, [7, 7]], [0] * 10)
+        for row, leader, is_tied in zip(rows, *rule.leaders(table), strict=False):
+            sums = [u * Fraction(row[0]) + v * Fraction(row[1]) + Fraction(b) for u, v, b in numbers]
+            assert (leader, is_tied) == (sums.index(max(sums)), sums.count(max(sums)) > 1)
+
+
+def test_a_repair_that_memorises_says_so():
+    X, y, _ = tiers(200)
+    assert "memorising" in str(repair(X, y, "2-columns", all_labels=True))
+    assert "memorising" not in str(repair(X, y, "3-step-list", all_labels=True))
 
 
 def test_an_unseen_combination_gets_the_commonest_label():

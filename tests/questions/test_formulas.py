@@ -100,6 +100,8 @@ def test_functions_are_correctly_rounded():
         ("y ~ log(x) + log(n) + log(x * n)", "collinear.*rounding"),
         ("y ~ I(sqrt(x)**2) + x", "collinear.*rounding"),
         ("y ~ bs(x, df=4)", "design matrix"),
+        ("y ~ I(x^2)", r"Write \*\*"),
+        ("y ~ factor(n)", "Write C"),
         ("y ~ I(x / n)", "design matrix"),
         ("y ~ I(x**0.5)", "design matrix"),
         ("y ~ C(a, Sum)", "design matrix"),

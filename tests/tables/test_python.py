@@ -174,3 +174,11 @@ def test_a_terminal_gets_no_control_characters():
 
     write_csv(stream := Terminal(), ["a"], [["\x1b[2J"]])
     assert stream.getvalue() == "a\n\\x1b[2J\n"
+
+
+@pytest.mark.parametrize("dtype", ["string", "category", "Int64", "boolean", "datetime64[s, UTC]", "int64"])
+@pytest.mark.parametrize("holder", [lambda series: series.array, pd.Index])
+def test_labels_and_weights_in_a_pandas_array_or_index(dtype, holder):
+    X, y = pd.DataFrame({"x": [2, 3, 4]}), pd.Series([0, 1, 1]).astype(dtype)
+    weights = pd.Series([1, 2, 3], dtype="Int64")
+    assert as_sample(X, holder(y), weight=holder(weights)).digest == as_sample(X, y, weight=weights).digest

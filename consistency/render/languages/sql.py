@@ -126,9 +126,11 @@ class Sql(Code):
         return f"CASE {cases} ELSE {int(default)} END = 1"
 
     def first_label(self, steps: Sequence[tuple[str, int]], default: int) -> str:
-        """The results of a CASE share one type, so they are text unless every label is a number."""
+        """The results of a CASE share one type, so they are text unless all are numbers or all are truths."""
         if all(type(label) in (int, float) for label in self.labels):
             values = [repr(label) for label in self.labels]
+        elif all(type(label) is bool for label in self.labels):
+            values = [self.constant(bool(label)) for label in self.labels]
         else:
             values = [self.string(str(v).lower() if isinstance(v, bool) else str(v)) for v in self.labels]
         cases = " ".join(f"WHEN {condition} THEN {values[label]}" for condition, label in steps)

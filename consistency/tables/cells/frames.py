@@ -31,13 +31,13 @@ def _expanded(values: Field, codes: Any) -> Field:
 
 
 def pandas_field(series: Any) -> Field:
-    dtype = series.dtype
+    """From a series, an index or an extension array."""
+    dtype, array = series.dtype, getattr(series, "array", series)
     if dtype.name == "category":
-        categorical = series.array if hasattr(series, "array") else series
-        levels = pandas_field(categorical.categories).as_text()
-        return replace(_expanded(levels, categorical.codes), declared=True)
+        levels = pandas_field(array.categories).as_text()
+        return replace(_expanded(levels, array.codes), declared=True)
     if getattr(dtype, "tz", None):
-        return _zoned(array_field(series.array.tz_convert(None).to_numpy()))
+        return _zoned(array_field(array.tz_convert(None).to_numpy()))
     if isinstance(dtype, np.dtype):
         return array_field(series.to_numpy())
     if dtype.kind in "iufb" and hasattr(dtype, "numpy_dtype"):

@@ -25,7 +25,7 @@ def diagnose(sample: Sample, design: Design, intercept: bool, budget: Budget) ->
     if (width := len(design.used_features()) + intercept) > limits.GRAM_COLUMNS:
         raise SolverFailure(
             f"a diagnosis takes at most {limits.GRAM_COLUMNS:,} columns, and this model has {width:,}. "
-            "`check --class halfspace` can still tell whether separation is complete"
+            "On the same columns, `check --class halfspace` can still tell whether separation is complete"
         )
     rows = Rows(design, sample.y, intercept)
     aliases = _null_space(rows, np.ones(len(sample)), budget)
