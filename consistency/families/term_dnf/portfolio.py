@@ -8,6 +8,7 @@ latter. Counterexample-guided SAT (`lazy_sat`) closes the gap. Essential primes 
 import math
 from collections.abc import Generator, Iterator
 from contextlib import closing
+from itertools import repeat
 
 import numpy as np
 
@@ -41,6 +42,7 @@ _QUICK_WRITE_SECONDS = 0.01  # a rule that takes less to write out never waits
 _WRITE_PERIOD = 16  # a slower one is written once in this many times as long
 _WRITE_RESERVE, _LAST_WRITE = 2, 6  # it is also written when the time left is between these multiples
 _CLIQUE_PATIENCE = 2  # SAT waits until the clique has stagnated for this many turns, plus half its size
+_MOST_DOUBLINGS = 6  # of the pause between turns of a clique search that finds nothing
 
 
 def bounds(sample: Sample, budget: Budget, k: int | None = None) -> Generator[Finding, None, None]:
@@ -127,6 +129,8 @@ class _Portfolio:
             self.stagnation = 0 if clique else self.stagnation + 1
             while self._needs_first_rule():
                 yield Idle()
+            if len(self.clique) == 1 and self.stagnation >= _CLIQUE_PATIENCE:  # there may be no such pair
+                yield from repeat(Idle(), 2 ** min(self.stagnation, _MOST_DOUBLINGS))
             if len(self.clique) <= self.lower:
                 yield None
                 continue
