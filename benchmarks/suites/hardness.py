@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 THRESHOLD = 4.69  # Large random graphs are thought to stop being 3-colourable at this average degree.
-_VERTICES = 300  # while the degree varies
+_VERTICES = 450  # while the degree varies
 _STYLES: dict[str, dict[str, Any]] = {
     "graph-sat": {"color": GREY, "linewidth": 8, "alpha": 0.3, "label": "truth: the graph is 3-colourable"},
     **LEARNER_STYLES,

@@ -35,7 +35,8 @@ _STEPS_BEFORE_LP, _SECONDS_BEFORE_LP = 300, 1.0
 _FEW_TERMS = 12  # for a smaller k, the essential primes save less time than they take
 _SAT_LITERALS = 30_000_000
 _SAT_SHARE, _COVER_SHARE, _PAIRS_SHARE, _WEIGHTS_SHARE = 5, 3, 1.5, 4
-_STALE_STEPS, _STALE_TURNS, _STALE_DIVISOR = 2000, 200, 3
+_GROWING_PAIRS_SHARE = 4
+_STALE_STEPS, _STALE_STEPS_AFTER_COVER, _STALE_TURNS, _STALE_DIVISOR = 2000, 200, 10, 3
 _LARGE_CELLS, _FIXED_SECONDS = 200_000, 0.03  # on a large table, equal turns would waste too much
 _MANY_TERMS = 150
 _QUICK_WRITE_SECONDS = 0.01  # a rule that takes less to write out never waits
@@ -84,14 +85,16 @@ class _Portfolio:
 
     def cover_share(self) -> float:
         """A local search that has stopped improving gives up much of its time."""
-        return (
-            _COVER_SHARE
-            if self.cover.step < _STALE_STEPS + 2 * self.improved
-            else _COVER_SHARE / _STALE_DIVISOR
-        )
+        patience = _STALE_STEPS_AFTER_COVER + 2 * self.improved if self.improved else _STALE_STEPS
+        return _COVER_SHARE if self.cover.step < patience else _COVER_SHARE / _STALE_DIVISOR
+
+    def _is_clique_growing(self) -> bool:
+        return len(self.clique) >= self.lower - 1 and self.stagnation <= len(self.clique) // 2
 
     def pairs_share(self) -> float:
-        is_stale = self.stagnation > _STALE_TURNS + 2 * len(self.clique) or len(self.clique) < self.lower - 1
+        if self._is_clique_growing():
+            return _GROWING_PAIRS_SHARE
+        is_stale = self.stagnation > _STALE_TURNS + len(self.clique) or len(self.clique) < self.lower - 1
         return _PAIRS_SHARE / _STALE_DIVISOR if is_stale else _PAIRS_SHARE
 
     def by_cover(self) -> Generator[Finding | None, None, None]:
