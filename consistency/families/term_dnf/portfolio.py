@@ -32,9 +32,10 @@ from consistency.solvers.child import Child
 
 Finding = Dnf | TooSmall
 _STEPS_BEFORE_LP, _SECONDS_BEFORE_LP = 300, 1.0
+_WIDE_GAP = 4
 _FEW_TERMS = 12  # for a smaller k, the essential primes save less time than they take
 _SAT_LITERALS = 30_000_000
-_SAT_SHARE, _COVER_SHARE, _PAIRS_SHARE, _WEIGHTS_SHARE = 5, 3, 1.5, 4
+_SAT_SHARE, _COVER_SHARE, _PAIRS_SHARE, _WEIGHTS_SHARE = 9, 3, 1.5, 4
 _GROWING_PAIRS_SHARE = 4
 _STALE_STEPS, _STALE_STEPS_AFTER_COVER, _STALE_TURNS, _STALE_DIVISOR = 2000, 200, 10, 3
 _LARGE_CELLS, _FIXED_SECONDS = 200_000, 0.03  # on a large table, equal turns would waste too much
@@ -145,7 +146,10 @@ class _Portfolio:
         """Easy questions end before this starts, and by then the pool is worth an LP."""
         space = self.space
         due = space.budget.now() + _SECONDS_BEFORE_LP
+        early = due - _SECONDS_BEFORE_LP / 2  # for a gap that is wide, and that no clique is closing
         while self.cover.step < _STEPS_BEFORE_LP or self.cover.building or space.budget.now() < due:
+            if self.upper - self.lower >= _WIDE_GAP and not self._is_clique_growing():
+                due = early
             yield Idle()
         if not space.has_literal_table:
             return
