@@ -68,7 +68,7 @@ class Model:
     def separated(self, is_strict: Bools) -> Indices:
         """The rows of the table all of whose inequalities can be strict."""
         owners = self.rivals.owners if self.rivals else self.owners
-        return np.setdiff1d(np.arange(len(self.table)), owners[~is_strict])
+        return np.flatnonzero(np.bincount(owners[~is_strict], minlength=len(self.table)) == 0)
 
     def claim(self, is_strict: Bools, diverging: Mapping[str, object], aliased: Sequence[object]) -> Json:
         """A diagnosis of the `system`, in the table's terms."""
