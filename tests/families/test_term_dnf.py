@@ -8,6 +8,7 @@ from oracles import finish, fits, graph_sample, labellings, planted_dnf, random_
 
 import consistency
 from consistency.core.budget import Budget
+from consistency.core.errors import SolverFailure
 from consistency.core.evidence import Refutation
 from consistency.families.shared import solving
 from consistency.families.term_dnf import kernel
@@ -229,3 +230,17 @@ def test_a_repeatable_budget_gives_the_same_rules():
     runs = [list(minima(sample, "term-dnf", Budget(end=0.5, repeatable=True))) for _ in range(2)]
     assert [str(answer) for answer in runs[0]] == [str(answer) for answer in runs[1]]
     assert runs[0][-1].lower < runs[0][-1].upper
+
+
+def test_the_other_searches_go_on_when_the_sat_solver_fails(monkeypatch):
+    def fail(*_):
+        raise SolverFailure("the proof is too long")
+        yield
+
+    monkeypatch.setattr(LazySat, "run", fail)
+    answer = consistency.minimize(*graph_sample(5, nx.cycle_graph(5).edges), "term-dnf")
+    assert (answer.lower, answer.upper, answer.certificate.evidence["refutation"]["kind"]) == (
+        3,
+        3,
+        "weights",
+    )

@@ -13,6 +13,7 @@ from itertools import repeat
 import numpy as np
 
 from consistency.core.budget import Budget
+from consistency.core.errors import OutOfTime, SolverFailure
 from consistency.core.evidence import Refutation
 from consistency.core.rules import Dnf
 from consistency.core.sample import Sample
@@ -67,10 +68,13 @@ def bounds(sample: Sample, budget: Budget, k: int | None = None) -> Generator[Fi
             (portfolio.by_pairs(), portfolio.pairs_share),
             (portfolio.by_weights(), _WEIGHTS_SHARE),
         ]
-        for finding in filter(None, race(searches, budget, fixed_seconds)):
-            yield finding
-            if portfolio.lower == portfolio.upper:
-                return
+        try:
+            for finding in filter(None, race(searches, budget, fixed_seconds)):
+                yield finding
+                if portfolio.lower == portfolio.upper:
+                    return
+        except OutOfTime as stop:
+            raise portfolio.sat_failure or stop from None
 
 
 class _Portfolio:
@@ -83,6 +87,7 @@ class _Portfolio:
         self.clique: list[int] = []
         self.improved = 0  # the step at which the local search last found a cover
         self.stagnation = 0  # turns of the clique search since it last improved
+        self.sat_failure: SolverFailure | None = None
 
     def cover_share(self) -> float:
         """A local search that has stopped improving gives up much of its time."""
@@ -192,6 +197,11 @@ class _Portfolio:
                         if sat.encoding.size > _SAT_LITERALS:
                             return  # so large a formula is hopeless, and the others can use its memory
                         yield Idle() if self._needs_first_rule() else next(steps)
+                except SolverFailure as failure:
+                    if self.k is not None or math.isinf(self.space.budget.end):
+                        raise
+                    self.sat_failure = failure  # the others may still narrow the gap in the time left
+                    return
                 except StopIteration as stop:
                     if isinstance(stop.value, Refutation):
                         self.lower = k + 1
