@@ -136,7 +136,7 @@ def _about_a_shorter_rule(answer: Result) -> list[str]:
 
 
 def audit_hint(data: str, values: Values, answer: Result) -> list[str]:
-    """None for a sparse table, which an audit would have to make dense."""
+    """A sparse table gets no such hint, since an audit would have to make it dense."""
     if answer.sample is None or answer.sample.is_sparse:
         return []
     return [f"How far the label is from a simple rule: {follow_up('audit', data, values)}"]

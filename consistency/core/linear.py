@@ -206,10 +206,8 @@ class Design:
         (w, b), sizes = np.split(directions, [count - 1]), np.abs(directions)
         for block in blocks(len(leaders), directions.shape[1] + matrix.size // max(1, len(leaders)), 1 << 18):
             with np.errstate(all="ignore"):
-                sums, bound = (
-                    matrix[block] @ w + b,
-                    relative * (abs(matrix[block]) @ sizes[:-1] + sizes[-1]) + tiny,
-                )
+                sums = matrix[block] @ w + b
+                bound = relative * (abs(matrix[block]) @ sizes[:-1] + sizes[-1]) + tiny
                 may_lead = ~(sums + bound < (sums - bound).max(axis=1, keepdims=True))
             is_clear = (may_lead.sum(axis=1) == 1) & np.isfinite(sums + bound).all(axis=1)
             leaders[block] = np.where(is_clear, may_lead.argmax(axis=1), -1)

@@ -146,7 +146,7 @@ class Factors:
                 return reduce(mul, [self._values(left)] * int(power or 1))
             case ast.BinOp(op=ast.BitXor()):
                 raise Refused("has ^ for a power. Write ** there")
-            case ast.Call(ast.Name("factor" | "as_factor" | "ordered")):
+            case ast.Call(ast.Name("factor")):
                 raise Refused("is R's name for categories. Write C(column)")
             case ast.Call(ast.Name("center"), [operand], []):
                 return self._values(operand).centred()

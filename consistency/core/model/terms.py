@@ -21,7 +21,7 @@ from consistency.core.numbers import decimal, nearest_float
 from consistency.core.sample import Cells, Column, Sample
 
 _MOST_FACTORS = 12  # in one term
-_FACTOR_KEYS = ("text", "column", "reduced")
+_FACTOR_KEYS = {"text", "column", "reduced"}
 
 
 class _Coding(NamedTuple):
@@ -65,7 +65,7 @@ class Terms:
         choices, spelled, categories = [], [], []
         for source in term:
             text, is_column = key = member(source, "text", str), member(source, "column", bool)
-            require(len(typed(source, dict, "a factor")) == len(_FACTOR_KEYS), "a factor has extra parts")
+            require(set(typed(source, dict, "a factor")) == _FACTOR_KEYS, "a factor has extra parts")
             if key not in self._known:
                 self._known[key] = self._factors.evaluated(text, is_column)
             factor, skipped = self._known[key], int(member(source, "reduced", bool))
