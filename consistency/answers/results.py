@@ -103,9 +103,7 @@ class Answer(Result):
     @cached_property
     def memorising(self) -> bool | None:
         """Whether the rule takes more bits than the labels do; None if there is no rule."""
-        if self.hypothesis is None or self.sample is None:
-            return None
-        return lengths.memorises(self.hypothesis.rule, self.sample)
+        return _memorises(self.hypothesis, self.sample)
 
     def headline(self) -> tuple[str, str]:
         if self.verdict is Verdict.UNKNOWN:
@@ -201,8 +199,7 @@ class Repair(Result):
 
     def findings(self) -> Findings:
         rule, sample = self.hypothesis, self.sample
-        memorises = rule is not None and sample is not None and lengths.memorises(rule.rule, sample)
-        notes = _memorising_note(rule, sample) if memorises else []
+        notes = _memorising_note(rule, sample) if _memorises(rule, sample) else []
         return replace(super().findings(), rule=rule, drop_rows=self.drop_rows or (), notes=notes)
 
     def save_flagged(self, path: PathLike) -> None:
@@ -214,6 +211,10 @@ class Repair(Result):
         bounds = {"lower": as_number(self.lower), "upper": upper, "optimal": self.optimal}
         rule = self.hypothesis and self.hypothesis.as_json()
         return super().as_json() | {"hypothesis": rule, **bounds, "drop_rows": self.drop_rows}
+
+
+def _memorises(rule: Hypothesis | None, sample: Sample | None) -> bool | None:
+    return None if rule is None or sample is None else lengths.memorises(rule.rule, sample)
 
 
 def _memorising_note(rule: Hypothesis | None, sample: Sample | None) -> list[str]:

@@ -11,7 +11,7 @@ from consistency.core.certificate import plain
 from consistency.core.errors import counted, listing, printable, quoted
 from consistency.core.evidence import Json
 from consistency.core.model import Model
-from consistency.core.model.exact_values import DIGITS
+from consistency.core.model.exact_values import ROUNDING_NOTE
 from consistency.core.numbers import EXACT, number_text
 from consistency.core.rules import Halfspace, Literal, Scores
 from consistency.core.sample import Kind, Sample
@@ -122,7 +122,7 @@ def _details(answer: Separation, model: Model) -> Iterator[list[str]]:
     if answer.aliased:
         yield [f"Set aside as constant or collinear: {listing(answer.aliased)}."]
     if model.terms and model.terms.rounded:
-        yield [f"This is about log, exp and sqrt as correctly rounded to {DIGITS} digits."]
+        yield [ROUNDING_NOTE]
     yield list(_advice(answer, model.outcomes))
 
 

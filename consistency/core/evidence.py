@@ -46,6 +46,10 @@ class Proof:
     literals: Array
     hints: Array
 
+    @property
+    def lemmas(self) -> int:
+        return int(np.count_nonzero(self.literals == 0))
+
 
 def typed(value: object, kind: type[T], what: str) -> T:
     if not isinstance(value, kind) or (kind is int and isinstance(value, bool)):

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from consistency.core.arrays import Array, Floats, Indices
 from consistency.core.errors import InputError
 from consistency.core.numbers import EXACT
 
+_TABULATED_SUMS = 8  # for each row; with more groups × labels than that, sorting is quicker
 Amount = int | Fraction  # a total weight; it is an int whenever it is whole
 _SMALL_TOTAL = 1 << 40  # below this, int64 holds a sum of costs with room to scale it
 _SHOWN_PLACES, _ROUGH_DIGITS, _READABLE_DENOMINATOR = 12, 6, 10**6
@@ -77,6 +78,15 @@ def leading(groups: Indices, y: Array, costs: Array) -> Leading:
     is_head = np.diff(groups[first[order]], prepend=-1, append=-1) != 0
     heads, sums = np.flatnonzero(is_head[:-1]), np.append(sums[order], 0)
     return Leading(first[order[heads]], sums[heads], np.where(is_head[heads + 1], 0, sums[heads + 1]))
+
+
+def minority_weight(groups: Indices, y: Array, labels: int, costs: Array) -> Any:
+    """What is left when each group's heaviest label is taken away."""
+    size = int(groups.max(initial=0)) + 1
+    if size * labels > _TABULATED_SUMS * len(y):
+        return costs.sum() - leading(groups, y, costs).most.sum()
+    sums = sums_by_group(groups + size * y, costs, size * labels)
+    return costs.sum() - sums.reshape(labels, size).max(axis=0).sum()
 
 
 def relative(costs: Array) -> Floats:

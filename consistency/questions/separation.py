@@ -95,12 +95,10 @@ def _diagnoses(blank: Separation, table: Sample, budget: Budget) -> Iterator[Sep
         found.append(diagnosis)
         is_strict = np.isin(np.arange(len(sample)), diagnosis.separated)
         claim = model.claim(is_strict, diagnosis.diverging, diagnosis.aliased)
-        system = {
-            "strict": diagnosis.separated.tolist(),
-            "diverging": diagnosis.diverging,
-            "aliased": diagnosis.aliased,
-        }
-        evidence = diagnosis.evidence | ({"system": system} if model.rivals else {})
+        evidence = diagnosis.evidence
+        if model.rivals:
+            columns = {"diverging": diagnosis.diverging, "aliased": diagnosis.aliased}
+            evidence = evidence | {"system": {"strict": diagnosis.separated.tolist(), **columns}}
         return Proposal(claim if terms is None else claim | {"terms": terms}, evidence)
 
     def in_floats(_: Separation) -> Proposals:

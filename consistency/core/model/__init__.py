@@ -62,13 +62,16 @@ class Model:
         """The inequalities as labelled rows, and whether a direction has a bias beside their columns."""
         return (self.rivals.sample, False) if self.rivals else (self.sample, self.intercept)
 
+    @property
+    def _system_owners(self) -> Indices:
+        return self.rivals.owners if self.rivals else self.owners
+
     def inequalities_of(self, rows: Indices) -> Bools:
-        return np.isin(self.rivals.owners if self.rivals else self.owners, rows)
+        return np.isin(self._system_owners, rows)
 
     def separated(self, is_strict: Bools) -> Indices:
         """The rows of the table all of whose inequalities can be strict."""
-        owners = self.rivals.owners if self.rivals else self.owners
-        return np.flatnonzero(np.bincount(owners[~is_strict], minlength=len(self.table)) == 0)
+        return np.flatnonzero(np.bincount(self._system_owners[~is_strict], minlength=len(self.table)) == 0)
 
     def claim(self, is_strict: Bools, diverging: Mapping[str, object], aliased: Sequence[object]) -> Json:
         """A diagnosis of the `system`, in the table's terms."""

@@ -14,6 +14,7 @@ from consistency.core.errors import InputError
 from consistency.core.numbers import EXACT, magnitude
 
 DIGITS = 17
+ROUNDING_NOTE = f"This is about log, exp and sqrt as correctly rounded to {DIGITS} digits."
 ROUNDED = {"log": Context.ln, "exp": Context.exp, "sqrt": Context.sqrt}
 _MOST_BITS = 20_000
 _LARGEST_EXPONENT = 2 * limits.EXPONENT  # of e

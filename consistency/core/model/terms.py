@@ -15,7 +15,7 @@ from consistency.core.arrays import Array, Indices
 from consistency.core.budget import Budget
 from consistency.core.errors import InputError, printable, require
 from consistency.core.evidence import member, typed
-from consistency.core.model.exact_values import DIGITS, Refused, Values
+from consistency.core.model.exact_values import ROUNDING_NOTE, Refused, Values
 from consistency.core.model.factors import Categories, Factors, unambiguous
 from consistency.core.numbers import decimal, nearest_float
 from consistency.core.sample import Cells, Column, Sample
@@ -58,8 +58,8 @@ class Terms:
         self.design = Cells(tuple(map(Column, self.names)), store, self._exact)
 
     def statement(self) -> str:
-        rounding = f" This is about log, exp and sqrt as correctly rounded to {DIGITS} digits."
-        return f"Terms: {printable(' + '.join(self.spelled)) or 'none'}.{rounding if self.rounded else ''}"
+        terms = f"Terms: {printable(' + '.join(self.spelled)) or 'none'}."
+        return f"{terms} {ROUNDING_NOTE}" if self.rounded else terms
 
     def _add_term(self, term: list[object]) -> None:
         choices, spelled, categories = [], [], []

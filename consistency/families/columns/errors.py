@@ -9,26 +9,20 @@ from consistency.core.arrays import Array, Floats, Indices
 from consistency.core.budget import Budget
 from consistency.core.rules import Rule
 from consistency.core.sample import Sample
-from consistency.core.weights import leading, sums_by_group
+from consistency.core.weights import leading, minority_weight
 from consistency.families.columns.groups import Groups
 from consistency.families.protocol.progress import Finding, Lower, Progress
 
 _MOST_SUBSETS = 1_000_000  # the verifier tries each one
-_TABULATED_SUMS = 8  # for each row; with more groups × labels than that, sorting is quicker
 _TOLERANCE = 1e-9
 
 
 class _Scorer:
     def __init__(self, sample: Sample, costs: Array, budget: Budget) -> None:
         self.groups, self._sample, self._costs = Groups(sample, budget), sample, costs
-        self._total = costs.sum()
 
     def errors(self, partition: Indices) -> float:
-        y, labels, size = self._sample.y, self._sample.label_count, int(partition.max()) + 1
-        if size * labels > _TABULATED_SUMS * len(y):
-            return self._total - leading(partition, y, self._costs).most.sum()
-        sums = sums_by_group(partition + size * y, self._costs, size * labels)
-        return self._total - sums.reshape(labels, size).max(axis=0).sum()
+        return minority_weight(partition, self._sample.y, self._sample.label_count, self._costs)
 
     def rule(self, columns: Sequence[int]) -> Rule:
         partition, y = self.groups.by(columns), self._sample.y

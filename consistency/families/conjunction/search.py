@@ -12,7 +12,7 @@ from consistency.core.chains import Allowed, Chains
 from consistency.core.evidence import Refutation
 from consistency.core.rules import Dnf
 from consistency.core.sample import Sample
-from consistency.families.shared.terms import few_covering, few_cuts, to_term
+from consistency.families.shared.terms import few_covering, few_cuts, inside, to_term
 
 _CANDIDATE_ROWS = 2000  # the witness is chosen from these positives, and one more for each literal
 
@@ -23,10 +23,10 @@ def tightest_term(sample: Sample, budget: Budget, allowed: Allowed = Allowed.ALL
     chains = Chains(sample, budget, allowed)
     positives, negatives = np.flatnonzero(sample.y), np.flatnonzero(~sample.y)
     box, others = chains.tightest(positives), chains.ranks[:, negatives]
-    inside = negatives[(others >= box[:, None]).all(axis=0)]
-    if not len(inside):
+    wrong = negatives[inside(box, others)]
+    if not len(wrong):
         return Dnf((to_term(chains, few_cuts(box, others)),))
-    row = inside[0]
+    row = wrong[0]
     ranks = chains.ranks[:, row]
     can_reject = np.flatnonzero(ranks < chains.tops)
     rejected_too = (chains.ranks[np.ix_(can_reject, positives)] <= ranks[can_reject, None]).T

@@ -15,11 +15,11 @@ from consistency.core.chains import Chains
 from consistency.core.evidence import Refutation
 from consistency.core.rules import DecisionList
 from consistency.core.sample import Sample
+from consistency.families.shared.lists import Step, as_list
 from consistency.families.shared.narrow_terms import narrow_term
-from consistency.families.shared.terms import Cuts, accepted, to_term
+from consistency.families.shared.terms import accepted
 from consistency.solvers import work
 
-Step = tuple[Cuts, int]
 _CHOICES = 6  # terms compared at each step; more give shorter lists, more slowly
 _FIRST_ROWS, _ROWS_GROWTH = 32, 3
 
@@ -34,8 +34,7 @@ def solve(k: int, sample: Sample, budget: Budget) -> DecisionList | Refutation:
         if len(np.unique(sample.y[left])) > 1:
             return Refutation(left, {"kind": "no-first-step"})
         if size >= len(sample):
-            default = sample.as_outcome(sample.y[left].max(initial=0))
-            return DecisionList(tuple((to_term(chains, cuts), label) for cuts, label in steps), default)
+            return as_list(steps, left, chains, sample)
         size *= _ROWS_GROWTH
 
 

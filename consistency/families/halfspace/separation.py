@@ -212,8 +212,10 @@ class _Search:
 
     def _shortened(self, face: Face, direction: Vector) -> Vector:
         """Small whole weights if some will do, or else small multiples of a power of ten for each axis."""
-        decades = [Fraction(10) ** magnitude(length) for length in face.lengths]
-        for units in ([Fraction(1)] * len(decades), decades) if decades else ():
+        if face.basis is None:
+            return direction
+        ones, decades = [Fraction(1)] * face.dimension, [Fraction(10) ** magnitude(n) for n in face.lengths]
+        for units in [ones, decades] if len(set(decades)) > 1 else [ones]:
             scaled = [value * unit for value, unit in zip(direction, units, strict=True)]
             top = max(map(abs, scaled))
             for largest in _LARGEST_WEIGHTS:

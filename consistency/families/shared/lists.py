@@ -4,18 +4,27 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from consistency.core.arrays import Array, to_bits
+from consistency.core.arrays import Array, Indices, to_bits
 from consistency.core.budget import Budget
+from consistency.core.chains import Chains
 from consistency.core.rules import DecisionList, Rule, Term
 from consistency.core.sample import Sample
 from consistency.core.weights import sums_by_group
 from consistency.families.protocol.members import Members
 from consistency.families.protocol.progress import Finding, Lower, Progress
 from consistency.families.shared.cnf import Encoder
+from consistency.families.shared.terms import Cuts, to_term
 from consistency.families.shared.tidying import Tidier
 
+Step = tuple[Cuts, int]
 READING = "A row gets the outcome of the first step all of whose literals hold on it."
 _MOST_PASSES = 4  # of tidying that make the list no shorter
+
+
+def as_list(steps: list[Step], left: Indices, chains: Chains, sample: Sample) -> DecisionList:
+    """The rows left have one label, or there are none."""
+    default = sample.as_outcome(sample.y[left].max(initial=0))
+    return DecisionList(tuple((to_term(chains, cuts), label) for cuts, label in steps), default)
 
 
 def tidy(rule: DecisionList, sample: Sample, budget: Budget, *, value_sets: bool) -> DecisionList:

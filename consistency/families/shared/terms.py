@@ -62,6 +62,11 @@ def accepted(cuts: Cuts, ranks: Array) -> Array:
     return result
 
 
+def inside(box: Array, ranks: Array) -> Array:
+    """The rows that a box accepts."""
+    return np.all(ranks >= box[:, None], axis=0)
+
+
 def widened(cuts: Cuts, others: Array) -> Cuts:
     """Lower each cut until it meets one of the others."""
     cuts = dict(cuts)

@@ -69,7 +69,7 @@ class StepListFamily(PropositionalFamily):
             return Reason(
                 f"{witness.all} have {len(witness.rows)} labels, too many for {steps} and a default."
             )
-        length = counted(int(np.count_nonzero(witness.evidence["proof"].literals == 0)), "lemma")
+        length = counted(witness.evidence["proof"].lemmas, "lemma")
         return Reason(
             f"however {witness.all} are shared among {steps} and a default, some step also takes a later row "
             f"of another label. A SAT proof of {length} shows it."

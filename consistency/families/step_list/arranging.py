@@ -17,7 +17,7 @@ from consistency.core.errors import OutOfTime
 from consistency.core.rules import DecisionList, count_tests, decided_rows
 from consistency.core.sample import Sample
 from consistency.families.shared import lists
-from consistency.families.shared.terms import accepted, few_cuts, most_chains, to_term
+from consistency.families.shared.terms import accepted, few_cuts, inside, most_chains, to_term
 from consistency.solvers import work
 
 Part = tuple[Bools, int]  # the rows that a step takes, and their label
@@ -72,7 +72,7 @@ def _rebuilt(parts: Sequence[Part], chains: Chains, y: Array, budget: Budget) ->
         budget.check(work.STEP + 3 * chains.ranks.size * work.CELL)
         if len(own := np.flatnonzero(rows & left)):
             box, others = chains.tightest(own), chains.ranks[:, left & (y != label)]
-            if (others >= box[:, None]).all(axis=0).any():
+            if inside(box, others).any():
                 return None
             cuts = few_cuts(box, others)
             steps.append((to_term(chains, cuts), label))

@@ -13,29 +13,19 @@ from consistency.core.budget import Budget
 from consistency.core.chains import Chains
 from consistency.core.rules import DecisionList
 from consistency.core.sample import Sample
-from consistency.families.shared.terms import Cuts, accepted, few_cuts, to_term, widened
+from consistency.families.shared.lists import Step, as_list
+from consistency.families.shared.terms import Cuts, accepted, few_cuts, inside, widened
 from consistency.solvers import work
 
-Step = tuple[Cuts, int]
 _SEEDS = 4  # new terms that are compared at each step
 _MERGED_ROWS = 12  # tries to widen a seed's box over one more row
 _NOISE = 0.4  # the spread of the random factor on a term's score, after the first pass
 _MOST_REUSED = 30
 
 
-def as_list(steps: list[Step], left: Indices, chains: Chains, sample: Sample) -> DecisionList:
-    """The rows left have one label, or there are none."""
-    default = sample.as_outcome(sample.y[left].max(initial=0))
-    return DecisionList(tuple((to_term(chains, cuts), label) for cuts, label in steps), default)
-
-
 def pure_cuts(box: Array, others: Array) -> Cuts | None:
     """A maximal term around the box that takes none of the others, if there is one."""
-    return None if _takes_any(box, others) else widened(few_cuts(box, others), others)
-
-
-def _takes_any(box: Array, rows: Array) -> bool:
-    return bool((rows >= box[:, None]).all(axis=0).any())
+    return None if inside(box, others).any() else widened(few_cuts(box, others), others)
 
 
 class Greedy:
@@ -75,7 +65,7 @@ class Greedy:
             return whole
         box = own[:, self._rng.integers(own.shape[1])]
         for _ in range(_MERGED_ROWS):
-            outside = np.flatnonzero((own < box[:, None]).any(axis=0))
-            if not _takes_any(wider := np.minimum(box, own[:, self._rng.choice(outside)]), others):
+            outside = np.flatnonzero(~inside(box, own))
+            if not inside(wider := np.minimum(box, own[:, self._rng.choice(outside)]), others).any():
                 box = wider
         return widened(few_cuts(box, others), others)

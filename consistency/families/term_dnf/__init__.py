@@ -5,8 +5,6 @@ from collections.abc import Generator, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass
 
-import numpy as np
-
 from consistency.core.arrays import Floats
 from consistency.core.budget import Budget
 from consistency.core.errors import counted
@@ -89,7 +87,7 @@ class TermDnfFamily(PropositionalFamily):
                     f"no two of {these} can share a {term}, since it would also {accept} one of {those}. "
                     f"So they need {len(witness.own)} {term}s."
                 )
-        steps = counted(int(np.count_nonzero(witness.evidence["proof"].literals == 0)), "step")
+        steps = counted(witness.evidence["proof"].lemmas, "step")
         return Reason(
             f"however {these} are shared among {counted(self.k, term)}, some {term} also {accept}s one of "
             f"{those}. A SAT proof of {steps} shows it."

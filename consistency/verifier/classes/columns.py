@@ -12,7 +12,7 @@ from consistency.core.errors import require
 from consistency.core.evidence import Json, index, indices, member
 from consistency.core.rules import DecisionList, Dnf, Rule, used_columns
 from consistency.core.sample import Sample
-from consistency.core.weights import leading
+from consistency.core.weights import minority_weight
 from consistency.verifier.classes.base import ConceptClass, require_kind
 from consistency.verifier.hitting_sets import check_tree
 
@@ -56,7 +56,7 @@ class Juntas(ConceptClass):
             groups = np.zeros(len(rows), np.intp)
             for values in columns:
                 groups = np.unique(groups * (len(rows) + 1) + values, return_inverse=True)[1]
-            errors = int(costs.sum() - leading(groups, rows.y, costs).most.sum())
+            errors = int(minority_weight(groups, rows.y, rows.label_count, costs))
             require(errors >= bound, "some columns allow fewer errors than the bound")
 
 
