@@ -22,7 +22,7 @@ _FLAGS = click.command(add_help_option=False)(table_flags(lambda **_: None))
 
 
 class Listed(NamedTuple):
-    """A file, its table flags, and the numbers known about it; none if it was only found."""
+    """A file, its table flags, and the answers known about it. A file that no listing names has none."""
 
     name: str
     path: Path

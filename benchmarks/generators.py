@@ -17,14 +17,17 @@ if TYPE_CHECKING:
 HELD_OUT = 10_000
 _MISSING_SHARE = 0.05
 _TRUTH_TABLE_COLUMNS = 20
-_EFFECT_SPREAD = 1.5  # of a level's effect on the log odds
+_EFFECT_SPREAD = 1.5  # the spread of the levels' effects on the log odds
 _TRAINING_SHARE = 0.7
 _THRESHOLD = 0.5  # A planted halfspace has this one, so that it does not pass through the origin.
 
 
 @dataclass(frozen=True)
 class Problem:
-    """`X` is an array with labels `y`, or a sample or a path that holds its own."""
+    """One benchmark question.
+
+    `X` is an array with labels `y`, or a sample or a path that has its own labels.
+    """
 
     X: Any
     y: Bools | None
@@ -136,7 +139,7 @@ def factors(seed: int, rows: int, levels: list[int]) -> Problem:
 
 
 def sparse_halfspace(seed: int, rows: int, columns: int, non_zeros: int = 50, flips: int = 0) -> Problem:
-    """So many positive numbers in each row, as in a bag of words, labelled by a random halfspace."""
+    """Rows of a few positive numbers, as in a bag of words, labelled by a random halfspace."""
     from scipy.sparse import csr_array
 
     rng = np.random.default_rng(seed)
@@ -147,7 +150,7 @@ def sparse_halfspace(seed: int, rows: int, columns: int, non_zeros: int = 50, fl
 
 
 def logistic_rule(seed: int, rows: int, columns: int, concept_class: str) -> Problem:
-    """The same labels for a class of rules, none of which comes near them."""
+    """Labels from a logistic model, asked of a class of rules in which no member comes near them."""
     return replace(logistic(seed, rows, columns), concept_class=concept_class)
 
 
@@ -192,7 +195,11 @@ def and_of_ors(seed: int, clauses: int, width: int) -> Problem:
 
 
 def balanced_dnf(seed: int, rows: int, columns: int, terms: int = 3, width: int = 3) -> Problem:
-    """A fair coin gives each label, and the row is uniform among those with that label. More are held out."""
+    """A planted DNF whose labels are balanced.
+
+    A fair coin gives each label, and the row is uniform among those with that label. Further rows are drawn
+    to be held out.
+    """
     if terms * width > columns or width > 10 or terms > 2**width * 4:
         raise InputError("balanced-dnf needs terms × width ≤ columns, width ≤ 10 and terms ≤ 4 × 2^width.")
     rng = np.random.default_rng(seed)

@@ -27,7 +27,10 @@ _GUARD = 'read _; rm -rf -- "$0"; kill -s KILL 0'
 
 
 def execute(run: Run, stop: threading.Event | None = None) -> Record:
-    """Setting `stop` ends the run early, with a record that means nothing."""
+    """Carry out one run in a process of its own.
+
+    Setting `stop` ends it early, and its record must be dropped.
+    """
     with tempfile.TemporaryDirectory(prefix="consistency-bench-", ignore_cleanup_errors=True) as scratch:
         result = _in_process_group(run, Path(scratch), stop or threading.Event())
     return Record(

@@ -88,7 +88,7 @@ def _tightest(rng: np.random.Generator, rows: int) -> tuple[Array, Bools, Array]
 
 
 def _missed(box: Array) -> float:
-    """The tightest box lies inside the target, so its risk is the area between them."""
+    """The risk of the tightest box. It lies inside the target, so its risk is the area between them."""
     return float(np.diff(TARGET).prod() - np.diff(box).prod())
 
 
@@ -152,7 +152,7 @@ def conversion_rows(delta: float) -> int:
 
 
 def promised_rows(group: str) -> int:
-    """Where the bound reaches δ."""
+    """The number of examples at which the bound reaches δ."""
     if group == "conversion":
         return conversion_rows(DELTA)
     return learning.sample_size(CLASSES[group], 2 if group == "rectangles" else FEATURES, EPSILON, DELTA)

@@ -20,7 +20,7 @@ T = TypeVar("T")
 
 
 def loaded(problem: T) -> T:
-    """The package imports its parts on first use, which would be on the clock."""
+    """Load the parts of the package, whose import on first use would otherwise be timed."""
     for package in ("consistency.questions", "consistency.families"):
         for module in pkgutil.walk_packages(importlib.import_module(package).__path__, f"{package}."):
             if not module.name.endswith(".kernel"):
@@ -30,7 +30,7 @@ def loaded(problem: T) -> T:
 
 
 def with_kernels(problem: Problem) -> Problem:
-    """The same, and the compiled kernels if the class is one of rules."""
+    """Load the package, and the compiled kernels too if the class is one of rules."""
     from consistency.families import FAMILIES
 
     return with_all_kernels(problem) if FAMILIES[problem.concept_class].intercept is None else loaded(problem)

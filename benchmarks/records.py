@@ -18,7 +18,7 @@ STATUSES = ("ok", "timeout", "crashed", "error", "skipped", "inapplicable")
 
 @dataclass(frozen=True, kw_only=True)
 class Record:
-    """`status` is "ok" if the method returned; only then are there a verdict, bounds and numbers."""
+    """The result of one run. It has a verdict, bounds and numbers only if `status` is "ok"."""
 
     version: int = VERSION
     key: str

@@ -24,7 +24,7 @@ _FIELDS = (
 
 
 def write_all(suite: Suite, records: Sequence[Record], folder: Path) -> Path:
-    """Return the page's path."""
+    """Write the summary, the plots and the report, and return the report's path."""
     _write_table(records, folder / "results.csv")
     template = resources.files(__package__).joinpath("report.html").read_text(encoding="utf-8")
     settings = {json.dumps([r.machine, r.versions]): (r.machine, r.versions) for r in records}

@@ -40,7 +40,7 @@ class Outcome:
 
 
 def separated_numbers(rows: Sequence[int]) -> Numbers:
-    """Enough to tell whether two methods separate the same rows."""
+    """A few numbers that tell whether two methods separate the same rows."""
     return {"separated": len(rows), "checksum": zlib.crc32(json.dumps(rows).encode())}
 
 
@@ -55,12 +55,16 @@ class Instance:
     make: Callable[..., Any]
     parameters: Mapping[str, Any] = field(default_factory=dict)
     expected: Outcome | None = None
-    digest: str = ""  # This is of the file that it reads, so that a changed file is run again.
+    digest: str = ""  # The hash of the instance's file, so that a changed file is run again.
 
 
 @dataclass(frozen=True)
 class Method:
-    """`run(problem, limit)` is timed. `imports` and then `prepare(problem)`, which replaces it, are not."""
+    """One way to answer a problem.
+
+    Only `run(problem, limit)` is timed. Before it, `imports` are loaded and the problem is replaced by
+    `prepare(problem)`.
+    """
 
     name: str
     run: Callable[[Any, float], Outcome]
@@ -108,7 +112,7 @@ class Run:
 
     @property
     def key(self) -> str:
-        """Equal for two runs exactly when one's record can stand for the other."""
+        """A run's identity, which is equal for two runs exactly when one's record can stand for the other."""
         instance = self.instance
         parts = [self.suite, self.group, instance.name, dict(instance.parameters), instance.digest]
         text = json.dumps([*parts, self.method.name, self.seed, float(self.time_limit)], sort_keys=True)

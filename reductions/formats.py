@@ -133,7 +133,11 @@ def _rows(text: str) -> Iterator[tuple[int, list[str]]]:
 def _entries(
     rows: Iterable[tuple[int, list[str]]], width: int, model: int, *, weights: bool
 ) -> Iterator[tuple[str, ...]]:
-    """Without a header only a weight may follow the ends, on every line: `1 2 3` could list neighbours."""
+    """The two ends of each edge.
+
+    Without a header only a weight may follow them, and on every line, since `1 2 3` could also list
+    neighbours.
+    """
     for number, cells in rows:
         if len(cells) > 1 and not width:
             width, model = len(cells), number
@@ -168,7 +172,10 @@ def graph6(text: str) -> nx.Graph:
 
 
 def graphml(text: str) -> nx.Graph:
-    """Nodes and edges at any depth. networkx's reader drops nested graphs unseen, so it is not used."""
+    """Read GraphML, with nodes and edges at any depth.
+
+    networkx's reader silently drops nested graphs, so it is not used.
+    """
     if "<!ENTITY" in text:
         raise InputError("The file defines XML entities, which a graph does not need. Remove them.")
     try:

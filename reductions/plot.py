@@ -39,7 +39,10 @@ _TEXT: dict[str, Any] = {"ha": "center", "va": "center", "parse_math": False}
 
 @dataclass(frozen=True)
 class _Paint:
-    """`colors` has one for each vertex. `rows` are those of a witness, and then the others fade."""
+    """How to paint a problem.
+
+    `colors` has a colour for each vertex. If `rows` holds a witness, the other rows fade.
+    """
 
     colors: list[str] | None = None
     rows: frozenset[int] | None = None
@@ -105,7 +108,7 @@ def _paint(reduction: Reduction, result: Result) -> _Paint:
 
 
 def _draw_problem(axes: Axes, reduction: Reduction, paint: _Paint, shells: Sequence[range] | None) -> None:
-    """Nodes are row numbers. A set is a node too, joined to its elements."""
+    """Draw the graph, whose nodes are row numbers. A set is a node too, joined to its elements."""
     n, sets = len(reduction.vertices), isinstance(reduction, SetSplitting)
     # The witness of a large problem would be lost in it, so it is drawn alone.
     alone = paint.rows is not None and n > _SMALL_GRAPH

@@ -95,7 +95,10 @@ def _check_flags(values: Values) -> None:
 def _solved(
     kind: type[Reduction], concept_class: str, read: Callable[[], Problem], budget: Budget
 ) -> tuple[Problem | None, Result, bool]:
-    """Reading counts against the time limit, and the search is handed the sample alone."""
+    """Read the problem and solve its sample.
+
+    Reading counts against the time limit, and the search is handed the sample alone.
+    """
     problem = None
     ask, blank = (consistency.repair, Repair) if kind.question == "repair" else (consistency.check, Answer)
 

@@ -11,7 +11,7 @@ T = TypeVar("T")
 
 
 class SetSplitting(Reduction):
-    """`vertices` are the elements, and `edges` the distinct sets."""
+    """Set splitting and its sample. `vertices` are the elements, and `edges` the distinct sets."""
 
     wording = Wording(
         key="split",

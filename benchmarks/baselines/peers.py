@@ -29,7 +29,7 @@ def minds_file(problem: Problem) -> Path:
 
 
 def minds(approach: str, path: Path, limit: float) -> Outcome:
-    """Its script runs in this process, so that its imports are off the clock like everyone's."""
+    """Run MinDS in this process, so that its imports are not timed, like those of other methods."""
     script = str(Path(sysconfig.get_path("scripts"), "mds.py"))
     sys.argv = [script, "-a", approach, "-c", "1", "-B", "--no-ccheck", "-v", str(path)]
     with contextlib.redirect_stdout(io.StringIO()) as printed:
@@ -39,7 +39,10 @@ def minds(approach: str, path: Path, limit: float) -> Outcome:
 
 
 def espresso(problem: Bits, limit: float) -> Outcome:
-    """Positives are the on-set and negatives the off-set. The cover is not proved to be smallest."""
+    """Run Espresso with the positives as the on-set and the negatives as the off-set.
+
+    Its cover is not proved to be smallest.
+    """
     from pyeda.boolalg import espresso as tool
     from pyeda.boolalg.minimization import CONFIG
 
@@ -56,7 +59,7 @@ def firthmodels(problem: Points, limit: float) -> Outcome:
 
 
 def pandas_script(problem: Problem, limit: float) -> Outcome:
-    """Like the whole command, this pays for the interpreter's start and its imports."""
+    """Run a pandas script, timed like the whole command from the interpreter's start."""
     script = "import pandas, sys; pandas.read_csv(sys.argv[1])"
     subprocess.run([sys.executable, "-c", script, problem.X], check=True)
     return Outcome()

@@ -86,7 +86,7 @@ def wcnf(problem: Problem) -> Any:
 
 
 def rc2(formula: Any, limit: float) -> Outcome:
-    """With the options that it used in the MaxSAT Evaluations."""
+    """Solve by the MaxSAT solver RC2, with the options that it used in the MaxSAT Evaluations."""
     from pysat.examples.rc2 import RC2
 
     with RC2(formula, adapt=True, exhaust=True, minz=True) as solver:

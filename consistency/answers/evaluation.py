@@ -22,7 +22,7 @@ from consistency.render.findings import Findings, Section
 from consistency.render.rows import row_table
 from consistency.render.rule_lines import rule_lines
 
-_MOST_ROWS = 200  # of the wrong rows, and of the parts, in a report
+_MOST_ROWS = 200  # a report lists at most this many wrong rows, and this many parts of the rule
 _DECIDES = {"term": "selects", "clause": "rejects", "step": "takes"}
 
 
@@ -62,7 +62,7 @@ class Evaluation(Result):
     is_wrong: Bools = field(repr=False)
     says: Callable[[int], object] = field(repr=False)  # the rule's label for a row of `sample`
     parts: Parts = field(repr=False)
-    explanation: Audit | None = field(default=None, repr=False)  # of the wrong rows against the rest
+    explanation: Audit | None = field(default=None, repr=False)  # the audit of which rows are wrong
 
     @cached_property
     def wrong_rows(self) -> list[int]:

@@ -7,7 +7,7 @@ import numpy as np
 from consistency.core.rules import Box, Linear, Literal, Rule
 from consistency.core.sample import Kind, Sample
 
-LEAST_ROWS = 50  # on fewer, even a natural rule is longer than the labels
+LEAST_ROWS = 50  # on fewer rows, even a natural rule is longer than the labels
 _LITERALS_PER_VALUE = 4  # at most: two thresholds and their negations
 
 

@@ -19,7 +19,7 @@ from consistency.core.numbers import decimal, nearest_float, whole_multiples
 _ROUNDING = 2.0**-52  # twice the relative error of one operation, which covers the bounds' own rounding
 _UNDERFLOW = 1e-300
 _MOST_BITS = 20_000
-_EXACT_ROWS = 1 << 16  # at a time
+_EXACT_ROWS = 1 << 16  # the rows that are worked out exactly at one time
 
 
 class Ratios(NamedTuple):

@@ -34,7 +34,7 @@ class Pending(ABC):
 @dataclass
 class _Work:
     seconds: float = 0.0
-    waited: float = 0.0  # on the clock, for kernels to load
+    waited: float = 0.0  # the seconds spent waiting for kernels to load
     stopped: bool = False
     pause: Callable[[], object] | None = None
 

@@ -28,7 +28,7 @@ from consistency.core.sample import Cells, Column, Derivation
 THRESHOLD_DIGITS = 14
 DAY = Decimal(86400)
 OPERATIONS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
-_LARGEST = 1e250  # of a value, and of its reciprocal
+_LARGEST = 1e250  # the limit on a value's size, and on its reciprocal's
 _MOST_BITS = 2000  # in a numerator or a denominator
 _ROWS_BETWEEN_CHECKS = 2048
 _WHOLE_FLOATS = 2**53

@@ -14,7 +14,7 @@ from consistency.core.sparse import Matrix, Sparse, is_sparse
 
 # Both are part of the format.
 _BLOCK_CELLS = 1 << 16
-_SPARSE_BELOW = 8  # a block with under one cell in so many not zero is hashed by its non-zeros
+_SPARSE_BELOW = 8  # a block with fewer non-zeros than one cell in this many is hashed by them alone
 
 Exact = Mapping[int, Mapping[int, Decimal]]
 

@@ -28,7 +28,7 @@ class Refutation:
 
     rows: Indices
     evidence: Json
-    minimal: bool = False  # known to have no row to spare
+    minimal: bool = False  # whether it is known that no row can be left out
 
     def through(self, rows: Array) -> "Refutation":
         """The same refutation, for a table of which this one's rows were the part `rows`."""

@@ -113,7 +113,7 @@ class _OfLiterals:
 
     @property
     def parts(self) -> Sequence[Term]:
-        """The rule's terms or its clauses, the terms of its steps, or else its literals."""
+        """The rule's parts: its terms, its clauses, the terms of its steps, or else its literals."""
         raise NotImplementedError
 
     def literals_used(self) -> Iterable[Literal]:
@@ -161,7 +161,7 @@ class Cnf(_OfLiterals):
 
 @dataclass(frozen=True)
 class DecisionList(_OfLiterals):
-    """Each step and the default name an outcome: a side, or one of all the labels by its code."""
+    """An ordered list of steps. Each step, and the default, names a side or the code of a label."""
 
     steps: tuple[tuple[Term, int], ...]
     default: int
@@ -227,7 +227,7 @@ class Parity(_OfLiterals):
 
 
 def _without_unseen(table: Cells) -> Cells:
-    """As with an unseen category, no indicator is on."""
+    """The table with 0 for each unseen value, so that it turns no indicator on, like an unseen category."""
     if table.largest != UNSEEN:
         return table
     return replace(table, store=np.where(table.cells == UNSEEN, 0.0, table.cells))

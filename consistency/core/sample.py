@@ -42,7 +42,7 @@ class Stored(NamedTuple):
     type: str = ""  # one of STORED_TYPES
     zoned: bool = False  # its dates or times carry a UTC offset
     padded: bool = False  # some cells have spaces around them, or write an accent apart from its letter
-    padded_name: bool = False  # so has its name in a file's header, which loaders treat differently
+    padded_name: bool = False  # its name in a file's header is padded too, which loaders treat differently
     decimal: str = ""  # "," if its numbers were read with a decimal comma
     date_order: str = ""  # "dmy" or "mdy", if that makes a difference to its dates
     symbol: str = ""  # the unit written beside its numbers
@@ -76,7 +76,10 @@ class Derivation(NamedTuple):
 
 @dataclass(frozen=True)
 class Column:
-    """`levels` are the values that codes stand for; a yes/no column has its spellings of no and yes."""
+    """One column of a table.
+
+    `levels` are the values that its codes stand for, or its words for no and yes.
+    """
 
     name: str
     kind: Kind = Kind.NUMERIC
@@ -148,7 +151,8 @@ class Origin:
     drawn_lines: tuple[int, ...] = ()  # the rows of dashes that were passed over
     set_aside: tuple[str, ...] = ()  # the columns that were left out because they look like row ids
     counts: tuple[tuple[str, str], ...] = ()  # in place of a label: two columns' flags, and their names
-    own_cells: Callable[[Indices], list[list[str]]] | None = None  # by row id, under `all_columns`; if kept
+    # Gives the source's own text for some row ids, under `all_columns`; None if the text was not kept.
+    own_cells: Callable[[Indices], list[list[str]]] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -275,7 +279,7 @@ class Sample(Cells):
 
     @property
     def outcomes(self) -> list[int]:
-        """Those that some row has, in order."""
+        """The outcomes that some row has, in order."""
         if self.labels.every:
             return np.unique(self.y).tolist()
         return [
@@ -304,7 +308,7 @@ class Sample(Cells):
         return Fraction(1) if self.weights is None else self.weights.unit
 
     def amount(self, cost: int) -> Amount:
-        """The weight of so many units."""
+        """The weight that a cost, counted in `unit`s, stands for."""
         return whole_if_possible(int(cost) * self.unit)
 
     def take(self, rows: Sequence[int] | Array) -> "Sample":
@@ -395,7 +399,7 @@ class Sample(Cells):
         return first, groups
 
     def _maybe_repeated(self) -> Indices:
-        """A hash of a few columns clears most rows of measurements."""
+        """The rows that may have a copy. A hash of a few columns rules out most rows of measurements."""
         keys = np.empty(len(self), np.uint64)
         for block in blocks(len(self), 8):
             head = canonical(self.cells[block, : len(_MIXERS)].T).view(np.uint64)

@@ -8,9 +8,9 @@ from consistency.core import limits
 from consistency.core.arrays import Array, Floats, Indices
 
 Sparse = Any  # a `scipy.sparse.csr_array` with sorted indices, and no duplicate or zero among its entries
-Matrix = Any  # an array, or that
+Matrix = Any  # either a dense array or a sparse one
 LEAST_SPARSE_CELLS = 1 << 20  # a smaller matrix is quicker to use dense
-_SPARSE_BELOW = 8  # and so is one in which a cell in so many is not zero
+_SPARSE_BELOW = 8  # a matrix with a non-zero in one cell of this many is also quicker to use dense
 
 
 def is_sparse(matrix: Matrix) -> bool:

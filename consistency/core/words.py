@@ -5,8 +5,8 @@ import numpy as np
 from consistency.core.arrays import Array, to_words
 
 _BITS = 64
-_EXACT_COSTS, _EXACT_TOTAL = 32, 1 << 60  # so few different costs with such a sum are never rounded
-_KEPT_BITS = 14  # of an average cost, where they are
+_EXACT_COSTS, _EXACT_TOTAL = 32, 1 << 60  # this few distinct costs, with such a sum, are never rounded
+_KEPT_BITS = 14  # the bits of an average cost that survive, when costs must be rounded
 
 
 class Words:

@@ -18,7 +18,7 @@ from consistency.search.tidying import Tidier
 
 Step = tuple[Cuts, int]
 READING = "A row gets the outcome of the first step all of whose literals hold on it."
-_MOST_PASSES = 4  # of tidying that make the list no shorter
+_MOST_PASSES = 4  # tidying stops after this many passes that make the list no shorter
 
 
 def as_list(steps: list[Step], left: Indices, chains: Chains, sample: Sample) -> DecisionList:

@@ -14,7 +14,10 @@ from consistency.learning.theorems import MOST, Theorem, check_count, check_frac
 
 @dataclass(frozen=True, kw_only=True)
 class Bound:
-    """`samples` is None, or `epsilon` infinite, when the class is too large to compute with."""
+    """A sample bound.
+
+    `samples` is None, or `epsilon` infinite, when the class is too large to compute with.
+    """
 
     theorem: Theorem
     samples: int | None

@@ -19,7 +19,11 @@ from consistency.learning.theorems import log_sauer, log_size_text, rounded_up
 
 
 class Capacity(NamedTuple):
-    """`log_count` is ln|H| if `finite`, else ln Π(points). The class gets one of `shares` parts of δ."""
+    """The size of a class, as a bound needs it.
+
+    `log_count` is ln|H| if `finite`, and otherwise ln Π(points). The class gets one of `shares` equal parts
+    of δ.
+    """
 
     log_count: float
     finite: bool
@@ -61,7 +65,10 @@ def _literals_on(column: Column, points: int) -> int:
 
 
 def _of_halfspace(family: Family, rule: Halfspace, columns: Sequence[Column], points: int) -> Capacity:
-    """Choose the indicators that the rule weighs, then any halfspace over those and the fixed features."""
+    """The capacity for a halfspace.
+
+    Choose the indicators that the rule weighs, and then any halfspace over those and the fixed features.
+    """
     categorical = sum(column.kind is Kind.CATEGORICAL for column in columns)
     fixed = len(columns) - categorical + sum(column.has_missing for column in columns)
     values = len({feature for feature, _ in rule.weights if feature.level not in (None, MISSING)})

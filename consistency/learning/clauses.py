@@ -23,14 +23,14 @@ def count_bits(words: Array) -> int:
 
 
 def transposed(words: Array, size: int) -> Array:
-    """From bitsets of `size` bits, one bitset for each position."""
+    """Transpose a matrix of bits: from bitsets of `size` bits, make one bitset for each position."""
     parts = blocks(words.shape[1], 64 * len(words), _TRANSPOSED_CELLS)
     bits = (np.unpackbits(words[:, part].copy().view(np.uint8), axis=1, bitorder="little") for part in parts)
     return np.concatenate([to_words(np.ascontiguousarray(part.T)) for part in bits])[:size]
 
 
 def in_all(bitsets: Array, numbers: Array, start: Array) -> Array:
-    """For each row of numbers, the bits of `start` that all the bitsets with those numbers have too."""
+    """For each row of numbers, the intersection of `start` with the bitsets that have those numbers."""
     if not numbers.shape[1]:
         return np.tile(start, (len(numbers), 1))
     common = bitsets.take(numbers[:, 0], axis=0) & start
@@ -57,7 +57,10 @@ class Group(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Clauses:
-    """The groups go by rising width. In a listed clause, the literals come in the order of their `places`."""
+    """A packed set of clauses, in groups of rising width.
+
+    In a listed clause, the literals come in the order of their `places`.
+    """
 
     literals: tuple[Literal, ...]
     places: Indices
@@ -110,7 +113,10 @@ class Clauses:
         return tuple(listed)
 
     def satisfied(self, table: Cells, budget: Budget) -> Bools:
-        """Each block is tested clause by clause, or else row by row if its stems are seldom false."""
+        """Which rows satisfy every clause.
+
+        Each block is tested clause by clause, or else row by row if its stems are seldom false.
+        """
         unbroken = to_words(np.full(len(table), not self.has_empty_clause))
         false = np.zeros((max(1, len(self.literals)), len(unbroken)), unbroken.dtype)
         table, false_by_row = table.by_columns(), None

@@ -26,7 +26,10 @@ PASSES = 100
 
 @dataclass(frozen=True)
 class Cycled(Generic[L]):
-    """`fits` says that `learner` labels the sample correctly; `verdict` is about the learner's class."""
+    """The result of cycling an online learner through a sample.
+
+    `fits` says that `learner` labels the sample correctly, and `verdict` is about the learner's class.
+    """
 
     verdict: Verdict
     learner: L
@@ -38,7 +41,10 @@ class Cycled(Generic[L]):
 
 @dataclass(frozen=True)
 class Pac(Generic[H]):
-    """With probability 1 − δ, no hypothesis of risk above ε is returned. `reason` says why there is none."""
+    """The result of the conversion to a PAC learner.
+
+    With probability 1 − δ, no hypothesis of risk above ε is returned. If none is returned, `reason` says why.
+    """
 
     hypothesis: H | None
     examples: int

@@ -137,7 +137,10 @@ def _tightest(sample: Sample, width: int, allowed: Allowed, budget: Budget) -> C
 
 
 def _false_on_positives(sample: Sample, literals: Sequence[Literal], budget: Budget) -> Array:
-    """In a random order, the first few rows break most of the clauses that any row does."""
+    """The literals that are false on each positive.
+
+    The rows come in random order, in which the first few break most of the clauses that any row does.
+    """
     positives = sample.take(np.random.default_rng(0).permutation(np.flatnonzero(sample.y)))
     positives = replace(positives, store=np.asfortranarray(positives.cells))
     false = np.zeros((len(literals), max(1, math.ceil(len(positives) / 64))), np.uint64)

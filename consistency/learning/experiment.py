@@ -48,7 +48,7 @@ class Experiment:
         return Learned(concept_class=self.family.name, learner=self.learner, hypothesis_class=output)
 
     def results(self, sample: Sample, budget: Budget) -> Iterator[Learned]:
-        """Ever later states of the learner, each measured. The held-out rows never steer it."""
+        """Yield the learner's successive states, each measured on held-out rows that never steer it."""
         sample.require_sides("`learn`")
         if sample.weights:
             raise InputError("`learn` takes no weights, since it draws rows that count alike. Use `repair`.")
@@ -65,7 +65,10 @@ class Experiment:
             yield replace(latest, reason=reason_for(stop))
 
     def _confirmed(self, found: Learned, train: Sample, budget: Budget) -> Learned:
-        """A learner's own verdict is only a proposal. A "no" needs a refutation that the verifier accepts."""
+        """Confirm a learner's verdict, which is only a proposal.
+
+        A "no" needs a refutation that the verifier accepts.
+        """
         if found.verdict is Verdict.CONSISTENT:
             require(found.training_errors == 0, "the rule does not fit the training rows")
         if found.verdict is Verdict.INCONSISTENT and self.learner not in _VERIFIED:

@@ -10,7 +10,7 @@ from consistency.core.sample import Kind, Sample
 
 
 class HeldOut(NamedTuple):
-    """The true risk lies in `interval` with probability 1 − δ."""
+    """An estimate from held-out rows. The true risk lies in `interval` with probability 1 − δ."""
 
     rows: int
     errors: int
@@ -23,7 +23,10 @@ class HeldOut(NamedTuple):
 
 
 def split(sample: Sample, fraction: float, rng: np.random.Generator) -> tuple[Sample, Sample]:
-    """Training columns know only the training rows' values. In held-out rows any other has the code −1."""
+    """Split a sample into training rows and held-out rows.
+
+    The columns know only the training rows' values, so any other value has the code −1 in a held-out row.
+    """
     held = max(1, round(fraction * len(sample))) if fraction else 0
     if held >= len(sample):
         raise InputError(

@@ -22,7 +22,10 @@ from consistency.render.rule_lines import MOST_PARTS, rule_heading, rule_lines
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Learned(Answer):
-    """The verdict is about the training rows. If consistent, the rule, a member of `hypothesis_class`, fits.
+    """What a learner made of a table.
+
+    The verdict is about the training rows. If it is consistent, the rule is a member of `hypothesis_class`
+    that fits them.
 
     If inconsistent, no member of that class does. `sample` is the whole table.
     """
@@ -52,10 +55,10 @@ class Learned(Answer):
 
     @property
     def memorising(self) -> None:
-        """A learner is judged on its held-out rows."""
+        """Never a concern here, since a learner is judged on its held-out rows."""
 
     def _repr_html_(self) -> str:
-        """The text. An answer's page would claim a verdict on every row."""
+        """The plain text, since the page of other answers would claim a verdict on every row."""
         return f"<pre>{html.escape(str(self))}</pre>"
 
     def __str__(self) -> str:

@@ -25,7 +25,7 @@ class OnlineLearner(Protocol):
         """Whether it always predicts as some member of the class does."""
 
     def predict(self, x: Any) -> bool | None:
-        """None takes no side, which is a mistake whatever the label."""
+        """The label that the learner predicts. None takes no side, which is a mistake whatever the label."""
 
     def update(self, x: Any, y: bool) -> Self:
         """The learner that has also seen this example; `self` if that changes nothing."""
@@ -36,7 +36,10 @@ L = TypeVar("L", bound=OnlineLearner)
 
 @dataclass(frozen=True)
 class Conservative(Generic[L]):
-    """Shows a learner only its mistakes. They are a sequence of their own, so its bound still holds."""
+    """A wrapper that shows a learner only its mistakes.
+
+    They are a sequence of their own, so the learner's mistake bound still holds.
+    """
 
     learner: L
 

@@ -41,7 +41,10 @@ def check_candidates(literals: int, width: int) -> None:
 
 
 class Sieve:
-    """`false[i]` is the bitset of those of `rows` rows on which literal i is false."""
+    """Finds the clauses that no row breaks.
+
+    `false[i]` is the bitset of the rows on which literal i is false, among `rows` rows.
+    """
 
     def __init__(self, false: Array, rows: int, budget: Budget) -> None:
         self.false, self.rows, self.budget = false, rows, budget
@@ -53,7 +56,10 @@ class Sieve:
         self.survivors = np.zeros((0, self.words), np.uint64)
 
     def widths(self, most: int) -> Iterator[list[Group]]:
-        """Width by width from 1, the survivors that contain no other. `survives` speaks of the last width."""
+        """Yield, for each width from 1, the survivors that contain no other.
+
+        Meanwhile `survives` answers for the width that came last.
+        """
         stems = np.zeros((1, 0), np.min_scalar_type(self.count))
         for width in range(1, min(most, self.count) + 1):
             narrower, groups, is_last = self.survivors, [], width == min(most, self.count)
@@ -78,7 +84,10 @@ class Sieve:
             self.binomials.append(np.concatenate([[0], np.cumsum(self.binomials[-1])[:-1]]))
 
     def survives(self, clauses: Array) -> Bools:
-        """For clauses with rising literals. The answer is reliable for those that contain no survivor."""
+        """Which clauses survive, given with their literals in rising order.
+
+        The answer is reliable only for clauses that contain no narrower survivor.
+        """
         return _bit(self.survivors, self._ranks(clauses[:, 1:]), clauses[:, 0])
 
     def _stems(self, shorter: Array, length: int) -> Iterator[tuple[int, Array, Indices]]:
@@ -132,7 +141,10 @@ class Sieve:
         return kept[left], tips[left]
 
     def _apply(self, stems: Array, tips: Array, rows: Indices) -> None:
-        """For each eight rows, a table has the literals that are true on each subset of them."""
+        """Clear the tips that some rows break.
+
+        For each eight rows, a table has the literals that are true on each subset of them.
+        """
         batches = math.ceil(len(rows) / 8)
         true = np.full((8 * batches, self.words), _ALL)
         true[: len(rows)] = self.true_by_row[rows]

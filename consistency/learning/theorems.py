@@ -20,7 +20,7 @@ MOST_IN_FULL = 10**15  # A count from here up is printed with an exponent.
 
 @dataclass(frozen=True)
 class Theorem:
-    """`epsilon(size, n, δ)` falls as n grows.
+    """A sample-complexity theorem, whose `epsilon(size, n, δ)` falls as n grows.
 
     `size` is ln|H| for a finite class, 2d for the tightest box, and else ln Π(2n), where Π(m) counts the ways
     in which the class can label m points.
@@ -157,7 +157,7 @@ def check_count(name: str, value: object, least: int, most: int) -> int:
 
 
 def rounded_up(value: float) -> str:
-    """Four digits, and never less than the bound that they stand for.
+    """A bound as text of four digits, rounded up so that it stays true.
 
     Near the ends of the floats the last digit's unit cannot be computed, so there the rounding is ordinary.
     The small subtraction keeps a float's own error from raising an exact value such as 0.1.
@@ -173,12 +173,12 @@ def log_size_text(log_size: float) -> str:
 
 
 def finite_or_none(value: float | None) -> float | None:
-    """JSON has no infinity."""
+    """The number, or None in place of infinity, which JSON lacks."""
     return value if value is not None and math.isfinite(value) else None
 
 
 def filled(text: str, label: str = "") -> str:
-    """A paragraph that hangs from its label."""
+    """A wrapped paragraph, indented to the right of its label."""
     indent = " " * len(label)
     return textwrap.fill(text, WIDEST, initial_indent=label, subsequent_indent=indent, break_on_hyphens=False)
 

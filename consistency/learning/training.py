@@ -29,7 +29,9 @@ from consistency.verifier.classes import CLASSES
 
 @dataclass(frozen=True)
 class Trained:
-    """The verdict is consistent if the rule fits, and inconsistent if no member of the class can.
+    """A learner's outcome.
+
+    The verdict is consistent if the rule fits, and inconsistent if no member of the class can.
 
     The mistake bound holds only if some member fits; `bound_applies` is None while that is open.
     """
@@ -94,7 +96,10 @@ def _elimination(task: Task) -> Iterator[Trained]:
 
 
 def _halving(task: Task) -> Iterator[Trained]:
-    """Members that label the training rows alike count as one, so a pass leaves one member or none."""
+    """Run the halving algorithm.
+
+    Members that label the training rows alike count as one, so a pass leaves one member or none.
+    """
     CLASSES[task.family.name].check_columns(task.sample)
     listed, n = members(task.family, task.sample, task.budget), len(task.sample)
     start = Halving.over_points(list(listed), n, int)
@@ -116,7 +121,11 @@ def _halving(task: Task) -> Iterator[Trained]:
 
 
 def _perceptron(task: Task) -> Iterator[Trained]:
-    """The learner never sees the separator that `check` finds. It only supplies γ, or shows there is none."""
+    """Run the perceptron.
+
+    It never sees the separator that `check` finds, which only supplies the margin γ or shows that there is
+    none.
+    """
     sample, affine = task.sample, bool(task.family.intercept)
     answer = decide(sample, task.family, task.budget.within(task.budget.remaining / 2))
     design = Design(sample)

@@ -24,7 +24,7 @@ from consistency.verifier.classes import CLASSES
 _READABLE_ROWS = 32
 _SHRINK_SECONDS_IF_READABLE = 0.6
 _SHRINK_SECONDS = 0.05
-_SHRINK_SHARE = 0.1  # of the time that the search took, on top of those
+_SHRINK_SHARE = 0.1  # shrinking also gets this share of the time that the search took
 
 
 @overload

@@ -31,7 +31,7 @@ from consistency.tables.meaning.build import Several
 from consistency.tables.meaning.labels import Classes, matches
 from consistency.tables.options import parse
 
-_NO_OUTCOME = -1  # of a label that no row has
+_NO_OUTCOME = -1  # the outcome of a label that no row has
 
 
 class _Verdicts(NamedTuple):

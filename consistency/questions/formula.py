@@ -17,7 +17,7 @@ from consistency.questions.model_input import is_factor, own_order
 from consistency.tables.options import NONE
 from consistency.tables.options import parse as parse_flags
 
-_EVERY_COLUMN = "\0"  # stands for them until the table has been read
+_EVERY_COLUMN = "\0"  # stands for all the columns until the table has been read
 
 
 class Factor(NamedTuple):

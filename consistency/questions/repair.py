@@ -22,7 +22,8 @@ from consistency.tables import as_sample
 from consistency.tables.reading import with_own_cells
 from consistency.verifier.classes import CLASSES
 
-_VERIFYING_SHARE = 0.2  # of the time, at most, while a packing raises the bound by the thousand
+# Verifying takes at most this share of the time while a packing keeps raising the bound.
+_VERIFYING_SHARE = 0.2
 
 
 @question_keywords

@@ -37,7 +37,7 @@ MISSING_GLYPHS = "Glyph .* missing|Matplotlib currently does not support"  # War
 FORMATS = ("png", "svg", "pdf")
 LEGEND_BELOW: Any = {"loc": "outside lower center", "frameon": False}
 _SHADE, _EDGE = "#D5E8F5", "#04456B"
-_TINT = 0.16  # of a label's colour, where the rule gives that label
+_TINT = 0.16  # the strength of a label's colour in the region where the rule gives that label
 _MOST_IN_LEGEND = 12
 # Users' text is never mathematics, and an SVG leaves its glyphs to the viewer, which has more fonts.
 _STYLE: Any = {"text.parse_math": False, "text.usetex": False, "svg.fonttype": "none", "font.size": 9}

@@ -29,7 +29,7 @@ _SLACK_CUTS, _CUTS_PER_BINDING = 60, 3  # an LP with more cuts than these allow 
 _ROOT_PATIENCE = 12  # rounds of cuts over which the root's progress is judged; other nodes get one
 _LEAST_PROGRESS = 0.5  # the share of the gap that those rounds must close
 _COST_RANGE = 10**6  # the LP's largest cost, at most
-_DUAL_BITS = 30  # kept of a dual beyond DUAL_SCALE, until it has been scaled to the true costs
+_DUAL_BITS = 30  # the bits that a dual keeps beyond DUAL_SCALE, until it is scaled to the true costs
 
 
 class Oracle(Finder, Protocol[T]):

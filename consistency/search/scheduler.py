@@ -16,7 +16,7 @@ from consistency.solvers import work
 T = TypeVar("T", covariant=True)
 Item = TypeVar("Item")
 
-LEAST_IMPROVING_PART = 1 / 8  # of the time, for a search that still improves, whatever the others' shares
+LEAST_IMPROVING_PART = 1 / 8  # the least share of the time for a search that still improves
 _FIXED_TURNS = 60  # easy problems end within these, so their rules do not depend on the clock
 _SLEEP_TURNS = 8
 _POLL_SECONDS = 0.02

@@ -18,7 +18,7 @@ from consistency.search.terms import has_level, irredundant
 from consistency.search.thresholds import threshold
 from consistency.solvers import work
 
-_MOST_PASSES = 4  # over the terms, each of which changes what the others must accept
+_MOST_PASSES = 4  # the most passes over the terms; a change to one alters what the others must accept
 
 
 def extreme(sample: Sample, rows: np.ndarray, j: int, largest: bool) -> Decimal | None:

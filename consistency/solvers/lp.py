@@ -15,7 +15,7 @@ NEGLIGIBLE = 1e-9  # HiGHS drops a coefficient up to this size
 OBJECTIVE_TOLERANCE = 1e-3  # an optimum counts as beyond a whole number only by this much
 _DUAL_SIMPLEX, _PRIMAL_SIMPLEX = 1, 4  # HiGHS's codes
 _SHORTEST_RUN_SECONDS, _LONGEST_RUN_SECONDS = 0.01, 0.7
-_SETUP_WORK = 5e-8  # for each nonzero
+_SETUP_WORK = 5e-8  # the estimated seconds to set up one non-zero
 
 
 @dataclass(frozen=True)

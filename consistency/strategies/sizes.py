@@ -19,7 +19,7 @@ from consistency.families.protocol import Family, TooSmall
 from consistency.search.scheduler import in_ever_longer_tries
 
 Proof = TypeVar("Proof")
-_FIRST_PATIENCE_SECONDS = 2.0  # with a probe; it doubles each time that the probes have reached the top
+_FIRST_PATIENCE_SECONDS = 2.0  # a probe's first time limit, which doubles whenever the probes reach the top
 _FIRST_TRY_SECONDS = 0.5
 
 

@@ -20,10 +20,10 @@ from consistency.search.trimming import trimmed
 from consistency.strategies import row_ids
 from consistency.strategies.sizes import smallest_that_fits
 
-_LARGE_ROWS = 50_000  # from here, a random part of the table is tried first
-_MEDIUM_ROWS = 8000  # or from here, if a rule can be learnt from that part
+_LARGE_ROWS = 50_000  # from this many rows, a random part of the table is tried first
+_MEDIUM_ROWS = 8000  # a part is also tried from this many rows, if a rule can be learnt from it
 _PART_ROWS = 2000
-_PART_SECONDS, _BRIEF_PART_SECONDS = 3, 0.05  # for those two sizes
+_PART_SECONDS, _BRIEF_PART_SECONDS = 3, 0.05  # the part's time on a large table, and on a medium one
 _PART_TIME_DIVISOR = 3  # the part gets at most a third of the time left
 _SHRUNK_SINGLY = 24  # a longer refutation first tries to lose a whole block of rows at a time
 _SHRINK_BLOCKS = 4

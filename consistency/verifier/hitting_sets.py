@@ -9,9 +9,9 @@ from consistency.core.errors import require
 from consistency.core.evidence import DUAL_SCALE, indices, member
 from consistency.core.limits import WORKING_BYTES
 
-_LONG_SET = 100  # shorter ones take less time than a look at the clock
+_LONG_SET = 100  # the clock is read only for sets this long, since shorter ones take less time
 _ELEMENT_BYTES, _SET_OVERHEAD = 40, 5  # in a list of Python integers; a cache entry costs as much as five
-_CACHE_SHARE = 4  # of the working memory, a cache takes one part in so many
+_CACHE_SHARE = 4  # a cache may take the working memory divided by this
 
 
 def check_tree(

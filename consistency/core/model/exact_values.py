@@ -20,7 +20,7 @@ ROUNDED = ("log", "log1p", "log2", "log10", "exp", "sqrt")
 _WORKING_DIGITS = [DIGITS << doubling for doubling in range(1, 7)]  # enough for log1p(1e-1000)
 _GUARD_DIGITS = 3  # cover three roundings of half a unit each
 _MOST_BITS = 20_000
-_LARGEST_EXPONENT = 2 * limits.EXPONENT  # of e
+_LARGEST_EXPONENT = 2 * limits.EXPONENT  # the largest x for which exp(x) is worked out
 
 
 class Refused(InputError):

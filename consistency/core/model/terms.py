@@ -32,7 +32,7 @@ class _Block(NamedTuple):
     """Columns of which each row fills at most one: that of its code, with its value or else with 1."""
 
     names: list[str]
-    codes: Indices  # −1 for none
+    codes: Indices  # each row's level, or −1 if it has none
     values: Values | None = None
 
 
@@ -52,7 +52,7 @@ class Terms:
         self.sources: list[list[str]] = []  # for each column of the design, those of the table that it uses
         self.spelled: list[str] = []  # the terms, with * for the levels of a factor
         self.cells: list[list[Categories]] = []  # each term's categorical factors
-        self.references: dict[str, None] = {}  # as column=level
+        self.references: dict[str, None] = {}  # each reference level, as column=level
         self.rounded: list[int] = []  # the columns whose values are rounded
         self.is_rescaled = False  # whether some column is only a positive multiple of the true one
         for term in typed(listed, list, "the terms"):

@@ -21,8 +21,8 @@ from consistency.search.scheduler import Search, take_turns
 from consistency.solvers import work
 
 _CUTS_PER_ROUND = 40
-_ORDERS_PER_ROUND = 3  # at most; each order of the columns brings other rows next to each other
-_COMPARED_CELLS = 2_000_000  # in the pairs that one order offers
+_ORDERS_PER_ROUND = 3  # the most in a round; each order of the columns brings other rows next to each other
+_COMPARED_CELLS = 2_000_000  # the most cells in the pairs of rows that one order offers
 _TREE_SHARE, _GREEDY_SHARE = 6, 1
 _GREEDY_NOISE = 0.25  # the spread of the random factor on a column's score, after the first cover
 

@@ -12,7 +12,7 @@ from consistency.core.sample import Cells, Kind, Sample
 from consistency.search.bins import MISSING, Bins
 from consistency.solvers import work
 
-_COUNTED_KEYS = 8  # for each row; with more possible keys than that, sorting is quicker than counting
+_COUNTED_KEYS = 8  # with more possible keys than this for each row, sorting is quicker than counting
 
 
 class Groups:

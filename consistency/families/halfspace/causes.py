@@ -15,7 +15,7 @@ from consistency.core.sample import Kind, Sample
 from consistency.search.terms import has_level
 from consistency.search.tidying import extreme
 
-_HEAD_ROWS = 1000  # where these overlap on a column already, the rest need no look
+_HEAD_ROWS = 1000  # a column on which the labels overlap within this many rows is passed over
 Levels = tuple[tuple[str, str], ...]  # columns, each with one of its values
 
 

@@ -8,7 +8,7 @@ from consistency.core.linear import Design
 from consistency.core.sample import Sample
 from consistency.solvers.lp import NEGLIGIBLE
 
-LP_COEFFICIENTS = 10_000_000  # PuLP keeps a Python object for each
+LP_COEFFICIENTS = 10_000_000  # the most in an exported LP, since PuLP keeps a Python object for each
 _HUGE = 1e15  # HiGHS refuses a coefficient from this size
 _NAME_LENGTH = 100
 _NAMES_LISTED = 5

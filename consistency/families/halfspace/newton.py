@@ -19,7 +19,7 @@ _NEWTON_STEPS, _LINE_SEARCH_STEPS = 60, 4
 _STAGNATION = 0.995  # a step that leaves this share of the loss is the last
 _RIDGE, _RELATIVE_RIDGE = 1e-7, 1e-11
 _LEAST_CURVATURE = 1e-12
-_GRAM_WORK = 5e-11  # for each multiplication
+_GRAM_WORK = 5e-11  # the estimated seconds of one multiplication in the Gram matrix
 
 
 def first_direction(system: System, budget: Budget) -> tuple[Floats, Floats]:

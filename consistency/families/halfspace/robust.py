@@ -29,14 +29,14 @@ _LOGISTIC_SCHEDULE = [0.0] * 12  # the label noise at each step
 _ROBUST_SCHEDULE = [0.05, 0.1, 0.2] + [_FULL_NOISE] * 24
 _UNPERTURBED_STEPS = 20  # the last steps of a trial use the true weights
 _SHARPENING = 1.2  # scaling v up at each step brings the loss nearer to a count of errors
-_LEAST_CURVATURE = 1e-6  # rows with less are left out of the Hessian
+_LEAST_CURVATURE = 1e-6  # rows with less curvature are left out of the Hessian
 _LOGISTIC_RIDGE, _ROBUST_RIDGE, _RELATIVE_RIDGE = 1e-6, 1e-4, 1e-10
 _HALVINGS = 20
 _SEARCHED_AXES = 200
 _ZERO = 1e-12
 _NARROWEST_INTERVAL = 1e-9  # relative to its distance; a narrower one may be a rounding error
 _LEAST_LIKELIHOOD, _LARGEST_EXPONENT = 1e-300, 600  # these keep log and exp finite
-_HESSIAN_WORK = 3e-11  # for each multiplication
+_HESSIAN_WORK = 3e-11  # the estimated seconds of one multiplication in the Hessian
 
 
 def halfspaces(

@@ -25,8 +25,8 @@ from consistency.families.halfspace.rounding import simplified
 from consistency.search.conflict import Conflict
 from consistency.search.parts import by_row_generation
 
-MOST_PAIRED = 12  # labels
-_WHOLE_CELLS = 8_000_000  # of Kesler's system; of a larger one, the searches take a part
+MOST_PAIRED = 12  # the most labels that are tried pair by pair
+_WHOLE_CELLS = 8_000_000  # if Kesler's system has more cells than this, the searches take a part of it
 _LEAST_ROWS = 500
 
 

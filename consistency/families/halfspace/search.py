@@ -23,7 +23,7 @@ _COLUMNS_PER_ROW, _EXTRA_COLUMNS = 2, 20  # for the first try on a wide table
 _COLUMNS_GROWTH = 4
 _LARGEST_TILT = 1000
 _MANY_LEVELS, _SPARSE_BELOW = 30, 3
-_WIDE = 250  # rows and features
+_WIDE = 250  # a table with this many rows and features counts as wide
 
 
 def solve(sample: Sample, intercept: bool, budget: Budget) -> Halfspace | Refutation:

@@ -54,8 +54,8 @@ class Family(ABC):
     closed_under_negation: ClassVar = False  # so that the choice of the positive label does not matter
     generates_rows: ClassVar = False  # `solve` starts from a few rows by itself, and allows contradictions
     has_literals: ClassVar = False  # its searches work on `Chains`, which grow with the values of a column
-    keeps_every_test: ClassVar = False  # since a member accepts only what it has seen
-    returns_tightest_box: ClassVar = False  # which has a sample bound of its own
+    keeps_every_test: ClassVar = False  # tidying drops no test, since a member accepts only what it has seen
+    returns_tightest_box: ClassVar = False  # the tightest box has a sample bound of its own
 
     @property
     def is_learnt_from_few_rows(self) -> bool:

@@ -19,7 +19,8 @@ from consistency.search.scheduler import Idle, Pause, Search, take_turns
 
 _Turns = Generator[Rule | TooSmall | Pause, None, None]
 _SAT_SHARE, _GREEDY_SHARE, _LOCAL_SHARE = 3, 1, 1
-_HEAD_START_SECONDS = 0.5  # before the local search, which needs a kernel and which easy tables do without
+# The local search waits this long, since it needs a kernel and easy tables do without it.
+_HEAD_START_SECONDS = 0.5
 _MOST_LOCAL_STEPS = 60
 
 

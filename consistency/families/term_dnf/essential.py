@@ -13,7 +13,7 @@ from consistency.core.arrays import Array, Indices, set_bits
 from consistency.families.term_dnf.space import Space
 from consistency.solvers import work
 
-_BATCH_WORDS = 1 << 14  # for each chain, so that the counts stay in the cache
+_BATCH_WORDS = 1 << 14  # the words of each chain in one batch, so that the counts stay in the cache
 _LEAST_BATCH, _MOST_BATCH = 16, 256
 _PATIENCE_WORDS, _PATIENCE_PER_CELL = 1_000_000, 16  # the search ends after so much work with no find
 _PROMISING_SHARE = 0.5  # or at once, if every forced box of a batch accepts more of the negatives than this

@@ -44,7 +44,7 @@ _QUICK_WRITE_SECONDS = 0.01  # a rule that takes less to write out never waits
 _WRITE_PERIOD = 16  # a slower one is written once in this many times as long
 _WRITE_RESERVE, _LAST_WRITE = 2, 6  # it is also written when the time left is between these multiples
 _CLIQUE_PATIENCE = 2  # SAT waits until the clique has stagnated for this many turns, plus half its size
-_MOST_DOUBLINGS = 6  # of the pause between turns of a clique search that finds nothing
+_MOST_DOUBLINGS = 6  # the pause between turns of a fruitless clique search doubles at most this often
 
 
 def bounds(sample: Sample, budget: Budget, k: int | None = None) -> Generator[Finding, None, None]:

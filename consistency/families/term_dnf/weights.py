@@ -35,7 +35,7 @@ class CoveringLp:
         size = len(self.rows)
         self.pricing = Pricing(self.space, self.rows, kernel)
         self.lp = Lp(np.arange(size) * (_HARDNESS_BONUS / size) - 1, np.zeros(size), np.ones(size))
-        self.total = np.inf  # which only falls, and so bounds the fractional cover from above
+        self.total = np.inf  # the LP's total weight only falls, and so bounds the fractional cover from above
         self.values = np.zeros(size, np.int64)
 
     def refute(self, k: int) -> Generator[None, None, Refutation | None]:

@@ -11,7 +11,7 @@ from consistency.search.progress import Finding, Lower, Progress
 Attempt = Callable[[Callable[[], int]], Iterator[Rule | None]]
 # A try at closing the gap at once takes at most so long, and such a share of the time left.
 _FIRST_SECONDS, _FIRST_SHARE = 3, 0.25
-_FIRST_STEPS = 8  # into which the gap is divided after that
+_FIRST_STEPS = 8  # if that try fails, the gap is divided into this many steps
 _QUICK_SECONDS = 0.03
 _SLOW_GROWTH, _FAST_GROWTH = 2, 5  # in the time from one target to the next; the step adapts to lie between
 _HOPELESS_GROWTH = 15

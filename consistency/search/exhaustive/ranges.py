@@ -20,7 +20,7 @@ from consistency.search.progress import Finding, Lower, Progress
 from consistency.solvers import work
 
 KERNEL = "consistency.search.exhaustive.kernel"
-_MOST_TERMS = 6  # with more, the bound stays near 0
+_MOST_TERMS = 6  # with more terms, the bound stays near 0
 _SLICE_WORDS, _MOST_STEPS = 15_000_000, 4000
 _WORD_WORK = 1e-9
 

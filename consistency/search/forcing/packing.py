@@ -31,7 +31,7 @@ _LEAST_ROWS = 500  # on smaller tables, branch and cut does better
 _MOST_TERMS = 30
 _NOISY_ONE_IN, _NOISY_DELAY_SECONDS = 10, 2  # with more errors than that, an exact search goes first
 _KEPT_SHARE = 0.5
-_SETTLED_SECONDS = 0.3  # for which the rule must have stood
+_SETTLED_SECONDS = 0.3  # the packing starts once the best rule has stood for this long
 _BATCH_ROWS = 200
 _FAILURES_IN_A_ROW = 8
 _SMALL_ENOUGH = 3  # positives beyond the k anchors
@@ -39,8 +39,8 @@ _SMALL_ENOUGH = 3  # positives beyond the k anchors
 
 class _Pass(NamedTuple):
     candidates: tuple[int, ...]  # from each term of the rule, in each try at a row
-    negatives: int  # at most; the most central ones are taken
-    cases: int = 0  # at most; with none, unit propagation alone
+    negatives: int  # the most negatives in a try; the most central ones are taken
+    cases: int = 0  # the most case splits; with none, only unit propagation is used
 
 
 # Each pass takes the rows that the ones before have left.

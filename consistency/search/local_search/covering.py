@@ -17,7 +17,7 @@ from consistency.search.terms import accepted, to_term
 
 _LOG10_PENALTY = (1, 2.5)  # the range from which a pass draws what an error costs at first
 _LOG10_SHORT_PENALTY = (0, 1.5)  # for a list with a limit on its steps, each of which must take many rows
-_PENALTY_DECAY = 0.6  # when no step is worth taking
+_PENALTY_DECAY = 0.6  # the penalty's factor when no step is worth taking
 _FIRST_RECOVERY = 0.97  # the penalty's factor after a step in the first pass
 _RECOVERY = (1.1, 3)  # the range of that factor in later passes
 _TOLERANCE = 1e-9

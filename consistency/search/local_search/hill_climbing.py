@@ -19,7 +19,7 @@ _LITERAL_GAIN = 1e-6  # a literal must gain this much to be added
 _TOLERANCE = 1e-9
 _RANDOM_START_CHANCE = 0.7
 _GREEDY_LITERALS = (2, 9)  # the range from which a restart draws its number of greedy steps
-_REPLACE_CHANCE = 0.4  # of rebuilding a term when there is room to add one
+_REPLACE_CHANCE = 0.4  # the chance of rebuilding a term when there is room to add one
 _KICK_PERIOD = 50  # after this many steps with no gain a term must change, to leave a local optimum
 
 

@@ -17,7 +17,7 @@ from consistency.core.rules import DecisionList, Dnf, Term
 from consistency.solvers import work
 
 _TOLERANCE = 1e-9
-_MOVE_CHANCE = 0.3  # that a step which is perturbed also changes its place
+_MOVE_CHANCE = 0.3  # the chance that a perturbed step also changes its place in the list
 
 
 @dataclass(frozen=True, eq=False)

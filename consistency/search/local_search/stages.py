@@ -30,8 +30,8 @@ _NO_TERM: Dnf | DecisionList = Dnf(())
 _NARROW_WIDTH, _NARROW_STEPS = 2, 40
 _PART_ROWS, _PART_STEPS = 6000, 150
 _CLIMBED_CELLS, _LEAST_CLIMBED_ROWS = 4_000_000, 200
-_SLICE_WORK = 0.01  # for a turn; the first ones are shorter, since an exact search may be about to end
-_RESTART_STEPS = 1000  # so many without a gain, and the second walker starts afresh
+_SLICE_WORK = 0.01  # the work of one turn; the first turns are shorter, since an exact search may soon end
+_RESTART_STEPS = 1000  # after this many steps without a gain, the second walker starts afresh
 
 
 def few_errors(

@@ -22,7 +22,7 @@ from consistency.strategies import solving
 
 _FIND_SECONDS = 0.3
 _SHRINK_SECONDS = 0.02
-_LAST_SHRINK_SECONDS = 0.1  # for a conflict that the finder missed
+_LAST_SHRINK_SECONDS = 0.1  # the time for shrinking a conflict that the finder missed
 _FIRST_SOLVE_SECONDS = 1.0
 _CONFLICTS_PER_CALL = 12
 _DROP_LIMITS = (DROP_TOLERANCE, 0.26, 0.51, VIOLATED_BELOW)  # rows dropped by less than each are tried next

@@ -21,8 +21,8 @@ from consistency.tables.cells.numerals import SAFE_LENGTH
 from consistency.tables.cells.table import Field, bool_field, coded, text_field
 
 _NUMBERS = (int, float, Decimal, Fraction)
-_BULK_CELLS = 50_000  # from which importing polars pays
-WHOLE_FLOATS = 2**53  # up to which a float holds every whole number
+_BULK_CELLS = 50_000  # importing polars pays from this many cells
+WHOLE_FLOATS = 2**53  # a float holds every whole number up to this one
 _PLACES = {"s": 0, "ms": 3, "us": 6, "ns": 9, "ps": 12, "fs": 15, "as": 18}
 
 

@@ -39,7 +39,7 @@ class Field:
     exact: dict[int, Decimal] = dataclasses.field(default_factory=dict)
     unit: str = ""
     declared: bool = False  # the source says that the texts are categories
-    literal: bool = False  # and that "NA" or an empty text may be one of them
+    literal: bool = False  # the source says that "NA" or an empty text may be a category
     keeps_na: bool = False  # a flag says that words such as NA are values here
     is_ordered: bool = False  # the texts are in the order that the source declares
     has_leading_zeros: bool = False  # some of the `numbers` were written with them, and in several widths
@@ -247,13 +247,15 @@ class Table:
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     own_names: Sequence[Any] = ()  # as the frame or the header has them
-    unreadable: Mapping[int, str] = dataclasses.field(default_factory=dict)  # why, if the column is used
+    # Why a column cannot be read, if it is used.
+    unreadable: Mapping[int, str] = dataclasses.field(default_factory=dict)
     left_out: Collection[int] = ()  # columns that are neither features nor the label, unless a flag says so
     layout: Mapping[str, Any] | None = None
     exact: Exact = dataclasses.field(default_factory=dict)  # the matrix's long numbers
     drawn_rows: Mapping[int, int] = dataclasses.field(default_factory=dict)  # by line: their longest cell
     weights: Field | None = None  # what the format says that each row weighs
-    row_texts: Callable[[Indices], list[list[str]]] | None = None  # `texts`, if the reader has a quicker way
+    # A quicker form of `texts`, if the reader has one.
+    row_texts: Callable[[Indices], list[list[str]]] | None = None
 
     def field(self, column: int) -> Field:
         if column in self.unreadable:

@@ -20,8 +20,8 @@ from consistency.tables.cells import numerals
 from consistency.tables.cells.table import Field, code_type, coded
 from consistency.tables.formats.quoting import BREAK, Unquoted
 
-FEW = 12  # distinct values at the top of a column, up to which it is cheaper kept as codes
-_PLAIN_SHARE = 0.8  # of those values, from which it is worth converting
+FEW = 12  # a column that starts with at most this many distinct values is cheaper kept as codes
+_PLAIN_SHARE = 0.8  # a column is converted to numbers if this share of its first values are plain ones
 _TEXTS_SEEN = 200
 _LONG = 100  # characters, beyond which a number stays text, so that a limit can name its line
 _FIRST_NAME = 0x10000  # columns are named by characters from here on, none of which can be a delimiter

@@ -36,8 +36,8 @@ class Layout(NamedTuple):
     commented: bool = False  # the header starts with a # that is no part of its first name
     escapes: bool = False  # a quote within quotes is written \", as R does
     longest_signs: int = 0  # a row of dashes is data if none of its cells is longer than this
-    encoding: str | None = None  # unless it is UTF-8, or a flag gives it
-    version: int = VERSION  # of the readers' own rules
+    encoding: str | None = None  # None for UTF-8, and where a flag gives the encoding
+    version: int = VERSION  # the version of the rules by which the readers work
 
     @property
     def encodings(self) -> Sequence[str]:

@@ -31,7 +31,7 @@ _ROW = re.compile(
     rb"""<(?:\w+:)?row\s[^<>]*?\br\s*=\s*["']([0-9]{1,12})["'][^<>]*+>\s*<(?:\w+:)?c(?:>|\s(?![^<>]*\br\s*=))"""
 )
 _LONGEST_TAG = 1000
-_LEAST_FILLED = 0.05  # of a large sheet's rectangle
+_LEAST_FILLED = 0.05  # the least share of a large sheet's rectangle that must hold cells
 _DAY_ZERO = datetime(1899, 12, 30)
 _LONGEST_DURATION = 366  # days; a later serial number in a column of times is meant as a date
 

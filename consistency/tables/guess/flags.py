@@ -16,7 +16,7 @@ _LONGEST_CODE = 6
 
 
 def with_proposed_flags(table: Table, options: Options) -> tuple[Table, Options]:
-    """The options with those flags added, and the table with a note on each."""
+    """The options with the guessed flags added, and the table with a note on each of them."""
     names, notes, warnings = Names(table.names), [], []
     if doubles := doubled_columns(table, options):
         options = options.changed(
@@ -86,7 +86,10 @@ def _are_equal(one: Field, other: Field) -> bool:
 
 
 def _words_that_may_be_values(table: Table) -> Iterator[tuple[int, str, bool]]:
-    """A column, a word such as NA in it, and whether that is a value. If not, it still looks like one."""
+    """Yield each column that holds a word such as NA, the word, and whether it is taken for a value.
+
+    A word that is not taken for one still looks like one, and earns a warning.
+    """
     marked = {j: cells for j, cells in table.fields.items() if not SPELLINGS.isdisjoint(cells.texts)}
     is_typed = not table.from_file or (table.layout or {}).get("format") == "parquet"
     codes = {j: word for j, cells in marked.items() if (word := _code_like_the_others(cells))}

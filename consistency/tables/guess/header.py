@@ -18,7 +18,7 @@ from consistency.tables.options import Options
 
 HEAD = 1000  # rows that the guesses look at
 _COLUMNS_SEEN = 200
-_ROWS_SEEN = 20  # where a few are enough to show what the rest are like
+_ROWS_SEEN = 20  # the rows that suffice where a few show what the rest are like
 _LEAST_OTHERS = 0.9  # the share of the rows that differ from a header, however often it is repeated
 _MOST_TITLES = 40
 _COUNTED_ENDINGS = ("s", "children", "people", "men", "staff", "ed", "sold", "won", "lost", "paid", "sent")

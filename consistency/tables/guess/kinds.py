@@ -17,12 +17,12 @@ from consistency.tables.options import Options
 
 _MANY_NUMBERS = 10  # more than a list of levels would have
 _MANY_MEASURES = 3  # the same for fractions and dates, which are seldom levels
-_MIXED_SHARE = 0.25  # so many times among dates, or the reverse, are no slip of the hand
+_MIXED_SHARE = 0.25  # this share of times among dates, or the reverse, is no slip of the hand
 _COLUMNS_SEEN, _TEXTS_SEEN = 2000, 500  # in the look at other columns' decimal marks
 _GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}\.[0-9]{3}")
 # A code has capitals before its digits, a letter joined to their front, or one capital after three or more.
 _CODE = re.compile(r"(?:[0-9]*[A-Z][\w./ -]*|[a-z]+[-_]?)[0-9][\w./-]*|[0-9]{3,}-?[A-JLN-Z]{1,2}")
-_MANY_CODES, _FEW_CODES, _CODE_SHARE = 5, 2, 0.1  # so many distinct ones, or a few that are such a share
+_MANY_CODES, _FEW_CODES, _CODE_SHARE = 5, 2, 0.1  # the count of codes, or a few and their share
 _NUMBER, _DATE, _TIME, _MEASURE = "a number", "a date", "a time", "a measure"
 
 

@@ -37,7 +37,7 @@ def expectation(columns: Sequence[Column], all_columns: Sequence[str]) -> Expect
 
 
 def _own_columns(columns: Sequence[Column], all_columns: Sequence[str]) -> list[Column]:
-    """The table's own columns that these are, or are derived from, in the table's order."""
+    """The table's own columns on which the given ones rest, in the table's order."""
     if not any(column.derivation for column in columns):
         return list(columns)
     own = {part.name: part for column in reversed(columns) for part in column.parts}
@@ -188,7 +188,10 @@ def _read(column: Column, cells: Field, guesser: KindGuesser, options: Options) 
 
 
 def _yes_no(column: Column, cells: Field) -> Reading:
-    """Any other value is unseen, except that a number stays one in a column of 1 and 0."""
+    """The cells of a yes/no column.
+
+    Any other value is unseen, except that a number stays a number in a column of 1 and 0.
+    """
     cells = cells.as_text()
     values, long, unseen = [], {}, []
     for i, text in enumerate(cells.texts):

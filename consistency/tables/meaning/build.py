@@ -135,7 +135,10 @@ def build(
 
 
 def _with_all_labels(sample: Sample, classes: Classes) -> Sample:
-    """A label whose rows were all left out is left out too, or it would be separated from every other."""
+    """The sample with every label kept apart.
+
+    A label whose rows were all left out is left out too, or it would be separated from every other.
+    """
     present, y = np.unique(classes.codes[sample.row_ids], return_inverse=True)
     labels = Labels(classes.name, (), (), tuple(classes.values[code] for code in present.tolist()))
     sample = replace(sample, y=y, labels=labels)
@@ -185,7 +188,7 @@ def _hints(table: Table, classes: Classes, y: Apart | None) -> str:
 
 
 def _refuse_stray_label(table: Table, classes: Classes) -> None:
-    """Two labels and a total row are not three labels, unless a flag says so."""
+    """Refuse a table of two labels and a total row, which is no third label unless a flag says so."""
     rows = stray_rows(classes)
     if table.lines is not None and len(rows) and len(classes.texts) - len(set(classes.codes[rows])) == 2:
         labels = listing(dict.fromkeys(classes.texts[code] for code in classes.codes[rows]))
@@ -304,7 +307,10 @@ def _kept_rows(
 def _weighed(
     table: Table, weight: Apart | None, rows: Indices | None, classes: Classes, options: Options
 ) -> tuple[Indices | None, Weights, list[str]]:
-    """Of these rows, those that weigh anything, or None for the whole table; their weights; and notes."""
+    """Leave out the rows that weigh nothing.
+
+    Returns those that stay, or None for the whole table, with their weights and some notes.
+    """
     if weight and weight[1].size != table.size:
         given = counted(weight[1].size, "weight")
         raise InputError(f"The table has {counted(table.size, 'row')} and {given}. Give one a row.")

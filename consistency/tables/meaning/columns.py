@@ -92,7 +92,7 @@ class Parsed:
 
     @cached_property
     def moments(self) -> list[dates.Moment]:
-        """Empty unless the cells are all dates, or all times."""
+        """The cells as dates, or as times. The result is empty unless they all are of one of those kinds."""
         moments = [] if self.cells.has_numbers and not self.cells.unit else self._all(dates.moment)
         return moments if len({self.cells.unit, *(m.unit for m in moments)} - {""}) == 1 else []
 

@@ -45,7 +45,10 @@ def _recording(sample: Sample, **flags: object) -> Sample:
 
 
 def _without_lost_levels(sample: Sample) -> Sample:
-    """A category or a label that only the dropped rows had would make a coefficient of its own."""
+    """The table without the categories and labels that only dropped rows had.
+
+    Each of those would make a coefficient of its own.
+    """
     columns = [replace(column, has_missing=False) for column in sample.columns]
     categorical = [j for j, column in enumerate(columns) if column.kind is Kind.CATEGORICAL]
     store = sample.cells.copy() if categorical else sample.store

@@ -81,7 +81,10 @@ def conditions(sample: Sample) -> list[str]:
 
 
 def _in_full(items: Iterable[object]) -> str:
-    """Nothing is cut short, or a certificate could pad a list until the choice that matters fell off."""
+    """A list in full.
+
+    If it were cut short, a certificate could pad it until the choice that matters fell off.
+    """
     return ", ".join(f'"{printable(str(item))}"' for item in items)
 
 
@@ -100,7 +103,7 @@ def _is_truth_or_date(text: str) -> bool:
 
 
 def _header(sample: Sample) -> str:
-    """Only a header that might have been a row of data, or a first line that might have been a header."""
+    """The condition on the header, stated only where the first line could be either names or data."""
     header, labels = sample.origin.options.get("header"), sample.labels
     if header is False:
         return "none, so the first line is data" if sample.origin.lines is not None else ""

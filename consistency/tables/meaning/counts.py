@@ -12,7 +12,7 @@ from consistency.tables.options import Options
 
 
 class Counts(NamedTuple):
-    labels: tuple[str, Field]  # whether a row has a success; none if it has no trial
+    labels: tuple[str, Field]  # whether each row has a success; missing if it has no trial
     options: Options
     columns: tuple[tuple[str, str], ...]
     record: dict[str, Any]

@@ -36,7 +36,10 @@ def without_gaps(table: Table, columns: set[int]) -> set[int]:
 def gathered(
     table: Table, places: Sequence[int | None], rows: Indices | None, readings: Mapping[int, Reading]
 ) -> Cells:
-    """Column i is `readings[i]`, or else column `places[i]` of the matrix, or else all zeros."""
+    """Gather the features into a sparse matrix.
+
+    Column i is `readings[i]`, or else column `places[i]` of the table's matrix, or else all zeros.
+    """
     taken = {j: i for i, j in enumerate(places) if j is not None and i not in readings}
     matrix: sparse.Sparse = table.matrix
     at, sources, values = sparse.entries((matrix if rows is None else matrix[rows])[:, list(taken)])

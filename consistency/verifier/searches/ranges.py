@@ -12,9 +12,9 @@ from consistency.verifier.searches.literals import Literals
 
 KERNEL = "consistency.verifier.searches.kernel"
 _MOST_TERMS = 16
-_SLICE_WORDS = 30_000_000  # between two looks at the clock
+_SLICE_WORDS = 30_000_000  # the words of work between two looks at the clock
 _MOST_STEPS = 5000
-_SLICE_RANGES = 4_000_000  # that the stack may gain between two looks at its size
+_SLICE_RANGES = 4_000_000  # the ranges that the stack may gain between two looks at its size
 _WORD_WORK = 1e-9
 _CHEAPER = "some rule errs less than the lower bound"
 

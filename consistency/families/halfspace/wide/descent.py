@@ -17,7 +17,7 @@ _STAGNATION = 1 - 1e-6  # a step that leaves this share of the loss is the last
 _BISECTIONS, _LONGEST_STEP, _TO_BOUNDARY = 12, 1000.0, 0.99
 _CONVERGED = 1e-9  # Newton's decrement
 _RUNAWAY = 1e7  # a row whose slack has grown by this factor is taken to be separated
-_NOISY_MARGIN = -0.1  # after each fit, a row with less loses weight
+_NOISY_MARGIN = -0.1  # after each fit, a row with a smaller margin loses weight
 _DISTRUST, _LEAST_TRUST = 0.3, 1e-6
 
 

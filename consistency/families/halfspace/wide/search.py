@@ -24,10 +24,10 @@ from consistency.families.halfspace.wide.rows import ScaledRows
 
 Exactly = Callable[[Sample, Design, Budget], Halfspace | Refutation]  # the search for narrow tables
 SHORT_ROW = 20  # with at most so many non-zeros in a row, the simplex method is quick
-_EXACT_FEATURES, _EXACT_CELLS = 800, 50_000_000  # the most for the search for narrow tables
-_CIRCUIT_FEATURES = 320  # with more, the integers of a dense circuit take over a few seconds
+_EXACT_FEATURES, _EXACT_CELLS = 800, 50_000_000  # the limits of the search for narrow tables
+_CIRCUIT_FEATURES = 320  # with more features, the integers of a dense circuit take over a few seconds
 _CIRCUIT_SECONDS = 5
-_LEAST_SLACK = 1e-3  # a row with less is as good as outside the margin
+_LEAST_SLACK = 1e-3  # a row with less slack is as good as outside the margin
 _ROUNDS = 12
 _LARGEST_MULTIPLIER = 2**52
 
