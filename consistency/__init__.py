@@ -9,4 +9,4 @@ __version__ = RELEASE
 
 # The names are in __init__.pyi. Each loads on first use, so `--help` loads no NumPy and `verify` no search.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
-__all__.remove("sklearn")  # `import *` must work without that extra.
+__all__.remove("sklearn")  # `import *` must not hide the package of that name.

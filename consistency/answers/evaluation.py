@@ -10,7 +10,7 @@ import numpy as np
 from consistency.answers.audit import Audit
 from consistency.answers.hypothesis import Hypothesis
 from consistency.answers.results import NO, YES, Result
-from consistency.answers.suspects import write_rows
+from consistency.answers.suspects import Verdicts, write_rows
 from consistency.core.arrays import Bools, Indices
 from consistency.core.errors import counted, listing
 from consistency.core.evidence import Json
@@ -153,9 +153,8 @@ class Evaluation(Result):
         rows = np.flatnonzero(self.is_wrong)
         parts = self.parts.first[rows].tolist()
         texts = {part: self.parts.text(part) for part in set(parts)}
-        write_rows(
-            path, self.sample, rows, list(map(self.says, rows.tolist())), [texts[part] for part in parts]
-        )
+        said = Verdicts(rows, list(map(self.says, rows.tolist())), [texts[part] for part in parts])
+        write_rows(path, self.sample, said)
 
     def as_json(self) -> Json:
         amounts = {

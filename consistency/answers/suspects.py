@@ -1,11 +1,13 @@
-"""A rule's wrong rows, the most suspect first, and a spreadsheet for reviewing them."""
+"""A rule's wrong rows, the part of the rule responsible for each, and a spreadsheet for reviewing them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
+from functools import cache, partial
+from typing import NamedTuple
 
 import numpy as np
 
-from consistency.core.arrays import Indices
+from consistency.core.arrays import Bools, Indices
 from consistency.core.errors import warn
 from consistency.core.files import PathLike
 from consistency.core.rules import (
@@ -20,60 +22,99 @@ from consistency.core.rules import (
     mistakes,
     outcomes,
 )
-from consistency.core.sample import Sample
+from consistency.core.sample import Cells, Sample
 from consistency.core.spelling import lower_truth
 from consistency.render.rows import positions
 from consistency.render.rule_text import clause_text, term_text
 from consistency.tables import write_csv
 
 
-def ranked(rule: Rule, sample: Sample, row_ids: Sequence[int]) -> tuple[Indices, Indices]:
-    """The rows' positions, those under the most reliable part first, and that part for each.
+def by_reliability(rule: Rule, sample: Sample) -> Indices:
+    """The numbers of the rule's parts, from the one that is right most often.
 
     The rows that no part decides count as one more part, whose number comes after the others.
     """
-    rows, left = positions(sample, row_ids), np.ones(len(sample), bool)
-    right, parts = ~mistakes(rule, sample, sample.y), []
-    for decided, _ in decided_rows(rule, sample):
-        parts.append((_reliability(sample, decided, right), decided[rows]))
-        left &= ~decided
-    parts.append((_reliability(sample, left, right), left[rows]))
-    order = np.array(sorted(range(len(parts)), key=lambda part: parts[part][0], reverse=True))
-    rank = np.array([parts[part][1] for part in order]).argmax(axis=0)
-    by_rank = np.argsort(rank, kind="stable")
-    return rows[by_rank], order[rank[by_rank]]
+    right = ~mistakes(rule, sample, sample.y)
+    records = [_reliability(sample, rows, right) for rows in _part_rows(rule, sample)]
+    return np.array(sorted(range(len(records)), key=records.__getitem__, reverse=True))
 
 
-def _reliability(sample: Sample, rows: np.ndarray, right: np.ndarray) -> tuple[Fraction, int]:
+def responsible_parts(rule: Rule, table: Cells, order: Indices) -> Indices:
+    """For each row, the first part in this order that decides it."""
+    parts, ranks = np.full(len(table), len(order)), np.argsort(order)
+    for rank, rows in zip(ranks, _part_rows(rule, table), strict=True):
+        parts[rows & (parts > rank)] = rank
+    return order[parts]
+
+
+def _part_rows(rule: Rule, table: Cells) -> Iterator[Bools]:
+    left = np.ones(len(table), bool)
+    for rows, _ in decided_rows(rule, table):
+        left &= ~rows
+        yield rows
+    yield left
+
+
+class Verdicts(NamedTuple):
+    """For some rows, the label that a rule gives each, and the term responsible."""
+
+    rows: Indices
+    labels: Sequence[object]
+    terms: Sequence[str]
+
+
+def verdicts(
+    named: NamedRule, sample: Sample, row_ids: Sequence[int], *, reordered: bool = False
+) -> Verdicts:
+    """What the rule says of these rows.
+
+    If they are `reordered`, those under the most reliable part are first.
+    """
+    rows, order = positions(sample, row_ids), by_reliability(named.rule, sample)
+    parts = responsible_parts(named.rule, sample.take(rows), order)
+    if reordered:
+        by_rank = np.argsort(np.argsort(order)[parts], kind="stable")
+        rows, parts = rows[by_rank], parts[by_rank]
+    says, text = outcomes(named.rule, sample.take(rows)).tolist(), cache(partial(part_text, named))
+    terms = [text(part, outcome) for part, outcome in zip(parts.tolist(), says, strict=True)]
+    return Verdicts(rows, [named.labels.predictions[outcome] for outcome in says], terms)
+
+
+def _reliability(sample: Sample, rows: Bools, right: Bools) -> tuple[Fraction, int]:
     weight = int(sample.costs[rows].sum())
     return Fraction(int(sample.costs[rows & right].sum()), max(1, weight)), weight
 
 
 def save_flagged(
-    path: PathLike, named: NamedRule | None, sample: Sample | None, row_ids: Sequence[int]
+    path: PathLike,
+    named: NamedRule | None,
+    sample: Sample | None,
+    row_ids: Sequence[int],
+    scores: Sequence[float] | None = None,
 ) -> None:
+    """Write a rule's wrong rows.
+
+    Without scores to order them, those under the most reliable part are first.
+    """
     if named is None or sample is None:
         warn([f"No rule was found in time, so {path} was not written."], stacklevel=3)
         return
-    rows, parts = ranked(named.rule, sample, row_ids)
-    says = outcomes(named.rule, sample.take(rows)).tolist()
-    terms = [part_text(named, part, positive) for part, positive in zip(parts.tolist(), says, strict=True)]
-    write_rows(path, sample, rows, [named.labels.predictions[outcome] for outcome in says], terms)
+    write_rows(path, sample, verdicts(named, sample, row_ids, reordered=scores is None), scores)
 
 
-def write_rows(
-    path: PathLike, sample: Sample, rows: Indices, labels: Sequence[object], terms: Sequence[str]
-) -> None:
-    """Write the rows as their source has them, with their line, the rule's label and the term responsible."""
-    header, cells = _own_cells(sample, rows)
-    added = [sample.place(0)[0], "rule_label", "term"]
-    while not {name.casefold() for name in header}.isdisjoint(added):
+def write_rows(path: PathLike, sample: Sample, said: Verdicts, scores: Sequence[float] | None = None) -> None:
+    """Write the rows as their source has them, with their line, the rule's label, the term and any score."""
+    header, cells = _own_cells(sample, said.rows)
+    more: dict[str, Iterable[object]] = {"rule_label": map(lower_truth, said.labels), "term": said.terms}
+    more |= {} if scores is None else {"score": scores}
+    added = [sample.place(0)[0], *more]
+    taken = {name.casefold() for name in header}
+    while not taken.isdisjoint(added[:3]):
         added = [f"flagged_{name}" for name in added]
-    lines = (sample.place(row_id)[1] for row_id in sample.row_ids[rows].tolist())
-    texts = map(lower_truth, labels)
-    table = (
-        [line, *own, text, term] for line, own, text, term in zip(lines, cells, texts, terms, strict=True)
-    )
+    while added[-1] in taken:  # A table's own `score` renames only ours.
+        added[-1] = f"flagged_{added[-1]}"
+    lines = (sample.place(row_id)[1] for row_id in sample.row_ids[said.rows].tolist())
+    table = ([line, *own, *last] for line, own, *last in zip(lines, cells, *more.values(), strict=True))
     write_csv(path, [added[0], *header, *added[1:]], table)
 
 

@@ -76,6 +76,10 @@ language_flags = _all_of(
 )
 _DELTA = "Say that rows are independent draws, and bound the error on new ones."
 rule_flags = _all_of(_option(_OUTPUT, "--delta", type=float, help=_DELTA), language_flags)
+fold_flags = _all_of(
+    click.option("--group", metavar="COLUMN", help="Hold out rows with the same value together, or none."),
+    click.option("--time", metavar="COLUMN", help="Hold out contiguous spans of this column, or none."),
+)
 flagged_flag = _option(
     _OUTPUT, "--flagged", metavar="FILE.csv", help="Write the rule's wrong rows, for review in a spreadsheet."
 )

@@ -2,8 +2,10 @@
 
 import json
 import shlex
+import sys
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import TypeGuard
 
 import click
 
@@ -17,6 +19,33 @@ from consistency.core.errors import InputError, printable, warn
 from consistency.flags import flag_words
 from consistency.questions.certifying import R
 from consistency.questions.settings import budget_for
+
+
+class _Screen:
+    """The text of an answer, whose opening may be shown before the rest is known."""
+
+    def __init__(self, values: Values) -> None:
+        # With --as or --json, standard output is for a pipe or a file.
+        self._is_aside = bool(values.get("language") or values["as_json"])
+        self._is_silent = values["as_json"] and not sys.stderr.isatty()
+        self._shown = ""
+
+    def early(self, answer: Result) -> Callable[[], None] | None:
+        if self._shown or self._is_silent or not _has_finding(answer):
+            return None
+        return lambda: self.extend_to(f"{answer.table_summary()}\n\n{answer.opening()}")
+
+    def extend_to(self, text: str) -> None:
+        """Show what this text adds, or else all of it again."""
+        if text != self._shown:
+            is_continued = not self._shown or text.startswith(f"{self._shown}\n")
+            again = f"\nThe proofs found a better rule, so the answer is now this.\n\n{text}"
+            click.echo(text.removeprefix(f"{self._shown}\n") if is_continued else again, err=self._is_aside)
+        self._shown = text
+
+
+def _has_finding(answer: Result) -> TypeGuard[Audit]:
+    return isinstance(answer, Audit) and answer.finding != "unknown"
 
 
 def start(values: Values, inputs: Sequence[str], more_outputs: Sequence[str | None] = ()) -> Budget:
@@ -40,16 +69,15 @@ def answer_table(
 ) -> int:
     """Ask one question of a table, and do all that the flags ask with the answer."""
     question = partial(function, data, **table_values(values))
-    answer, interrupted = watch(
-        lambda budget: question(budget=budget), start(values, [data], [values.get("flagged")])
-    )
+    screen, budget = _Screen(values), start(values, [data], [values.get("flagged")])
+    answer, interrupted = watch(lambda budget: question(budget=budget), budget, early=screen.early)
     try:
-        _show(answer, values, hints(answer))
+        _show(answer, values, hints(answer), screen)
     finally:
         save_certificate(answer, values["certificate"])
         if values.get("flagged") and isinstance(answer, Audit | Repair):
             answer.save_flagged(values["flagged"])
-    if answer.sample is not None and not interrupted:
+    if answer.sample is not None and (not interrupted or _has_finding(answer)):
         if values["plot"]:
             from consistency.render.plot import save_plot
 
@@ -91,7 +119,7 @@ def command_line(*words: str) -> str:
     return printable(shlex.join(["consistency", *words]))
 
 
-def _show(answer: Result, values: Values, hints: list[str]) -> None:
+def _show(answer: Result, values: Values, hints: list[str], screen: _Screen) -> None:
     document, paragraphs, code = answer.as_json(), [answer.table_summary(), str(answer)], None
     rule = answer.findings().rule
     if isinstance(rule, Hypothesis):
@@ -106,8 +134,7 @@ def _show(answer: Result, values: Values, hints: list[str]) -> None:
     if values["as_json"]:
         click.echo(json.dumps(document))
         return
-    # With --as, the rule alone goes to standard output, for a pipe or a file.
-    click.echo("\n\n".join(filter(None, [*paragraphs, "\n".join(hints)])), err=bool(values.get("language")))
+    screen.extend_to("\n\n".join(filter(None, [*paragraphs, "\n".join(hints)])))
     if code is not None:
         print(code, file=for_programs())
 

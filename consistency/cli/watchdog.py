@@ -23,10 +23,12 @@ def watch(
     budget: Budget,
     first: R | None = None,
     prepare: Callable[[R], object] = lambda _: None,
+    early: Callable[[R], Callable[[], object] | None] = lambda _: None,
 ) -> tuple[R, bool]:
     """The last answer that the question reported in time, and whether the user interrupted it.
 
-    `prepare` does slow work on each answer while the clock is watched. An error in the thread is raised here.
+    `prepare` does slow work on each answer while the clock is watched. If there is something to show
+    of an answer already, `early` returns the function that shows it. An error in the thread is raised here.
     """
     latest, note, errors, done = first, "reading", list[BaseException](), threading.Event()
 
@@ -54,6 +56,10 @@ def watch(
         with ExitStack() as stack:
             spinner = None
             while not done.wait(_POLL_SECONDS) and (latest is None or budget.remaining > -_GRACE_SECONDS):
+                if latest is not None and (show := early(latest)):
+                    stack.close()
+                    spinner = None
+                    show()
                 if (elapsed := time.monotonic() - start) > _QUIET_SECONDS and sys.stderr.isatty():
                     from rich.console import Console
                     from rich.text import Text

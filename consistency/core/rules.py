@@ -361,6 +361,11 @@ def decided_rows(rule: Rule, table: Cells) -> Iterator[tuple[Bools, int]]:
             yield from ((said == label, label) for label in range(len(scores)))
 
 
+def moved(rule: Dnf | DecisionList, places: Mapping[int, int]) -> Dnf | DecisionList:
+    """The same rule, over a table that has its columns in these places."""
+    return rule.with_literals(lambda literal: replace(literal, column=places[literal.column]))
+
+
 def used_columns(rule: Rule) -> list[int]:
     """The columns that the rule reads, in order of first use."""
     if isinstance(rule, Linear):

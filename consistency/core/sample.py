@@ -149,7 +149,6 @@ class Origin:
     usual: tuple[tuple[str, Any], ...] = ()  # the `options` that hold when no flag says otherwise
     layout: Mapping[str, Any] | None = None  # where the table lies in its file
     drawn_lines: tuple[int, ...] = ()  # the rows of dashes that were passed over
-    set_aside: tuple[str, ...] = ()  # the columns that were left out because they look like row ids
     counts: tuple[tuple[str, str], ...] = ()  # in place of a label: two columns' flags, and their names
     # Gives the source's own text for some row ids, under `all_columns`; None if the text was not kept.
     own_cells: Callable[[Indices], list[list[str]]] | None = None

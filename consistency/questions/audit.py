@@ -1,36 +1,50 @@
 """How far is the label from a simple rule, and which rows stand out?"""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
-from functools import partial
-from typing import Any, Unpack
+from typing import Any, Unpack, cast
 
 import numpy as np
 
-from consistency.answers import Audit, lengths
-from consistency.answers.suspects import ranked
+from consistency.answers import Audit, AuditedRule, Hypothesis, Pocket, lengths
+from consistency.answers.suspects import by_reliability, responsible_parts
 from consistency.core.budget import Budget
+from consistency.core.errors import listing
+from consistency.core.expressions import parse
 from consistency.core.files import PathLike
-from consistency.core.rules import mistakes
+from consistency.core.rules import mistakes, outcomes, used_columns
 from consistency.core.sample import Sample
-from consistency.core.weights import relative
 from consistency.questions.asking import Keywords, ask, question_keywords
+from consistency.questions.audit_search import Searched, search
 from consistency.questions.certifying import STOPS, reason_for
+from consistency.questions.holding_out import Prepared, Reader, prepared
 from consistency.questions.ladder import Ladder
-from consistency.strategies.trade_off import choice
-from consistency.strategies.trade_off.folds import weights_are_counts
-from consistency.strategies.trade_off.path import NEAR_SHARE, Candidate, Path, constant
-from consistency.tables.meaning.build import against_the_rest, without_columns
-from consistency.tables.reading import spare_row_ids, without_row_ids
+from consistency.strategies import label_noise
+from consistency.strategies.second_opinion import Opinion, second_opinion
+from consistency.strategies.trade_off.folds import Folds, weights_are_counts
+from consistency.tables.meaning.build import against_the_rest
+from consistency.tables.meaning.derived import with_derived
 
+_NEAR_SHARE = 10  # A rule is near if the constant makes at least this many times its errors.
+_SCORE_DIGITS = 4
 _SEARCH_SHARE = 0.7  # of the time limit, at most; tidying and verifying need the rest
+_OPINION_SHARE = 0.8  # of the time that is then left
 # Lower bounds get so long, but no more than brings the whole audit to its usual length.
 _BOUNDS_SECONDS, _USUAL_SECONDS, _LEAST_BOUNDS_SECONDS = 5.0, 11.0, 1.5
 _USUAL_ROWS, _TIME_EXPONENT = 10_000, 0.6  # on more rows, those times grow by this power
 
 
 @question_keywords
-def audit(X: Any, y: Any = None, *, flagged: PathLike | bool = False, **options: Unpack[Keywords]) -> Audit:
+def audit(
+    X: Any,
+    y: Any = None,
+    *,
+    group: str | int | None = None,
+    time: str | int | None = None,
+    flagged: PathLike | bool = False,
+    **options: Unpack[Keywords],
+) -> Audit:
     """Try rules of growing size, and recommend the smallest that no larger one beats on held-out rows.
 
     The rules describe either label, unless `positive` or `negative` fixes the sides. With more than two
@@ -40,6 +54,9 @@ def audit(X: Any, y: Any = None, *, flagged: PathLike | bool = False, **options:
     ----------
     X, y
         The table and its labels, as for `check`.
+    group, time : column or "none", optional
+        Rows with the same value in `group` are held out together, and that column is no feature. Rows are
+        held out in contiguous spans of `time`. By default both are found where the table shows them.
     flagged : path or bool, default False
         Write the suspect rows to this CSV file. True only keeps all their cells for `save_flagged`.
 
@@ -47,7 +64,7 @@ def audit(X: Any, y: Any = None, *, flagged: PathLike | bool = False, **options:
     -------
     Audit
         The `finding`, the recommended `hypothesis` with its `errors` and `suspect_rows`, the trade-off in
-        `rules`, and the `contradictions`. The certificate is that of a repair.
+        `rules`, and the `leaks`. The certificate is that of a repair.
 
     Raises
     ------
@@ -65,46 +82,49 @@ def audit(X: Any, y: Any = None, *, flagged: PathLike | bool = False, **options:
         options.setdefault("label", y)
         y = None
     fixed = any(options.get(side) not in (None, [], ()) for side in ("positive", "negative"))
-    read = partial(without_row_ids, own_cells=bool(flagged))
-    answer = ask(
-        X, y, Audit(concept_class="term-dnf"), partial(_audits, fixed, isinstance(X, Sample)), options, read
-    )
+    reader = Reader(group, time, own_cells=bool(flagged))
+    blank = Audit(concept_class="term-dnf")
+    answer = ask(X, y, blank, lambda _, budget: _audits(reader.prepared, fixed, budget), options, reader)
     if not isinstance(flagged, bool):
         answer.save_flagged(flagged)
     return answer
 
 
-def _audits(fixed: bool, was_read: bool, given: Sample, budget: Budget) -> Iterator[Audit]:
-    """Yield the audit, and then the same audit with ever higher lower bounds."""
-    start, set_aside = budget.now(), spare_row_ids(given) if was_read else given.origin.set_aside
-    sample = without_columns(given, set_aside) if was_read else given
-    sides = _sides(sample, fixed or (was_read and _has_chosen_side(sample)))
-    candidates, chosen, leaks, reason = _search(sample, list(sides), budget)
-    ladder = Ladder(sides, candidates, chosen, given if was_read else None, budget)
-    blank = Audit(
-        concept_class="step-list" if sample.labels.every else "term-dnf",
-        sample=sample,
-        reason=reason,
-        contradictions=_contradictions(sample),
-        leaks=[sample.columns[j].name for j in leaks],
-        set_aside=list(set_aside),
-        weights_are_counts=weights_are_counts(sample),
+def first_audit(sample: Sample, budget: Budget, *, fixed: bool) -> Audit:
+    """The finding, without the second opinion and the lower bounds.
+
+    Rules describe the positive side if `fixed`.
+    """
+    return next(_audits(prepared(sample, budget), fixed, budget, heeds_reading=False))
+
+
+def _audits(table: Prepared, fixed: bool, budget: Budget, heeds_reading: bool = True) -> Iterator[Audit]:
+    """Yield the finding, then the same audit with a second opinion, and then with ever higher lower bounds."""
+    start = budget.now()
+    fixed |= heeds_reading and table.callers is not None and _has_chosen_side(table.callers)
+    rare = _rarer_side(table.sample)
+    found = search(
+        table, list(_sides(table.sample, fixed)), rare, budget.within(_SEARCH_SHARE * budget.remaining)
     )
+    blank = _without_rules(table, found, rare)
     try:
-        ladder.verify()
+        ladder = _verified(table, found, fixed, rare, budget)
     except STOPS as stop:
         yield replace(blank, reason=reason_for(stop))
         return
-    yield (answer := _with_rules(_with_finding(blank, ladder), ladder))
-    scale = max(1, len(sample) / _USUAL_ROWS) ** _TIME_EXPONENT
+    answer = _with_finding(_with_rules(blank, ladder), found, ladder.sample)
+    yield (answer := _with_suspects(answer, ladder.sample, found.folds, None))
+    if answer.errors and answer.finding != "unknown":
+        budget.progress("asking for a second opinion")
+        with suppress(*STOPS):
+            opinion = second_opinion(
+                ladder.sample, found.folds, budget.within(_OPINION_SHARE * budget.remaining)
+            )
+            yield (answer := _with_suspects(answer, ladder.sample, found.folds, opinion))
+    scale = max(1, len(table.sample) / _USUAL_ROWS) ** _TIME_EXPONENT
     left = max(_LEAST_BOUNDS_SECONDS, start + _USUAL_SECONDS * scale - budget.now())
     for _ in ladder.raise_bounds(budget.within(min(_BOUNDS_SECONDS * scale, left, budget.remaining / 2))):
         yield _with_rules(answer, ladder)
-
-
-def first_audit(sample: Sample, budget: Budget) -> Audit:
-    """The audit of rules for the positive side, without the time that lower bounds would take."""
-    return next(_audits(True, True, sample, budget))
 
 
 def _has_chosen_side(sample: Sample) -> bool:
@@ -114,32 +134,67 @@ def _has_chosen_side(sample: Sample) -> bool:
     )
 
 
+def _rarer_side(sample: Sample) -> bool | None:
+    """The value of `y` that was observed less often, or None with all labels."""
+    if sample.labels.every:
+        return None
+    observed = sample.costs if weights_are_counts(sample) else np.ones(len(sample))
+    return bool(2 * observed[sample.y].sum() <= observed.sum())
+
+
 def _sides(sample: Sample, fixed: bool) -> dict[bool, Sample]:
     """For each value of `y` that rules may describe, the sample in which it is positive; the rarer first."""
     if fixed or not len(sample.labels.positive) == len(sample.labels.negative) == 1:
         return {True: sample}
     other = next(own for label, own in against_the_rest(sample) if label in sample.labels.negative)
-    is_rarer = 2 * sample.positives <= len(sample)
-    return {True: sample, False: other} if is_rarer else {False: other, True: sample}
+    return {True: sample, False: other} if _rarer_side(sample) else {False: other, True: sample}
 
 
-def _search(
-    sample: Sample, sides: Sequence[bool], budget: Budget
-) -> tuple[list[Candidate], int, list[int], str | None]:
-    """The candidates to show, the recommended one's position, the leaking columns, and why it ended early."""
-    path, leaks, reason = None, [], None
-    try:
-        if len(sample.outcomes) > 1:
-            path = Path(sample, sides, budget.within(_SEARCH_SHARE * budget.remaining))
-            leaks = list(path.deciding_columns())
-            path.follow()
-    except STOPS as stop:
-        reason = reason_for(stop)
-    if path is None:
-        return [constant(sample, sides[0], relative(sample.costs))], 0, leaks, reason
-    chosen = choice.recommended(candidates := path.candidates(), path.folds)
-    shown = choice.shown(candidates, chosen)
-    return [candidates[i] for i in shown], shown.index(chosen), leaks, reason
+def _verified(table: Prepared, found: Searched, fixed: bool, rare: bool | None, budget: Budget) -> Ladder:
+    callers, is_rare = table.callers, found.sample.y == rare
+    if callers is not None:
+        new = found.sample.columns[len(table.sample.columns) :]
+        callers = with_derived(
+            callers, {c.name: parse(c.derivation.expression) for c in new if c.derivation}, budget
+        )
+    ladder = Ladder(
+        _sides(found.sample, fixed),
+        found.candidates,
+        found.chosen,
+        callers,
+        lambda candidate: (None, None) if rare is None else found.folds.rates(is_rare, candidate.losses),
+        budget,
+    )
+    ladder.verify()
+    return ladder
+
+
+def _without_rules(table: Prepared, found: Searched, rare: bool | None) -> Audit:
+    sample, labels = found.sample, found.sample.labels
+    pocket = None
+    if found.pocket:
+        precision, recall = found.folds.rates(sample.y == rare, found.pocket.losses)
+        hypothesis = Hypothesis.of(found.pocket.rule, sample)
+        if not rare:
+            hypothesis = replace(
+                hypothesis, labels=replace(labels, positive=labels.negative, negative=labels.positive)
+            )
+        pocket = Pocket(hypothesis=hypothesis, precision=precision or 0.0, recall=recall or 0.0)
+    return Audit(
+        concept_class="step-list" if labels.every else "term-dnf",
+        sample=sample,
+        reason=found.reason,
+        contradictions=_contradictions(sample),
+        predictors=found.survey.predictors if found.survey else [],
+        leaks=found.leaks,
+        looked_for_leaks=found.survey is not None,
+        pocket=pocket,
+        set_aside=list(table.set_aside),
+        group=table.dependence.group,
+        time=table.dependence.time,
+        held_out=found.folds.description(),
+        rarer_label="" if rare is None else listing(labels.positive if rare else labels.negative, 3),
+    )
 
 
 def _contradictions(sample: Sample) -> list[list[int]]:
@@ -151,19 +206,45 @@ def _contradictions(sample: Sample) -> list[list[int]]:
     return list(members.values())
 
 
-def _with_finding(blank: Audit, ladder: Ladder) -> Audit:
-    best, baseline, sample = ladder.recommended, ladder.rules[0].upper, ladder.sample
-    rule, suspects = best.hypothesis.rule, []
-    if not best.upper and not lengths.memorises(rule, sample):
-        finding = "exact"
+def _with_finding(answer: Audit, found: Searched, sample: Sample) -> Audit:
+    """Add the finding, and the derived columns. The positive side of `sample` is the recommended rule's."""
+    best, baseline = cast(AuditedRule, answer.recommended), answer.rules[0].upper
+    independent = found.folds.dependence.independent_rows(of_each_label=True)
+    if not best.upper:
+        finding = "partial" if lengths.memorises(best.hypothesis.rule, sample, independent) else "exact"
     elif not best.tests:
-        finding = "unknown" if blank.reason else "none"
+        finding = "unknown" if answer.reason else "none"
     else:
-        finding = "near" if best.upper * NEAR_SHARE <= baseline else "partial"
-        wrong = sample.row_ids[mistakes(rule, sample, sample.y)].tolist()
-        suspects = sample.row_ids[ranked(rule, sample, wrong)[0]].tolist()
-    found = replace(blank, finding=finding, baseline_errors=baseline, suspect_rows=suspects)
-    return replace(found, concept_class=best.concept_class, sample=sample)
+        finding = "near" if best.upper * _NEAR_SHARE <= baseline else "partial"
+    rules = [own.hypothesis.rule for own in (*answer.rules, answer.pocket) if own]
+    used = (sample.columns[j] for rule in rules for j in used_columns(rule))
+    derived = {column.name: column.derivation.expression for column in used if column.derivation}
+    answer = replace(answer, finding=finding, baseline_errors=baseline, derived=derived)
+    return replace(answer, concept_class=best.concept_class, sample=sample)
+
+
+def _with_suspects(answer: Audit, sample: Sample, folds: Folds, opinion: Opinion | None) -> Audit:
+    best = cast(AuditedRule, answer.recommended)
+    answer = replace(answer, trees_error=opinion.error if opinion else None)
+    if not best.tests or not best.upper:
+        return answer
+    rule, order = best.hypothesis.rule, by_reliability(best.hypothesis.rule, sample)
+    is_wrong, parts = mistakes(rule, sample, sample.y), responsible_parts(rule, sample, order)
+    scores = label_noise.scores(
+        is_wrong,
+        outcomes(rule, sample).astype(np.intp),
+        parts,
+        folds.observations(folds.weights),
+        opinion.chances if opinion else None,
+        is_policy=answer.finding == "near",
+    )
+    rows = np.flatnonzero(is_wrong)
+    rows = rows[np.argsort(-scores[rows], kind="stable")]
+    return replace(
+        answer,
+        suspect_rows=sample.row_ids[rows].tolist(),
+        suspect_scores=scores[rows].round(_SCORE_DIGITS).tolist(),
+    )
 
 
 def _with_rules(answer: Audit, ladder: Ladder) -> Audit:

@@ -235,11 +235,6 @@ def _explanation(sample: Sample, is_wrong: Bools, budget: Budget) -> Audit:
     """An audit of the wrong rows against the rest."""
     from consistency.questions.audit import first_audit
 
-    # A serial number would stand in for the date that goes with it, and say less.
-    steps = np.diff(sample.row_ids)
-    own = [j for j, c in enumerate(sample.columns) if c.unit or (np.diff(sample.column(j)) != steps).any()]
-    if own and not sample.origin.options.get("columns") and not sample.is_sparse:
-        sample = sample.only_columns(own)
     origin = replace(sample.origin, label_values=(), label_codes=None)
     labels = Labels("the rule", ("wrong",), ("right",))
-    return first_audit(replace(sample, y=is_wrong, labels=labels, origin=origin), budget)
+    return first_audit(replace(sample, y=is_wrong, labels=labels, origin=origin), budget, fixed=True)

@@ -1,7 +1,7 @@
 """The rules of an audit as repairs: each is tidied, verified, and given a lower bound for its class."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple, cast
 
@@ -10,7 +10,7 @@ from consistency.core.budget import Budget
 from consistency.core.certificate import Certificate
 from consistency.core.errors import Undecided
 from consistency.core.limits import ANY_SIZE
-from consistency.core.rules import DecisionList, Dnf, count_tests, mistakes
+from consistency.core.rules import DecisionList, Dnf, count_tests, mistakes, moved
 from consistency.core.sample import Sample
 from consistency.families import FAMILIES
 from consistency.questions.repair import repairs
@@ -45,6 +45,7 @@ class Ladder:
     """Verifies the rules of an audit, and proves a lower bound for each one's class.
 
     If the caller gave a `Sample`, the certificate is about that one, whichever side is described.
+    `rates` gives a candidate's precision and recall.
     """
 
     def __init__(
@@ -53,10 +54,12 @@ class Ladder:
         candidates: Sequence[Candidate],
         chosen: int,
         callers: Sample | None,
+        rates: Callable[[Candidate], tuple[float | None, float | None]],
         budget: Budget,
     ) -> None:
         self._sides, self._callers, self._budget = sides, callers, budget
         self._candidates, self._chosen = candidates, chosen
+        self._rates = rates
         self._rungs: list[_Rung] = []
         self.rules: list[AuditedRule] = []
         self.certificate: Certificate | None = None
@@ -102,12 +105,15 @@ class Ladder:
         width = max(map(len, rule.parts), default=math.inf)
         is_any_width = has_sets or width > _WIDEST_SEARCHED or isinstance(rule, DecisionList)
         rung = _Rung(candidate.side, rule, len(rule.parts), math.inf if is_any_width else width)
+        precision, recall = self._rates(candidate)
         return rung, AuditedRule(
             concept_class=rung.class_name(),
             tests=count_tests(rule, sample.columns),
             lower=0,
             upper=sample.amount(sample.costs[mistakes(rule, sample, sample.y)].sum()),
             holdout_error=candidate.holdout_error,
+            precision=precision,
+            recall=recall,
             hypothesis=Hypothesis.of(rule, sample),
         )
 
@@ -134,7 +140,7 @@ class Ladder:
         if callers is None or i != self._chosen:
             return repairs(sample, FAMILIES[rung.class_name()], budget, rung.rule)
         names = {column.name: j for j, column in enumerate(callers.columns)}
-        rule = _moved(rung.rule, [names[column.name] for column in sample.columns])
+        rule = moved(rung.rule, {j: names[column.name] for j, column in enumerate(sample.columns)})
         family = FAMILIES[rung.class_name(negated=not rung.side)]
         return repairs(callers, family, budget, solving.oriented(family, rule))
 
@@ -148,8 +154,3 @@ class Ladder:
         for j, (rung, rule) in enumerate(zip(self._rungs, self.rules, strict=True)):
             if j == i or (j != self._chosen and rung.k and rung.lies_in(self._rungs[i])):
                 self.rules[j] = replace(rule, lower=max(rule.lower, repair.lower))
-
-
-def _moved(rule: Dnf | DecisionList, places: Sequence[int]) -> Dnf | DecisionList:
-    """The same rule, over a table that has its columns in these places."""
-    return rule.with_literals(lambda literal: replace(literal, column=places[literal.column]))

@@ -17,6 +17,7 @@ from consistency.core.errors import (
     unknown_name,
 )
 from consistency.core.evidence import Json, member
+from consistency.core.expressions import parse
 from consistency.core.files import PathLike
 from consistency.core.limits import VERIFY_SECONDS
 from consistency.core.sample import Kind, Sample
@@ -27,6 +28,7 @@ from consistency.questions.model_input import fitted_input, is_statsmodels, leve
 from consistency.questions.refusals import formula_of, other_reading, other_spellings, unconfirmed_flags
 from consistency.tables import as_sample
 from consistency.tables.meaning.conditions import conditions
+from consistency.tables.meaning.derived import with_derived
 from consistency.tables.reading import as_recorded
 from consistency.verifier import Claim, check_certificate
 from consistency.verifier.classes import CLASSES
@@ -173,6 +175,10 @@ def _check_as_recorded(
         return certificate.digest_of(sample) == data.get("digest")
 
     try:
+        if isinstance(X, Sample):  # An audit derives columns of its own from a Sample.
+            names = {column.name for column in X.columns}
+            new = {c.name: c.derivation for c in stated_columns(data) if c.derivation and c.name not in names}
+            X = with_derived(X, {name: parse(own.expression) for name, own in new.items()}, budget)
         if "categorical" in emptied:  # the kinds are then for a guess to propose
             sample, is_outdated = as_sample(X, y, **flags), False
         else:

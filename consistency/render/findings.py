@@ -10,19 +10,16 @@ from consistency.render.reasons import Reason
 
 
 class Point(NamedTuple):
-    """One rule of a trade-off. Its errors, their lower bound and their estimate are shares of the total."""
+    """One rule of a trade-off. Its errors, their lower bound and their estimate are shares of the total.
+
+    The bound is None where it says next to nothing.
+    """
 
     tests: int
     errors: float
-    lower: float
+    lower: float | None
     held_out: float
     recommended: bool
-
-
-class TradeOff(NamedTuple):
-    table: list[list[str]]  # Its first row is the header.
-    caption: str
-    points: list[Point]
 
 
 @dataclass(frozen=True)
@@ -35,6 +32,8 @@ class Section:
     table: list[list[str]] = field(default_factory=list)
     note: str = ""
     hidden: int = 0  # the rows that `table` leaves out
+    screen_rows: int = 10  # A terminal shows this many,
+    screen_columns: int = 10  # and this many columns even if they are too wide for it.
 
 
 @dataclass(frozen=True)
@@ -58,7 +57,7 @@ class Findings:
     direction: NamedRule | None = None
     separated_rows: Sequence[int] = ()
     key_columns: Sequence[int] = ()  # These account for a separation, the most telling first.
-    trade_off: TradeOff | None = None  # With one, `drop_rows` are the suspects, in order.
+    trade_off: Sequence[Point] = ()  # With these, the `sections` follow the rule and show its `drop_rows`.
     sections: Sequence[Section] = ()  # An answer that is about no class of rules has only these.
     notes: Sequence[str] = ()  # These are paragraphs that end the answer.
 

@@ -92,7 +92,7 @@ def draw(found: Findings) -> Figure:
     if sample is None:
         raise InputError("There is nothing to draw, since the table was not read. Allow more time.")
     if found.trade_off:
-        return draw_trade_off(found.trade_off.points, textwrap.fill(found.headline, _TITLE_WIDTH))
+        return draw_trade_off(found.trade_off, textwrap.fill(found.headline, _TITLE_WIDTH))
     rule, row_ids, meaning = _subject(found)
     marked = positions(sample, row_ids)
     chosen, marked = _thinned(sample, marked)

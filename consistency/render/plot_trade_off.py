@@ -13,12 +13,14 @@ _VERIFIED, _ESTIMATE = "#0072B2", "#D55E00"
 def draw_trade_off(points: Sequence[Point], title: str) -> Figure:
     figure = Figure(figsize=(6.8, 4.6), layout="constrained")
     axes = figure.subplots()
-    tests, errors, lower, held_out, _ = zip(*points, strict=True)
+    tests, errors, _, held_out, _ = zip(*points, strict=True)
     axes.plot(tests, errors, "o-", color=_VERIFIED, label="errors on all rows (verified)")
-    axes.vlines(tests, lower, errors, _VERIFIED, alpha=0.3)
-    axes.plot(
-        tests, lower, "_", color=_VERIFIED, markersize=13, label="no rule of the class has fewer (proved)"
-    )
+    if bounded := [point[:3] for point in points if point.lower is not None]:
+        sizes, upper, lower = zip(*bounded, strict=True)
+        axes.vlines(sizes, lower, upper, _VERIFIED, alpha=0.3)
+        axes.plot(
+            sizes, lower, "_", color=_VERIFIED, markersize=13, label="no rule of the class has fewer (proved)"
+        )
     axes.plot(tests, held_out, "^--", color=_ESTIMATE, label="errors on held-out rows (an estimate)")
     for point in points:
         if point.recommended:

@@ -87,13 +87,14 @@ def save_report(
     from consistency.render.plot import picture
 
     found, sections, plot = answer.findings(), [], ""
+    is_plain = found.sections and not found.trade_off  # It is about no class, so it has no plot and no proof.
     if (sample := found.sample) is not None:
         sections = sections_of(found, sample, PAGE_ROWS, whole=True)
         if found.rule:
             sections.append(coverage(found.rule, sample))
         sections.append(_reading(sample))
-        plot = "" if found.sections else base64.b64encode(picture(found, "svg")).decode()
-    sections += [] if found.sections else [_verifying(found, data, certificate)]
+        plot = "" if is_plain else base64.b64encode(picture(found, "svg")).decode()
+    sections += [] if is_plain else [_verifying(found, data, certificate)]
     files.write(path, _render("report.html", found, sections, plot=plot, version=RELEASE))
 
 

@@ -26,21 +26,17 @@ def sections_of(found: Findings, sample: Sample, most_rows: int, *, whole: bool)
         sections.append(Section("Diagnosis", code=lines[1:]))
     if found.rule:
         text = f"On all but {counted(len(found.drop_rows), 'row')}:" if found.drop_rows else ""
-        exact = found.trade_off is None or found.verdict == "EXACT"
+        exact = not found.trade_off or found.verdict == "EXACT"
         lines = [rule_heading(found.rule, exact=exact), *rule_lines(found.rule, whole=whole)]
         sections.append(Section(f"Rule{which}", text, lines))
-        if len(rows := positions(sample, found.drop_rows)):
+        if not found.trade_off and len(rows := positions(sample, found.drop_rows)):
             table, note = row_table(sample, rows, used_columns(found.rule.rule), most_rows)
-            sections.append(
-                Section("Suspect rows" if found.trade_off else "Rows to drop", table=table, note=note)
-            )
+            sections.append(Section("Rows to drop", table=table, note=note))
     elif found.reason:
         table, note = row_table(sample, positions(sample, found.witness_rows), most=most_rows)
         sections.append(Section(f"Witness{which}", str(found.reason), table=table, note=note))
     if found.trade_off:
-        sections.insert(
-            1, Section("Size against errors", found.trade_off.caption, table=found.trade_off.table)
-        )
+        return [*sections, *found.sections, *(Section("", note) for note in found.notes)]
     return [*(Section("", note) for note in found.notes), *sections, *found.sections]
 
 

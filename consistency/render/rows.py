@@ -6,15 +6,19 @@ import sys
 import textwrap
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from decimal import Context
 from typing import Any
 
 import numpy as np
 
 from consistency.core.arrays import Indices
+from consistency.core.derived import is_quotient
 from consistency.core.errors import counted, listing, plural, printable, quoted, shortened
+from consistency.core.numbers import number_text
 from consistency.core.sample import Sample
 from consistency.core.weights import amount_text
 
+_QUOTIENT = Context(prec=6)
 MOST_ROWS = 16
 MOST_COLUMNS = 10
 _MOST_COLUMNS_IN_TEXT = 20
@@ -72,16 +76,27 @@ def row_table(
         cells = np.nan_to_num(sample.rows(shown), nan=np.inf)
         varying = np.flatnonzero((cells != cells[:1]).any(axis=0)).tolist()
         columns = sorted(list(dict.fromkeys([*prefer, *(varying or columns)]))[:wide])
-    table = [[sample.place(0)[0], *(sample.columns[j].name for j in columns), sample.labels.name]]
+    names = [
+        c.derivation.expression if c.derivation else c.name for c in (sample.columns[j] for j in columns)
+    ]
+    table = [[sample.place(0)[0], *names, sample.labels.name]]
     for row in shown.tolist():
         place = sample.place(int(sample.row_ids[row]))[1]
-        table.append([str(place), *(sample.text(row, j) for j in columns), str(sample.label_of(row))])
+        table.append([str(place), *(_cell(sample, row, j) for j in columns), str(sample.label_of(row))])
     if sample.weights:
         weights = (amount_text(sample.amount(cost), longest=1) for cost in sample.costs[shown].tolist())
         table = [[*cells, weight] for cells, weight in zip(table, ["(weight)", *weights], strict=True)]
     hidden = [(len(rows) - len(shown), "more row"), (len(sample.columns) - len(columns), "more column")]
     note = joined([counted(count, noun) for count, noun in hidden if count])
     return table, note and f"and {note}"
+
+
+def _cell(sample: Sample, row: int, j: int) -> str:
+    """A cell as text. A quotient's last digits are not its own, so it is rounded."""
+    value = sample.value(row, j)
+    if value is None or not is_quotient(sample.columns[j]) or (short := _QUOTIENT.plus(value)) == value:
+        return sample.text(row, j)
+    return f"≈{number_text(short)}"
 
 
 def aligned(table: Sequence[Sequence[str]], *, left: bool = False) -> list[str]:
@@ -98,9 +113,13 @@ def rows_text(sample: Sample, rows: Indices, prefer: Sequence[int] = (), most: i
     """Some rows as a table of text, with as many columns as fit on a line."""
     for wide in range(min(len(sample.columns), _MOST_COLUMNS_IN_TEXT), 0, -1):
         table, note = row_table(sample, rows, prefer, most, wide)
-        if max(map(len, lines := aligned(table))) <= line_width(_WIDEST_TABLE):
+        if fits(lines := aligned(table)):
             break
     return [*lines, f"  … {note}"] if note else lines
+
+
+def fits(table_lines: Sequence[str]) -> bool:
+    return max(map(len, table_lines)) <= line_width(_WIDEST_TABLE)
 
 
 def line_width(most: int = WIDEST) -> int:

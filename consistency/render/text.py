@@ -4,15 +4,14 @@ from consistency.core.errors import shortened
 from consistency.core.rules import used_columns
 from consistency.core.sample import Sample
 from consistency.core.weights import amount_text
-from consistency.render.findings import Findings, Section, TradeOff
-from consistency.render.rows import aligned, named, paragraphs_text, positions, rows_text, wrapped
+from consistency.render.findings import Findings, Section
+from consistency.render.rows import aligned, fits, named, paragraphs_text, positions, rows_text, wrapped
 from consistency.render.rule_lines import rule_heading, rule_lines, rule_size
 from consistency.render.rule_text import named_text
 
 _OUTCOME_WIDTH = 45  # A table of answers gives the size of a longer rule, and not the rule.
 _MOST_DROPPED = 60
-_MOST_SUSPECTS = 5
-_MOST_TABLE_ROWS, _WIDEST_CELL = 10, 60
+_WIDEST_CELL = 60
 
 
 def outcome(found: Findings) -> str:
@@ -46,28 +45,27 @@ def _details(found: Findings, sample: Sample) -> list[list[str]]:
 
 
 def _section_lines(section: Section) -> list[str]:
-    table = [[shortened(cell, _WIDEST_CELL) for cell in row] for row in section.table[: 1 + _MOST_TABLE_ROWS]]
+    table = [
+        [shortened(cell, _WIDEST_CELL) for cell in row] for row in section.table[: 1 + section.screen_rows]
+    ]
     hidden = len(section.table) - len(table) + section.hidden
+    while table and len(table[0]) > section.screen_columns and not fits(aligned(table, left=True)):
+        table = [row[:-1] for row in table]
     note = [f"  … and {hidden:,} more"] if hidden else []
     return [*wrapped(section.text), *section.code, *aligned(table, left=True), *note]
 
 
-def _audit_details(found: Findings, trade_off: TradeOff, sample: Sample) -> list[list[str]]:
-    paragraphs = [[*aligned(trade_off.table, left=True), *wrapped(trade_off.caption)]]
-    if (rule := found.rule) and (columns := used_columns(rule.rule)):
+def _audit_details(found: Findings, sample: Sample) -> list[list[str]]:
+    paragraphs = [*map(_section_lines, found.sections), *map(wrapped, found.notes)]
+    if (rule := found.rule) and used_columns(rule.rule):
         paragraphs.insert(0, [rule_heading(rule, exact=not found.drop_rows), *rule_lines(rule, sample)])
-        if found.drop_rows:
-            table = rows_text(sample, positions(sample, found.drop_rows), columns, _MOST_SUSPECTS)
-            paragraphs.append(["The rule's wrong rows, those where it is most reliable first:", *table])
-    return [*paragraphs, *map(wrapped, found.notes)]
+    return paragraphs
 
 
 def findings_text(found: Findings) -> str:
     sample, details = found.sample, []
     if sample is not None:
-        details = (
-            _audit_details(found, found.trade_off, sample) if found.trade_off else _details(found, sample)
-        )
+        details = _audit_details(found, sample) if found.trade_off else _details(found, sample)
     elif found.rule:
         details = [[rule_heading(found.rule, exact=not found.drop_rows), *rule_lines(found.rule)]]
     return paragraphs_text([[found.headline], *details])

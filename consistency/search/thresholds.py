@@ -4,9 +4,12 @@ import math
 from decimal import Decimal
 from fractions import Fraction
 
+import numpy as np
+
 from consistency.core.numbers import EXACT, roundest
 
 _TIME_STEPS = (86400, 3600, 60)  # a day, an hour and a minute, in seconds
+_MONTH_STEPS = (12, 3, 1)
 
 
 def threshold(low: Decimal, high: Decimal, unit: str, test: str, *, either: bool) -> tuple[str, Decimal]:
@@ -23,12 +26,28 @@ def threshold(low: Decimal, high: Decimal, unit: str, test: str, *, either: bool
 
 
 def _above(low: Fraction, high: Fraction, unit: str) -> Decimal:
-    """A round number in (low, high]; for dates, a whole day, hour or minute if there is one."""
+    """A round number in (low, high]; for dates, the start of a month, day, hour or minute."""
+    if unit == "date" and (start := _start_of_a_month(low, high)) is not None:
+        return start
     for step in _TIME_STEPS if unit else ():
         first, last = math.floor(low / step) + 1, math.floor(high / step)
         if first <= last:
             return Decimal((first + last) // 2 * step)
     return roundest(low, high, closed=True)
+
+
+def _start_of_a_month(low: Fraction, high: Fraction) -> Decimal | None:
+    """The midnight in (low, high] that starts a year, or else a quarter or a month.
+
+    Policies change on those.
+    """
+    ends = np.array([math.floor(low), math.floor(high)], "datetime64[s]").astype("datetime64[M]").astype(int)
+    for months in _MONTH_STEPS:
+        first, last = ends[0] // months + 1, ends[1] // months
+        if first <= last:
+            month = np.datetime64(int((first + last) // 2 * months), "M")
+            return Decimal(int(month.astype("datetime64[s]").astype(int)))
+    return None
 
 
 def _roundness(number: Decimal, unit: str) -> float:

@@ -76,14 +76,15 @@ class Tidier:
         while True:
             tests = tests_of(term, self.sample.columns)
             for i, test in enumerate(tests):
-                if self._two_valued(test[0].column):
+                j = test[0].column
+                if self._two_valued(j):
                     tests[i] = tuple(map(self._by_its_value, test))
                     continue
                 own_bad = bad & self.bits(*chain(*tests[:i], *tests[i + 1 :]))
                 if test[0].test in ("<=", ">="):
                     tests[i] = (self._rounded(test[0], good, own_bad),)
-                elif self.allowed is Allowed.ALL and good:
-                    tests[i] = self._values(test, good, own_bad, value_sets)
+                elif self.allowed is Allowed.ALL and good and self.sample.columns[j].kind is not Kind.NUMERIC:
+                    tests[i] = self.named_values(j, good, own_bad, value_sets=value_sets)
             changed = tuple(chain(*tests))
             if len(term := self.pruned(changed, bad)) == len(changed):
                 return tuple(sorted(term, key=lambda literal: literal.column))
@@ -141,11 +142,8 @@ class Tidier:
         test, number = threshold(low, high, column.unit, wanted, either=free and not column.has_missing)
         return Literal(j, test, (), number, rising != (test == ">="))
 
-    def _values(self, test: Term, good: int, bad: int, value_sets: bool) -> Term:
+    def named_values(self, j: int, good: int, bad: int, *, value_sets: bool) -> Term:
         """Name the values that the good rows have, or refuse those of the bad ones, whichever is shorter."""
-        j = test[0].column
-        if self.sample.columns[j].kind is Kind.NUMERIC:
-            return test
         needed, refused = self._levels(j, good), self._levels(j, bad)
         shorter = len(needed) < len(refused) if self.dual else len(needed) <= len(refused)
         if shorter and len(needed) == 1:

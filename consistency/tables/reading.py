@@ -136,20 +136,6 @@ def with_own_cells(X: Any, y: Any = None, **flags: Unpack[Flags]) -> Sample:
     return given.with_own_cells(given.guessed())
 
 
-def without_row_ids(X: Any, y: Any = None, *, own_cells: bool, **flags: Unpack[Flags]) -> Sample:
-    """Leave out the columns that look like row ids, unless `columns` names them. A Sample stays as it is.
-
-    More than two labels are kept apart, unless a flag names a side.
-    """
-    given = Input(X, y, parse(flags))
-    sample = given.guessed(Several.APART)
-    if sample is not X and (ids := spare_row_ids(sample)):
-        given.options = given.options.changed(ignore=(*given.options.ignore, *ids))
-        sample = given.guessed(Several.APART)
-        sample = replace(sample, origin=replace(sample.origin, set_aside=ids))
-    return given.with_own_cells(sample) if own_cells else sample
-
-
 def spare_row_ids(sample: Sample) -> tuple[str, ...]:
     """The columns that look like row ids, if the user did not choose them and others remain."""
     from consistency.tables.guess.doubts import row_id_columns

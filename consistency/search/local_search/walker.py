@@ -53,16 +53,17 @@ class Walker:
         w: int,
         rng: np.random.Generator,
         budget: Budget,
+        columns: Indices | None = None,
     ) -> None:
         self._climb, self._bins, self._shape, self._k, self._w, self._rng = climb, bins, shape, k, w, rng
         self._budget, self._size = budget, len(shape.y)
-        self._columns = np.arange(len(bins.codes))
+        self._columns = np.arange(len(bins.codes)) if columns is None else columns  # those that it may test
         self._all_rows = to_words(np.ones(self._size, bool))
         self._noise = rng.exponential(size=2 * self._size)
-        passes = np.tile(self._all_rows, (len(self._columns), 1))
-        no_tests = np.zeros_like(self._columns)
+        passes = np.tile(self._all_rows, (len(bins.codes), 1))
+        no_tests = np.zeros(len(bins.codes), np.int64)
         self._true = Draft(np.ones(bins.starts[-1], bool), passes, no_tests, no_tests, self._all_rows)
-        self._prices = Prices(TIE_PRICE, np.full(len(self._columns), TIE_PRICE), names_many=False)
+        self._prices = Prices(TIE_PRICE, np.full(len(bins.codes), TIE_PRICE), names_many=False)
         self._terms: list[Draft] = []
         self._best: list[Draft] = []
         self._value = self.best_value = 0.0
@@ -96,7 +97,7 @@ class Walker:
         old = None if adding else others.pop(rng.integers(len(others)))
         start, amount = rng.integers(self._size), rng.random()
         noise = 1 - amount + amount * self._noise[start : start + self._size]
-        some = np.flatnonzero(rng.random(len(self._columns)) < _COLUMN_CHANCE)
+        some = self._columns[rng.random(len(self._columns)) < _COLUMN_CHANCE]
         self.work += work.STEP + self._size * 4 * work.CELL
         if old is None or rng.random() < _RESTART_CHANCE:
             # Some terms pay only together, so they are grown before any of them may widen.

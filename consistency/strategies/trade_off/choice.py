@@ -2,10 +2,36 @@
 
 from collections.abc import Sequence
 
+from consistency.core.rules import Masks
+from consistency.core.sample import Sample
+from consistency.strategies.dependence import Dependence
+from consistency.strategies.dependence.clock import SHORT_SPANS
 from consistency.strategies.trade_off.folds import BEATS_A_RULE, BEATS_THE_CONSTANT, Folds
 from consistency.strategies.trade_off.path import Candidate
 
 _MOST_SMALLER, _MOST_LARGER = 6, 2
+_MOST_LOST = 0.25  # the share of its gain that a rule which tests time may lose on held-out spans
+
+
+def holding_on_spans(candidates: list[Candidate], sample: Sample, dependence: Dependence) -> list[Candidate]:
+    """The candidates, without those that use time only to list past dates.
+
+    Such a rule names a window shorter than a held-out span, or gains far less on held-out spans than on all
+    rows.
+    """
+    clock = [j for j, column in enumerate(sample.columns) if column.name == dependence.time]
+    baseline, masks = candidates[0].errors, Masks(sample)
+
+    def holds(candidate: Candidate) -> bool:
+        windows = [[literal for literal in term if literal.column in clock] for term in candidate.rule.parts]
+        if any(len(window) > 1 and masks.all_of(window).mean() < 1 / SHORT_SPANS for window in windows):
+            return False
+        lost = candidate.losses.sum() - candidate.errors
+        return not (dependence.in_spells and any(windows)) or lost <= _MOST_LOST * (
+            baseline - candidate.errors
+        )
+
+    return list(filter(holds, candidates))
 
 
 def recommended(candidates: Sequence[Candidate], folds: Folds) -> int:

@@ -31,9 +31,15 @@ class Entry(NamedTuple):
 
 class Frontier(Walker):
     def __init__(
-        self, climb: Callable[..., int], bins: Bins, shape: Shape, rng: np.random.Generator, budget: Budget
+        self,
+        climb: Callable[..., int],
+        bins: Bins,
+        columns: Indices,
+        shape: Shape,
+        rng: np.random.Generator,
+        budget: Budget,
     ) -> None:
-        super().__init__(climb, bins, shape, _MOST_TERMS, ANY_WIDTH, rng, budget)
+        super().__init__(climb, bins, shape, _MOST_TERMS, ANY_WIDTH, rng, budget, columns)
         self._value_bits = np.log2(np.diff(bins.starts))
         self._bit_price = 0.0
         self._missed = shape.missed
@@ -72,26 +78,9 @@ class Frontier(Walker):
         prices, self._w = self._prices, 1
         self._prices = prices._replace(test=TIE_PRICE, names_many=False)
         for label in self._shape.labels()[:_MOST_TERMS]:
-            self._value_of([self._one_test(label, [], self._columns)])
+            term = replace(self._true, label=label)
+            self._value_of([self._climbed(term, self._stakes(term, []), self._columns, moves=1)])
         self._prices, self._w = prices, ANY_WIDTH
-
-    def best_on_one_of(self, columns: Indices) -> Entry:
-        """A set or an interval for each label, on the column that is best for one of them."""
-        prices, self._prices = self._prices, self._prices._replace(test=TIE_PRICE)
-        labels, entries = self._shape.labels()[:_MOST_TERMS], dict[bytes, Entry]()
-        for label in labels:
-            terms = [self._one_test(label, [], columns)]
-            if (column := np.flatnonzero(terms[0].widths)).tobytes() not in entries:
-                for other in (other for other in labels if other != label):
-                    if (term := self._one_test(other, terms, column)).widths.any():
-                        terms.append(term)
-                entries[column.tobytes()] = self._entry(terms)
-        self._prices = prices
-        return max(entries.values(), key=self._merit)
-
-    def _one_test(self, label: int, later: Sequence[Draft], columns: Indices) -> Draft:
-        term = replace(self._true, label=label, rank=-len(later))
-        return self._climbed(term, self._stakes(term, later), columns, moves=1)
 
     def eliminate_backwards(self, until: int) -> None:
         """From the leader, drop the test or term that costs least for its size, down to so many tests."""

@@ -3,7 +3,7 @@
 A fold's search never sees its held-out labels. The search on all rows starts from the folds' rules.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
 from itertools import chain
 from typing import NamedTuple
@@ -18,19 +18,16 @@ from consistency.core.sample import Sample
 from consistency.search.bins import Bins
 from consistency.search.local_search.shapes import Ordered, Shape, Union
 from consistency.search.local_search.stages import KERNEL
-from consistency.strategies.trade_off.folds import BEATS_THE_CONSTANT, FOLDS, Folds
+from consistency.strategies.trade_off.folds import FOLDS, Folds
 from consistency.strategies.trade_off.frontier import Entry, Frontier
 
-MOST_TESTS = 36
-NEAR_SHARE = 10  # a rule is near if the constant makes at least so many times its errors
+_MOST_TESTS = 36
 _ALL_ROWS = FOLDS  # the position of the search that holds nothing out
 _FIRST_PRICE = 1 / 8  # of the constant's errors
 _LOWEST_PRICE = 0.05  # in rows of average weight
 _MOST_STEPS = 25  # for one frontier at one price
 _STEPS_WORK, _STEPS_WORK_ROWS = 0.02, 20_000  # or so much work, which grows on tables of more rows than that
 _PATIENCE_FACTOR, _PATIENCE_TESTS = 2, 6  # the path goes so far past the size that does best on held-out rows
-_MOST_LEAKS = 5
-_LEAK_SLACK = 2  # a column may make so many times the errors of a near rule on held-out rows
 _TOLERANCE = 1e-6  # in rows of average weight
 
 
@@ -48,24 +45,40 @@ class Candidate(NamedTuple):
     holdout_error: float
 
 
+class Columns(NamedTuple):
+    """A table's bins, and the columns that each fold may test. Last come those for the search on all rows."""
+
+    bins: Bins
+    allowed: Sequence[Indices]
+
+
 class Path:
     """The best rules as the price of a test falls, on the whole table and on each fold.
 
     Of the `sides`, the first wins a tie. With all labels there is only one, and its rules are lists.
+    `factors` multiply the rows' weights.
     """
 
-    def __init__(self, sample: Sample, sides: Sequence[bool], budget: Budget) -> None:
-        self.y, self.sides, self.budget, rng = sample.y, sides, budget, budget.rng()
-        self.folds = Folds(sample, rng)
-        weights = self.folds.weights
-        self.constant = constant(sample, sides[0], weights)
-        self._training = [*(weights - held for held in self.folds.held), weights]
-        budget.progress("loading the search")
-        climb, self._bins = Loader.of(KERNEL).module(budget).climb, Bins(sample, budget)
+    def __init__(
+        self,
+        sample: Sample,
+        sides: Sequence[bool],
+        folds: Folds,
+        columns: Columns,
+        budget: Budget,
+        factors: Floats | float = 1.0,
+        most_tests: int = _MOST_TESTS,
+    ) -> None:
+        self.y, self.sides, self.budget, self._most_tests = sample.y, sides, budget, most_tests
+        self._held = folds.held * factors
+        self._training = [weights * factors for weights in folds.training]
+        self._weights = self._training[_ALL_ROWS]
+        self.constant = constant(sample, sides[0], self._weights)
+        climb, rng = Loader.of(KERNEL).module(budget).climb, budget.rng()
         self._frontiers = {
             side: [
-                Frontier(climb, self._bins, _shape(sample, side, own), rng.spawn(1)[0], budget)
-                for own in self._training
+                Frontier(climb, columns.bins, own, _shape(sample, side, weights), rng.spawn(1)[0], budget)
+                for weights, own in zip(self._training, columns.allowed, strict=True)
             ]
             for side in sides
         }
@@ -76,14 +89,14 @@ class Path:
     def follow(self) -> None:
         """Lower the price step by step. If time runs out, what has been found so far still stands."""
         price = self.constant.errors * _FIRST_PRICE
-        lowest = max(_LOWEST_PRICE, float(self.folds.weights.min()))
+        lowest = max(_LOWEST_PRICE, float(self._weights.min()))
         while True:
             side_by_side(partial(self._search, price), self.sides)
-            held_out = [self._losses(tests).sum() for tests in range(MOST_TESTS + 1)]
+            held_out = [self._losses(tests).sum() for tests in range(self._most_tests + 1)]
             leading = max((own[_ALL_ROWS] for own in self._frontiers.values()), key=Frontier.priced_merit)
             reach = leading.tests(leading.leader)
             self.budget.progress(f"trying rules of over {reach} tests")
-            enough = min(MOST_TESTS, _PATIENCE_FACTOR * int(np.argmin(held_out)) + _PATIENCE_TESTS)
+            enough = min(self._most_tests, _PATIENCE_FACTOR * int(np.argmin(held_out)) + _PATIENCE_TESTS)
             if price < lowest or reach >= enough or self._all_fit():
                 return
             price /= 2
@@ -92,7 +105,7 @@ class Path:
         frontiers = self._frontiers[side]
         for position, frontier in enumerate(frontiers):
             before, frontier.work = frontier.tests(frontier.leader), 0.0
-            if before > MOST_TESTS:
+            if before > self._most_tests:
                 continue
             frontier.set_price(price if position == _ALL_ROWS else price * (FOLDS - 1) / FOLDS)
             for fold in frontiers[:FOLDS] if position == _ALL_ROWS else ():
@@ -124,41 +137,19 @@ class Path:
         for fold, (_, frontier, entry) in enumerate(by_fold):
             is_better = frontier.errors(entry) < self._training[fold] @ by_constant
             wrong: Bools = frontier.wrong(entry) if is_better else by_constant
-            losses += self.folds.held[fold] * wrong
+            losses += self._held[fold] * wrong
         return losses
 
     def candidates(self) -> list[Candidate]:
         """The constant, and each rule that makes fewer errors than all smaller ones."""
         found = [self.constant]
-        for tests in range(1, MOST_TESTS + 1):
+        for tests in range(1, self._most_tests + 1):
             side, frontier, entry = self._best(_ALL_ROWS, tests)
             if (errors := frontier.errors(entry)) < found[-1].errors - _TOLERANCE:
                 rule, errors = frontier.rule_of(entry.terms), errors if errors > _TOLERANCE else 0.0
                 losses = self._losses(tests)
-                found.append(Candidate(side, rule, tests, errors, losses, _share(losses, self.folds.weights)))
+                found.append(Candidate(side, rule, tests, errors, losses, _share(losses, self._weights)))
         return found
-
-    def deciding_columns(self) -> Iterator[int]:
-        """The columns on which one set or interval is near the label, on held-out rows too; best first."""
-        columns, most = np.arange(len(self._bins.codes)), self.constant.errors / NEAR_SHARE + _TOLERANCE
-        for _ in range(min(_MOST_LEAKS, len(columns))):
-            side, frontier, entry = self._on_one_of(columns, _ALL_ROWS)
-            if frontier.errors(entry) > most or not entry.terms[0].widths.any():
-                return
-            column = np.flatnonzero(entry.terms[0].widths)
-            losses = self._held_out([self._on_one_of(column, fold, [side]) for fold in range(FOLDS)])
-            if losses.sum() <= _LEAK_SLACK * most and self.folds.beats(
-                losses, self.constant.losses, BEATS_THE_CONSTANT
-            ):
-                yield int(column[0])
-            columns = np.setdiff1d(columns, column)
-
-    def _on_one_of(
-        self, columns: Indices, position: int, sides: Sequence[bool] = ()
-    ) -> tuple[bool, Frontier, Entry]:
-        frontiers = ((side, self._frontiers[side][position]) for side in sides or self.sides)
-        options = ((side, frontier, frontier.best_on_one_of(columns)) for side, frontier in frontiers)
-        return min(options, key=lambda option: option[1].loss(option[2]))
 
 
 def _shape(sample: Sample, side: bool, weights: Floats) -> Shape:

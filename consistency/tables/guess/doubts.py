@@ -7,7 +7,7 @@ from statistics import mode
 
 import numpy as np
 
-from consistency.core.arrays import Floats
+from consistency.core.arrays import Floats, Indices
 from consistency.core.errors import flag_value, listing, quoted
 from consistency.core.numbers import decimal, number_text
 from consistency.core.sample import Column, Kind, Sample
@@ -18,12 +18,14 @@ from consistency.tables.meaning.labels import Classes, skip_advice, stray_rows
 from consistency.tables.options import Options
 
 _TOTAL = re.compile(r"(?:grand )?totals?:?|sum:?|average:?|mean:?", re.IGNORECASE)
-_ID_NAME = re.compile(
+ID_NAME = re.compile(
     r"(?i:(?:.*[ _.-])?(?:id|index|key|uuid)|row ?(?:names?)?|no\.?|#|unnamed: 0)|.*[a-z]I[dD]"
 )
 # The rows from which each likeness is unlikely to be chance.
 _ROWS_FOR_ID, _ROWS_FOR_COUNTER, _ROWS_FOR_MIRROR, _ROWS_FOR_UNNAMED_ID = 8, 20, 50, 100
 _SMALLEST_UNNAMED_ID = 1000
+_ROWS_FOR_SERIAL = 200  # Fewer consecutive numbers may be ages or days, unless they start at 1 or are large.
+_YEARS = range(1000, 2200)
 _DISTINCT_TEXTS, _DISTINCT_NUMBERS, _DISTINCT_LABELS = 0.95, 0.9, 0.25  # shares of the rows
 _COLUMNS_SEEN, _ROWS_SEEN = 100, 5000
 _NINES = np.array([float("9" * digits + end) for digits in range(1, 11) for end in ("", ".9", ".99")])
@@ -121,10 +123,9 @@ def row_id_columns(sample: Sample, headless: bool) -> Iterator[str]:
     head = sample.rows(slice(_ROWS_FOR_ID))
     varied = np.flatnonzero((head == np.floor(head)).all(axis=0) & (head[1:] != head[:-1]).all(axis=0))
     for j in varied[:_COLUMNS_SEEN].tolist():
-        if not sample.columns[j].derivation and _is_id(
-            sample.columns[j], sample.column(j), headless and j == 0
-        ):
-            yield sample.columns[j].name
+        column = sample.columns[j]
+        if not column.derivation and _is_id(column, sample.column(j), sample.row_ids, headless and j == 0):
+            yield column.name
 
 
 def id_warning(name: str) -> str:
@@ -134,14 +135,18 @@ def id_warning(name: str) -> str:
     )
 
 
-def _is_id(column: Column, values: Floats, unnamed_first: bool) -> bool:
+def _is_id(column: Column, values: Floats, row_ids: Indices, unnamed_first: bool) -> bool:
     if column.kind is Kind.CATEGORICAL:
         return len(column.levels) >= _DISTINCT_TEXTS * len(values)
     values = values[:_ROWS_SEEN]
     if column.unit or (values != np.floor(values)).any():
         return False
     serial = unnamed_first and len(values) >= _ROWS_FOR_UNNAMED_ID and values.min() >= _SMALLEST_UNNAMED_ID
-    if serial or _ID_NAME.fullmatch(column.name):
+    if serial or ID_NAME.fullmatch(column.name):
         return len(np.unique(values)) >= _DISTINCT_NUMBERS * len(values)
-    counts_up = values[0] in (0, 1) and bool((values[1:] == values[:-1] + 1).all())
-    return counts_up and len(values) >= _ROWS_FOR_COUNTER
+    steps = np.diff(values)
+    if len(values) < _ROWS_FOR_COUNTER or ((steps != 1) & (steps != np.diff(row_ids[:_ROWS_SEEN]))).any():
+        return False
+    are_years = int(values[0]) in _YEARS and int(values[-1]) in _YEARS
+    is_serial = values[0] in (0, 1) or values[0] >= _SMALLEST_UNNAMED_ID or len(values) >= _ROWS_FOR_SERIAL
+    return bool(is_serial and not are_years)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from enum import Enum, auto
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -64,7 +65,8 @@ def build(
         raise InputError(f"{error}{_hints(table, classes, y)}") from None
     apart_names = [name for _, name in counts.columns] if counts else [y[0]] if y else []
     outcomes = {roles.label, *(j for name in apart_names for j in names.called(name))}
-    derived = read_derived(table, outcomes, roles, how, options)
+    read_on = partial(read_derived, table, outcomes, roles, how, options)
+    derived = [] if options.missing == "keep" else read_on()  # Only then can their gaps drop a row.
     rows, row_notes = _kept_rows(table, roles, derived, classes, [*positive, *negative], options)
     if counts:
         row_notes = [note.replace(_NO_LABEL, "with no trials or no count") for note in row_notes]
@@ -76,11 +78,13 @@ def build(
     if weight or options.class_weight:
         rows, weights, weight_notes = _weighed(table, weight, rows, classes, options)
         row_notes += weight_notes
+    if rows is not None or not derived:
+        derived = read_on(rows)
     cells, notes, warnings = _cells(table, roles, rows, as_its_parts(how, derived), options)
     categorical = [
         j for j, c in zip(roles.features, cells.columns, strict=True) if c.kind is Kind.CATEGORICAL
     ]
-    cells = appended(cells, derived, rows)
+    cells = appended(cells, derived)
     notes = [
         *table.notes,
         *dict.fromkeys([*notes, *(note for new in derived for note in new.notes)]),

@@ -1,16 +1,17 @@
 """The columns that --derive defines, from a table's own."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from consistency.core.arrays import Indices
+from consistency.core.budget import Budget
 from consistency.core.derived import derive
 from consistency.core.errors import InputError, quoted, unknown_name
 from consistency.core.expressions import Expression, names_in, parse, substituted, written
-from consistency.core.sample import Cells, Column, Stored, exact_in
+from consistency.core.sample import Cells, Column, Sample, Stored
 from consistency.tables.cells.names import Names, repeated
 from consistency.tables.cells.table import Table
 from consistency.tables.meaning import features
@@ -58,8 +59,9 @@ def read_derived(
     roles: Roles,
     how: features.ColumnReading,
     options: Options,
+    rows: Indices | None = None,
 ) -> list[Reading]:
-    """The derived columns, on all the table's rows. None may use the columns that hold the `outcomes`."""
+    """The derived columns, on these rows or on all. None may use the columns that hold the `outcomes`."""
     names, readings = Names(table.names), []
     own: dict[int, Reading] = {}  # Each part is read once, so that it has one meaning.
     for position, (name, expression) in enumerate(definitions(options, names).items(), len(roles.features)):
@@ -70,14 +72,41 @@ def read_derived(
                 raise InputError(
                     f"{quoted(name)} cannot be derived from {quoted(table.names[j])}, which {what}."
                 )
-            own[j] = features.read_columns(table, [j], None, partial(_as_part, how, position), options)[0]
-        parts = features.joined([own[j] for j in places], table.size)
+            own[j] = features.read_columns(table, [j], rows, partial(_as_part, how, position), options)[0]
+        parts = features.joined([own[j] for j in places], table.size if rows is None else len(rows))
         parts = replace(parts, columns=tuple(map(table.described, parts.columns, places)))
-        derivation, values, long = derive(expression, parts, options.budget)
-        column = Column(name, stored=Stored(type="exact"), derivation=derivation)
-        notes = (*(note for j in places for note in own[j].notes), definition(column))
-        readings.append(Reading(column, values, long, notes))
+        new = _reading(name, expression, parts, options.budget)
+        notes = (*(note for j in places for note in own[j].notes), definition(new.column))
+        readings.append(replace(new, notes=notes))
     return readings
+
+
+def _reading(name: str, expression: Expression, parts: Cells, budget: Budget) -> Reading:
+    derivation, values, long = derive(expression, parts, budget)
+    return Reading(Column(name, stored=Stored(type="exact"), derivation=derivation), values, long)
+
+
+def with_derived(sample: Sample, defined: Mapping[str, Expression], budget: Budget) -> Sample:
+    """The sample as it would have been read with these derived columns too. Their parts must be features."""
+    places = {column.name: j for j, column in enumerate(sample.columns) if not column.derivation}
+    readings = []
+    for name, expression in defined.items():
+        for part in set(names_in(expression)) - places.keys():
+            raise unknown_name("column", part, places)
+        parts = sample.only_columns([places[part] for part in names_in(expression)])
+        readings.append(_reading(name, expression, parts, budget))
+    return with_columns(sample, appended(sample, readings))
+
+
+def with_columns(sample: Sample, cells: Cells) -> Sample:
+    """The sample with these columns, which differ from its own only in the derived ones."""
+    if cells is sample:
+        return sample
+    options = {**sample.origin.options, "derive": [definition(c) for c in cells.columns if c.derivation]}
+    origin = replace(
+        sample.origin, options={key: flag for key, flag in options.items() if flag or key != "derive"}
+    )
+    return replace(sample, columns=cells.columns, store=cells.store, exact=cells.exact, origin=origin)
 
 
 def _as_part(how: features.ColumnReading, position: int, _: int, parsed: Parsed) -> Column:
@@ -90,15 +119,10 @@ def as_its_parts(how: features.ColumnReading, derived: Sequence[Reading]) -> fea
     return lambda position, parsed: parts.get(parsed.name) or how(position, parsed)
 
 
-def appended(cells: Cells, readings: Sequence[Reading], rows: Indices | None = None) -> Cells:
-    """The cells with these columns after them, of which only some rows may be wanted."""
+def appended(cells: Cells, readings: Sequence[Reading]) -> Cells:
+    """The cells with these columns after them."""
     if not readings:
         return cells
     more = features.joined(readings, len(readings[0].values))
-    store, exact = (
-        (more.store, more.exact) if rows is None else (more.store[rows], exact_in(more.exact, rows))
-    )
-    gaps = np.isnan(store).any(axis=0).tolist()
-    columns = (replace(column, has_missing=gap) for column, gap in zip(more.columns, gaps, strict=True))
-    exact = {**cells.exact, **{len(cells.columns) + j: long for j, long in exact.items()}}
-    return Cells((*cells.columns, *columns), np.hstack([cells.cells, store]), exact)
+    exact = {**cells.exact, **{len(cells.columns) + j: long for j, long in more.exact.items()}}
+    return Cells((*cells.columns, *more.columns), np.hstack([cells.cells, more.store]), exact)
