@@ -20,7 +20,10 @@ SPARSE_CHECK, SPARSE_SEPARATION = (
     replace(method, imports=(*_SOLVERS, "scipy.linalg", "scipy.sparse")) for method in (CHECK, SEPARATION)
 )
 REPAIR = Method("consistency", product.repair, _SOLVERS, product.with_kernels, grace=GRACE)
-AUDIT = Method("consistency", product.audit, _SOLVERS, product.with_all_kernels, grace=GRACE)
+AUDIT = Method(
+    "consistency", product.audit, (*_SOLVERS, "sklearn.ensemble"), product.with_all_kernels, grace=GRACE
+)
+PLANTED_AUDIT = replace(AUDIT, run=product.planted_audit)
 PROPER = replace(CHECK, name="proper")
 IMPROPER = Method(
     "improper", product.improper, ("consistency.learning.elimination",), product.loaded, own_question=True
@@ -47,6 +50,8 @@ LOGISTIC = _baseline("logistic", linear.logistic_regression, ("sklearn.linear_mo
 CP_SAT = _baseline("cp-sat", rules.cp_sat, ("ortools.sat.python.cp_model",), rules.literals, grace=GRACE)
 RC2 = _baseline("rc2", rules.rc2, ("pysat.examples.rc2",), rules.wcnf)
 TREE = Method("tree", trees.tree, ("sklearn.model_selection", "sklearn.tree"), own_question=True)
+BOOSTED = Method("boosted", trees.boosted, ("sklearn.ensemble", "sklearn.model_selection"), own_question=True)
+PLANTED_BOOSTED = replace(BOOSTED, run=trees.boosted_suspects)
 FIRTHMODELS = _baseline("firthmodels", peers.firthmodels, ("firthmodels",), linear.points)
 PANDAS_READ = _baseline("pandas-read", peers.pandas_read, ("pandas",))
 PANDAS_SCRIPT = _baseline("pandas-script", peers.pandas_script, ("pandas",))

@@ -14,6 +14,7 @@ import numpy as np
 import consistency
 
 from .generators import Problem, Split
+from .misleading import Planted
 from .suite import Inapplicable, Numbers, Outcome, separated_numbers
 
 T = TypeVar("T")
@@ -81,10 +82,26 @@ def audit(split: Split, limit: float) -> Outcome:
 
 
 def _audit_scores(answer: "consistency.Audit", split: Split) -> Numbers:
+    from consistency.core.budget import Budget
+    from consistency.core.expressions import parse
+    from consistency.tables.meaning.derived import with_derived
+
     if (best := answer.recommended) is None:
         return {}
-    truth = split.test.y == (best.hypothesis.labels == split.test.labels)
-    return {"error": float(np.mean(best.hypothesis.rule.accepts(split.test) != truth)), "tests": best.tests}
+    test = with_derived(split.test, {name: parse(text) for name, text in answer.derived.items()}, Budget())
+    names = [column.name for column in test.columns]
+    cells = test.only_columns([names.index(column.name) for column in best.hypothesis.columns])
+    truth = test.y == (best.hypothesis.labels == test.labels)
+    return {"error": float(np.mean(best.hypothesis.rule.accepts(cells) != truth)), "tests": best.tests}
+
+
+def planted_audit(planted: Planted, limit: float) -> Outcome:
+    answer = consistency.audit(planted.X, planted.y, time_limit=limit, seed=planted.seed)
+    named, true = set(answer.leaks), set(planted.leaks)
+    numbers = {"false_leaks": len(named - true), **planted.flipped_among(answer.suspect_rows)}
+    numbers |= {"leaks_named": len(named & true) / len(true)} if true else {}
+    numbers |= {"held_out": answer.recommended.holdout_error} if answer.recommended else {}
+    return Outcome(numbers=numbers, detail=answer.finding + " with a pocket" * bool(answer.pocket))
 
 
 def separation(problem: Problem, limit: float) -> Outcome:

@@ -7,17 +7,25 @@ import warnings
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import check_random_state
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
-from consistency.answers import Answer, Repair, Verdict
+from consistency.answers import Answer, Audit, Repair, Verdict
+from consistency.answers.suspects import by_reliability, responsible_parts
 from consistency.core.arrays import Array
 from consistency.core.budget import Budget
 from consistency.core.errors import InputError, listing, quoted, warn
-from consistency.core.rules import outcomes
-from consistency.core.sample import MARKS, Sample
+from consistency.core.rules import Cnf, Linear, Parity, Rule, decided_rows, outcomes
+from consistency.core.sample import MARKS, Cells, Sample
+from consistency.core.weights import relative
 from consistency.families import FAMILIES, Family
+from consistency.questions.audit import first_audit
 from consistency.questions.check import decide
 from consistency.questions.repair import repairs
 from consistency.questions.settings import budget_for
@@ -26,21 +34,12 @@ from consistency.tables.cells.frames import package_of
 from consistency.verifier.classes import CLASSES
 from consistency.verifier.classes.base import ALL_LABELS_CLASSES
 
-try:
-    from sklearn.base import BaseEstimator, ClassifierMixin
-    from sklearn.exceptions import ConvergenceWarning
-    from sklearn.utils import check_random_state
-    from sklearn.utils.multiclass import check_classification_targets
-    from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
-except ImportError as error:
-    raise ImportError(
-        "consistency.sklearn needs scikit-learn 1.6 or later. Run: pip install 'scikit-learn>=1.6'"
-    ) from error
-
 __all__ = ["BestFit", "ConsistentClassifier"]
 
+AUTO = "auto"
 WORK_SHARE = 0.1  # The work fills this share of the time limit, so that a slower machine also finishes it.
 _RETRY_GROWTH = 4  # A search that has yet to get far is run again with so many times the work.
+_LEAD = 1e-3  # A part's own outcome is likelier than any other by at least this share.
 _STEEP_FALL = 0.05  # of the first rule's errors
 
 
@@ -52,6 +51,27 @@ class BestFit(Repair):
     witness_rows: list[int] | None
 
 
+class _Rates(NamedTuple):
+    """A rule's parts in the order in which they take a row, and `chances[part, outcome]`."""
+
+    order: Array
+    chances: Array
+
+    @classmethod
+    def of(cls, rule: Rule, sample: Sample) -> "_Rates | None":
+        """Laplace's rule of succession, raised where needed so that a part's own outcome is the likeliest."""
+        if isinstance(rule, Linear | Parity):
+            return None
+        order = by_reliability(rule, sample)
+        weights = relative(sample.costs) * max(1, float(sample.amount(sample.costs.sum()) / len(sample)))
+        counts = np.ones((len(order), sample.label_count))
+        np.add.at(counts, (responsible_parts(rule, sample, order), sample.y.astype(np.intp)), weights)
+        says = [*(outcome for _, outcome in decided_rows(rule, sample)), isinstance(rule, Cnf)]
+        for own, outcome in zip(counts, map(int, says), strict=True):
+            own[outcome] = max(own[outcome], np.delete(own, outcome).max(initial=0) * (1 + _LEAD))
+        return cls(order, counts / counts.sum(axis=1, keepdims=True))
+
+
 @dataclass(eq=False, repr=False)
 class ConsistentClassifier(ClassifierMixin, BaseEstimator):
     """Fit a member of a concept class to labels: exactly if one fits, else with the fewest errors found.
@@ -61,13 +81,14 @@ class ConsistentClassifier(ClassifierMixin, BaseEstimator):
     Parameters
     ----------
     concept_class : str, default "3-term-dnf"
-        A spec such as "halfspace".
+        A spec such as "halfspace", or "auto" for the rule that `audit` recommends, of any number of labels.
     time_limit : float or None, default 10
         Seconds, or 0 or None for no limit. It sets the amount of work, and the clock is a backstop.
     on_inconsistent : {"repair", "raise"}, default "repair"
         If no member fits, keep the rule with the fewest errors, or raise `InputError`.
     positive : label, optional
-        Of two labels, the one that the rule describes. By default it is `classes_[-1]`.
+        Of two labels, the one that the rule describes. By default it is `classes_[-1]`, or with "auto"
+        whichever has the better rule.
     categorical : column or list of columns, optional
         Columns whose numbers are codes, by name or by position from 1.
     class_weight : dict or "balanced", optional
@@ -77,8 +98,8 @@ class ConsistentClassifier(ClassifierMixin, BaseEstimator):
 
     Attributes
     ----------
-    answer_ : Answer or BestFit
-        An `Answer` if the rule was found to fit every row at once, else a `BestFit`.
+    answer_ : Answer, BestFit or Audit
+        An `Answer` if the rule was found to fit every row at once, else a `BestFit`. With "auto", an `Audit`.
     hypothesis_ : Hypothesis
         The rule, which `str()` prints.
     classes_ : numpy.ndarray
@@ -104,12 +125,15 @@ class ConsistentClassifier(ClassifierMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = False
         with suppress(InputError):  # `fit` reports a wrong name
-            tags.classifier_tags.multi_class = CLASSES[self.concept_class].takes_all_labels
+            tags.classifier_tags.multi_class = self._takes_all_labels()
         # The checks expect a heavy class to take over the plane. A rule with the fewest errors still gives
         # the light class every region in which the heavy one has no row.
         tags.classifier_tags.poor_score = True
         tags.input_tags.allow_nan = tags.input_tags.sparse = True
         return tags
+
+    def _takes_all_labels(self) -> bool:
+        return self.concept_class == AUTO or CLASSES[self.concept_class].takes_all_labels
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickled model is handed on, so the training table stays behind."""
@@ -148,7 +172,7 @@ class ConsistentClassifier(ClassifierMixin, BaseEstimator):
         1
         """
         self.__dict__.pop("hypothesis_", None)  # A fit that fails must not leave the last rule in use.
-        family = FAMILIES[self.concept_class]
+        family = None if self.concept_class == AUTO else FAMILIES[self.concept_class]
         if self.on_inconsistent not in ("repair", "raise"):
             raise InputError(f'on_inconsistent is "repair" or "raise", not {quoted(self.on_inconsistent)}.')
         seed = self.random_state
@@ -158,12 +182,24 @@ class ConsistentClassifier(ClassifierMixin, BaseEstimator):
         sample = self._sample(X, y, sample_weight)
         start, limit = time.monotonic(), self.time_limit or math.inf
         budget = Budget(WORK_SHARE * limit, start + limit, repeatable=True, seed=int(seed))
-        answer, timed_out = _search(sample, family, budget, exact=self.on_inconsistent == "raise")
-        if answer.hypothesis is None:
-            raise InputError(f"No {family.name} was found: {answer.reason}. Try a longer time_limit.")
+        answer: Answer | BestFit | Audit
+        if family:
+            answer, timed_out = _search(sample, family, budget, exact=self.on_inconsistent == "raise")
+        else:
+            answer = first_audit(sample, budget_for(self.time_limit, seed), fixed=self.positive is not None)
+            timed_out = answer.reason is not None
+            if answer.errors and self.on_inconsistent == "raise":
+                raise InputError('The recommended rule does not fit every row. Try on_inconsistent="repair".')
+        if answer.hypothesis is None or answer.sample is None:
+            raise InputError(
+                f"No {family.name if family else 'rule'} was found: {answer.reason}. Try a longer time_limit."
+            )
         if timed_out:
             notice = "The clock ended the search, so another fit may give another rule. Raise time_limit."
             warnings.warn(notice, ConvergenceWarning, stacklevel=2)
+        if answer.hypothesis.labels != sample.labels:  # An audit may describe the other label.
+            self._positive_at: int = 1 - self._positive_at
+        self._rates = _Rates.of(answer.hypothesis.rule, answer.sample)
         self.answer_, self.hypothesis_ = replace(answer, seconds=time.monotonic() - start), answer.hypothesis
         return self
 
@@ -193,11 +229,11 @@ class ConsistentClassifier(ClassifierMixin, BaseEstimator):
         >>> model.predict([[70]]).tolist()
         ['yes']
         """
-        codes = self._codes(X)
-        return self.classes_[codes]
+        cells = self._cells(X)
+        return self.classes_[self._classes()[outcomes(self.hypothesis_.rule, cells).astype(np.intp)]]
 
     def predict_proba(self, X: Any) -> Array:
-        """Give scores to the tools that need them. They are no estimate of a probability.
+        """Estimate each class's probability, by its smoothed rate on the training rows of the same term.
 
         Parameters
         ----------
@@ -207,7 +243,8 @@ class ConsistentClassifier(ClassifierMixin, BaseEstimator):
         Returns
         -------
         numpy.ndarray
-            For each row, 1 for the predicted class and 0 for the others.
+            A row for each row, in which the predicted class is the highest. A halfspace or a parity has no
+            terms, and gives 1 to the predicted class and 0 to the others.
 
         Raises
         ------
@@ -218,21 +255,29 @@ class ConsistentClassifier(ClassifierMixin, BaseEstimator):
 
         Examples
         --------
-        >>> model = ConsistentClassifier("halfspace").fit([[20], [60]], ["no", "yes"])
+        >>> model = ConsistentClassifier("conjunction").fit([[20], [60], [65]], ["no", "yes", "yes"])
         >>> model.predict_proba([[70]]).tolist()
-        [[0.0, 1.0]]
+        [[0.25, 0.75]]
         """
-        codes = self._codes(X)
-        return np.eye(len(self.classes_))[codes]
+        cells = self._cells(X)
+        rule, classes = self.hypothesis_.rule, self._classes()
+        rates = getattr(self, "_rates", None)  # An earlier release saved none.
+        if rates is None:
+            return np.eye(len(self.classes_))[classes[outcomes(rule, cells).astype(np.intp)]]
+        by_class = rates.chances @ np.eye(len(self.classes_))[classes]
+        return by_class[responsible_parts(rule, cells, rates.order)]
 
-    def _codes(self, X: Any) -> Array:
+    def _cells(self, X: Any) -> Cells:
         check_is_fitted(self)
         cells, notices = self.hypothesis_.read(self._table(X, reset=False), header=False)
         warn(notices, stacklevel=3)
+        return cells
+
+    def _classes(self) -> Array:
+        """For each of the rule's outcomes, its place in `classes_`."""
         if self.hypothesis_.labels.every:
-            return self._code_of[outcomes(self.hypothesis_.rule, cells)]
-        other = len(self.classes_) - 1 - self._positive_at
-        return np.where(self.hypothesis_.rule.accepts(cells), self._positive_at, other)
+            return self._code_of
+        return np.array([len(self.classes_) - 1 - self._positive_at, self._positive_at])
 
     def _table(self, X: Any, reset: bool) -> Any:
         """Check X as scikit-learn does, but leave each column of a frame or a list its own type."""
@@ -253,7 +298,7 @@ class ConsistentClassifier(ClassifierMixin, BaseEstimator):
         check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
         labels = self.classes_.tolist()
-        if (apart := len(labels) > 2) and not CLASSES[self.concept_class].takes_all_labels:
+        if (apart := len(labels) > 2) and not self._takes_all_labels():
             raise InputError(
                 f"Only binary classification is supported. A {self.concept_class} has two sides, and y has "
                 f"{listing(labels)}. {ALL_LABELS_CLASSES} Or wrap the classifier in "

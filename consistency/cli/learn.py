@@ -5,6 +5,7 @@ import click
 
 from consistency.cli.options import (
     SectionedCommand,
+    fold_flags,
     json_flag,
     seed_flag,
     table_flags,
@@ -38,6 +39,7 @@ Learners:
 @click.option(
     "--delta", type=float, help="One minus the confidence (0.05); adds a bound from the training rows."
 )
+@fold_flags
 @time_limit_flag
 @json_flag
 @seed_flag
@@ -52,7 +54,9 @@ def command(data: str, learner: str, name: str | None, **values: Any) -> int:
     from consistency.cli.watchdog import watch
     from consistency.questions.settings import budget_for
 
-    settings = {key: values[key] for key in ("holdout", "delta", "passes")} | table_values(values)
+    settings = {key: values[key] for key in ("holdout", "delta", "passes", "group", "time")} | table_values(
+        values
+    )
     found, interrupted = watch(
         lambda budget: learning.learn(data, concept_class=name, learner=learner, budget=budget, **settings),
         budget_for(values["time_limit"], values["seed"]),

@@ -74,7 +74,7 @@ language_flags = _all_of(
     _option(_OUTPUT, "--as", "language", type=_LANGUAGES, help="Print only the rule, in this form."),
     _option(_OUTPUT, "--dialect", type=_DIALECTS, help="The database for --as sql."),
 )
-_DELTA = "Say that rows are independent draws, and bound the error on new ones."
+_DELTA = "Bound the error on new rows, with this chance of failure."
 rule_flags = _all_of(_option(_OUTPUT, "--delta", type=float, help=_DELTA), language_flags)
 fold_flags = _all_of(
     click.option("--group", metavar="COLUMN", help="Hold out rows with the same value together, or none."),

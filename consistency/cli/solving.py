@@ -1,11 +1,12 @@
 """What every solving command does around its public function: watch the clock, print, save, and exit."""
 
 import json
+import os
 import shlex
 import sys
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TypeGuard
+from typing import TYPE_CHECKING, TypeGuard
 
 import click
 
@@ -19,6 +20,9 @@ from consistency.core.errors import InputError, printable, warn
 from consistency.flags import flag_words
 from consistency.questions.certifying import R
 from consistency.questions.settings import budget_for
+
+if TYPE_CHECKING:
+    from consistency.learning.generalisation import Generalisation
 
 
 class _Screen:
@@ -72,7 +76,7 @@ def answer_table(
     screen, budget = _Screen(values), start(values, [data], [values.get("flagged")])
     answer, interrupted = watch(lambda budget: question(budget=budget), budget, early=screen.early)
     try:
-        _show(answer, values, hints(answer), screen)
+        _show(answer, data, values, hints(answer), screen)
     finally:
         save_certificate(answer, values["certificate"])
         if values.get("flagged") and isinstance(answer, Audit | Repair):
@@ -119,14 +123,27 @@ def command_line(*words: str) -> str:
     return printable(shlex.join(["consistency", *words]))
 
 
-def _show(answer: Result, values: Values, hints: list[str], screen: _Screen) -> None:
+def _risk_bound(answer: Result, data: str, values: Values) -> "Generalisation":
+    """The bound of --delta.
+
+    A column that the flags left out may name subjects, so the file is read for it.
+    """
+    from consistency.learning.generalisation import risk_bound
+    from consistency.questions.holding_out import Reader
+
+    if not (values["ignore"] or values["columns"]) or not os.path.isfile(data):
+        return risk_bound(answer, values["delta"])
+    reader = Reader(sets_ids_aside=False)
+    reader(data, budget=Budget(), **table_values(values))
+    return risk_bound(answer, values["delta"], reader.prepared.dependence)
+
+
+def _show(answer: Result, data: str, values: Values, hints: list[str], screen: _Screen) -> None:
     document, paragraphs, code = answer.as_json(), [answer.table_summary(), str(answer)], None
     rule = answer.findings().rule
     if isinstance(rule, Hypothesis):
         if values.get("delta") is not None:
-            from consistency.learning.generalisation import generalisation
-
-            bound = generalisation(answer, values["delta"])
+            bound = _risk_bound(answer, data, values)
             document["generalisation"] = bound.as_json()
             paragraphs.append(str(bound))
         if language := values.get("language"):

@@ -13,14 +13,16 @@ from consistency.core.sample import Sample
 from consistency.families import FAMILIES, Family
 from consistency.learning.conversions import PASSES
 from consistency.learning.elimination import form_of
-from consistency.learning.generalisation import generalisation
-from consistency.learning.holdout import HeldOut, split
+from consistency.learning.generalisation import risk_bound
+from consistency.learning.holdout import held_out_rows, measured, split
 from consistency.learning.learned import Learned
-from consistency.learning.theorems import MOST, check_count, check_fraction, error_interval
+from consistency.learning.theorems import MOST, check_count, check_fraction
 from consistency.learning.training import LEARNERS, Task, Trained
 from consistency.questions.asking import Keywords, ask, label_and_class, question_keywords
 from consistency.questions.certifying import STOPS, reason_for
 from consistency.questions.check import decide
+from consistency.questions.holding_out import Prepared, Reader
+from consistency.strategies.dependence import Dependence
 
 _VERIFIED = ("proper", "fewest-errors")  # These ask a question, so their verdicts are verified already.
 _USUAL_DELTA = 0.05
@@ -47,18 +49,23 @@ class Experiment:
         output = self.family.wider_class() if self.learner == "improper" else self.family.name
         return Learned(concept_class=self.family.name, learner=self.learner, hypothesis_class=output)
 
-    def results(self, sample: Sample, budget: Budget) -> Iterator[Learned]:
+    def results(self, table: Prepared, budget: Budget) -> Iterator[Learned]:
         """Yield the learner's successive states, each measured on held-out rows that never steer it."""
+        sample, dependence = table.sample, table.dependence
         sample.require_sides("`learn`")
         if sample.weights:
             raise InputError("`learn` takes no weights, since it draws rows that count alike. Use `repair`.")
         rng = budget.rng()
-        train, test = split(sample, self.holdout, rng)
+        is_held = held_out_rows(dependence, self.holdout, rng)
+        train, test = split(sample, is_held)
+        ties = dependence.take(~is_held), dependence.take(is_held)
         task = Task(train, self.family, rng.permutation(len(train)), self.passes, budget)
-        latest = base = replace(self.blank, sample=sample, training_rows=len(train))
+        time = dependence.time if dependence.has_whole_spans else None
+        base = replace(self.blank, sample=sample, training_rows=len(train), group=dependence.group, time=time)
+        latest = base = replace(base, kept_together=dependence.causes())
         try:
             for state in LEARNERS[self.learner](task):
-                found = self._measured(base, state, train, test)
+                found = self._measured(base, state, train, test, ties)
                 latest = replace(found, verdict=Verdict.UNKNOWN)  # This is reported if confirming fails.
                 yield (latest := self._confirmed(found, train, budget))
         except STOPS as stop:
@@ -78,19 +85,19 @@ class Experiment:
             require(checked.verdict is Verdict.INCONSISTENT, "a member does fit the training rows")
         return found
 
-    def _measured(self, base: Learned, state: Trained, train: Sample, test: Sample) -> Learned:
+    def _measured(
+        self, base: Learned, state: Trained, train: Sample, test: Sample, ties: tuple[Dependence, Dependence]
+    ) -> Learned:
         found = replace(base, **vars(state))
         if state.hypothesis is None:
             return found
         rule, delta = state.hypothesis.rule, self.delta or _USUAL_DELTA
         found = replace(found, training_errors=int(mistakes(rule, train, train.y).sum()))
         if len(test):
-            errors = int((rule.accepts(test) != test.y).sum())
-            interval = error_interval(errors, len(test), delta)
-            found = replace(found, held_out=HeldOut(len(test), errors, interval, delta))
+            found = replace(found, held_out=measured(rule.accepts(test) != test.y, ties[1].units, delta))
         if self.delta is not None and found.verdict is Verdict.CONSISTENT:
             fit = Answer(concept_class=found.hypothesis_class, sample=train, hypothesis=state.hypothesis)
-            found = replace(found, generalisation=generalisation(fit, self.delta))
+            found = replace(found, generalisation=risk_bound(fit, self.delta, ties[0]))
         return found
 
 
@@ -119,6 +126,8 @@ def learn(
     holdout: float = 0.2,
     delta: float | None = None,
     passes: int = PASSES,
+    group: str | int | None = None,
+    time: str | int | None = None,
     **options: Unpack[Keywords],
 ) -> Learned:
     """Train a learner on some rows of a table, and measure its rule on the others.
@@ -138,6 +147,8 @@ def learn(
         training rows alone.
     passes : int, default 100
         The most passes that the Perceptron makes.
+    group, time : column or "none", optional
+        Which rows are held out together, as for `audit`. With a `time`, the latest rows are held out.
 
     Returns
     -------
@@ -156,4 +167,7 @@ def learn(
     """
     y, concept_class = label_and_class(y, concept_class, options)
     experiment = Experiment(learner, _family_for(learner, concept_class), holdout, delta, passes)
-    return ask(X, y, experiment.blank, experiment.results, options)
+    reader = Reader(group, time, sets_ids_aside=False)
+    return ask(
+        X, y, experiment.blank, lambda _, own: experiment.results(reader.prepared, own), options, reader
+    )

@@ -1,9 +1,12 @@
-"""What an answer's rule promises on new rows, if the table's rows are independent draws."""
+"""What an answer's rule promises on new rows, from the independent draws among the table's rows."""
 
 import math
 from dataclasses import dataclass
 
+import numpy as np
+
 from consistency.answers import Answer, Minimum, Repair, Result, Survey
+from consistency.core.budget import Budget
 from consistency.core.errors import InputError
 from consistency.core.evidence import Json
 from consistency.core.sample import Kind, Sample
@@ -11,6 +14,8 @@ from consistency.families import FAMILIES
 from consistency.learning import theorems
 from consistency.learning.capacity import capacity, shares_for
 from consistency.learning.theorems import Theorem, finite_or_none, rounded_up
+from consistency.questions.holding_out import prepared
+from consistency.strategies.dependence import Dependence
 
 _WIDEST_TRUTH_TABLE = 64
 _FIXED = (
@@ -97,7 +102,7 @@ def generalisation(answer: Result, delta: float = 0.05) -> Generalisation:
     Parameters
     ----------
     answer : Answer, Survey, Minimum or Repair
-        An answer that has a rule, about rows that are independent draws.
+        An answer that has a rule. Copies, a subject's rows and neighbours in a spell count as one draw.
     delta : float, default 0.05
         The chance that the bound fails.
 
@@ -117,6 +122,14 @@ def generalisation(answer: Result, delta: float = 0.05) -> Generalisation:
     >>> round(generalisation(check("example:rectangle", "box")).risk, 2)
     0.58
     """
+    return risk_bound(answer, delta)
+
+
+def risk_bound(answer: Result, delta: float, dependence: Dependence | None = None) -> Generalisation:
+    """The bound, from one row of each group that `dependence` ties together. By default those are looked for.
+
+    The theorems hold for every member of the class at once, so it does no harm that the rule saw more rows.
+    """
     theorems.check_fraction("delta", delta)
     hypothesis = answer.hypothesis if isinstance(answer, Answer | Repair | Survey) else None
     if hypothesis is None or (sample := answer.sample) is None:
@@ -133,7 +146,9 @@ def generalisation(answer: Result, delta: float = 0.05) -> Generalisation:
     elif isinstance(answer, Minimum):
         name, shares = f"{answer.upper}-{name}", shares_for(answer.upper or 0)
         choices.append(f"k = {answer.upper}")
-    n = len(sample)
+    dependence = dependence or prepared(sample, Budget()).dependence
+    independent = dependence.independent_rows()
+    n = len(independent)
     size = capacity(FAMILIES[name], hypothesis.rule, sample.columns, 2 * n)
     if size.shares > 1:
         choices.append("the rule's length")
@@ -141,13 +156,19 @@ def generalisation(answer: Result, delta: float = 0.05) -> Generalisation:
     assumptions = [theorems.INDEPENDENT, _FIXED]
     if _is_truth_table(sample):
         assumptions[0] += " This table holds each combination of values once, so it looks like one."
-    errors = gap = 0
+    if n < len(sample):
+        causes = "; ".join(dependence.causes())
+        assumptions[0] = (
+            f"These count as one draw: {causes}. The {n:,} draws are independent, and like new ones."
+        )
+    error, gap = 0.0, 0
     theorem = theorems.FINITE if size.finite else theorems.VC
     if isinstance(answer, Repair) or (isinstance(answer, Minimum) and answer.max_errors is not None):
         # This holds with no errors too, since picking the theorem after seeing them would spend δ twice.
         theorem = theorems.FINITE_UNIFORM if size.finite else theorems.VC_UNIFORM
-        errors = len(answer.drop_rows or ())
-        gap = errors - int(answer.lower) if isinstance(answer, Repair) else 0
+        is_wrong = np.isin(sample.row_ids, answer.drop_rows or ())
+        error = float(max(is_wrong.mean(), is_wrong[independent].mean()))
+        gap = int(is_wrong.sum()) - int(answer.lower) if isinstance(answer, Repair) else 0
         if FAMILIES[name].intercept is False:
             assumptions.append("A row that lies on a halfspace counts as its error.")
     epsilon = theorem.epsilon(size.log_count, n, spent) if spent else math.inf
@@ -158,10 +179,10 @@ def generalisation(answer: Result, delta: float = 0.05) -> Generalisation:
         delta_spent=float(spent),
         theorem=theorem,
         epsilon=epsilon,
-        training_error=errors / n,
+        training_error=error,
         # The rule needs one side of the deviation. The other side's δ/2 covers the best member, which is
         # fixed in advance, so its length does not matter.
-        excess=2 * epsilon + gap / n if isinstance(answer, Repair) else None,
+        excess=2 * epsilon + gap / n if isinstance(answer, Repair) and n == len(sample) else None,
         gap=gap,
         capacity=size.text,
         choices=tuple(choices),

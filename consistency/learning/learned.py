@@ -2,7 +2,7 @@
 
 import html
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from itertools import islice
@@ -18,6 +18,7 @@ from consistency.learning.holdout import HeldOut
 from consistency.learning.theorems import MOST, MOST_IN_FULL, filled, rounded_up
 from consistency.render.rows import paragraphs_text
 from consistency.render.rule_lines import MOST_PARTS, rule_heading, rule_lines
+from consistency.render.rule_text import word
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -40,6 +41,9 @@ class Learned(Answer):
     bound_formula: str | None = None
     bound_applies: bool | None = None
     held_out: HeldOut | None = None
+    group: str | None = None
+    time: str | None = None
+    kept_together: Sequence[str] = ()
     generalisation: Generalisation | None = None
 
     @property
@@ -72,7 +76,9 @@ class Learned(Answer):
         document, held = super().as_json(), self.held_out
         del document["witness_rows"], document["memorising"]
         names = ["learner", "hypothesis_class", "training_rows", "training_errors", "mistakes", "passes"]
-        document |= {name: vars(self)[name] for name in (*names, "bound_formula", "bound_applies")}
+        document |= {
+            name: vars(self)[name] for name in (*names, "bound_formula", "bound_applies", "group", "time")
+        }
         # A margin can be so thin that the bound has more digits than a JSON reader takes.
         document["mistake_bound"] = self.mistake_bound if (self.mistake_bound or 0) < MOST else None
         document["holdout"] = held._asdict() | {"error": held.error} if held else None
@@ -129,4 +135,11 @@ def _measurements(found: Learned) -> Iterator[str]:
         low, high = math.floor(held.interval[0] * 1e4) / 1e4, rounded_up(held.interval[1])
         confidence = f"with confidence 1 − {held.delta:g} (Clopper–Pearson)"
         yield f"Held out  {held.errors:,} of {held.rows:,} wrong: error {held.error:.4g}"
-        yield f"Interval  {low:g} to {high}, {confidence}, if the rows are independent draws"
+        draws = "are independent draws"
+        if held.independent_rows < held.rows:
+            draws = f"count as {counted(held.independent_rows, 'independent draw')}"
+        yield f"Interval  {low:g} to {high}, {confidence}, if the rows {draws}"
+        if found.time:
+            yield f"Split     the latest rows by {word(found.time)} were held out"
+        if found.kept_together:
+            yield f"Together  {'; '.join(found.kept_together)}"

@@ -99,7 +99,7 @@ def first_audit(sample: Sample, budget: Budget, *, fixed: bool) -> Audit:
 
 
 def _audits(table: Prepared, fixed: bool, budget: Budget, heeds_reading: bool = True) -> Iterator[Audit]:
-    """Yield the finding, then the same audit with a second opinion, and then with ever higher lower bounds."""
+    """Yield the finding, then the same audit with a second opinion, and then with higher lower bounds."""
     start = budget.now()
     fixed |= heeds_reading and table.callers is not None and _has_chosen_side(table.callers)
     rare = _rarer_side(table.sample)
@@ -236,6 +236,7 @@ def _with_suspects(answer: Audit, sample: Sample, folds: Folds, opinion: Opinion
         parts,
         folds.observations(folds.weights),
         opinion.chances if opinion else None,
+        folds.dependence.units,
         is_policy=answer.finding == "near",
     )
     rows = np.flatnonzero(is_wrong)

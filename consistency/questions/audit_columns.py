@@ -36,7 +36,8 @@ class ColumnSurvey:
         self._sample = replace(sample, columns=table.columns, store=table.store)
         self._bins, self._folds = Bins(table, budget) if self._ids else bins, folds
         columns = SingleColumns(self._bins, sample.y.astype(np.intp), folds, budget)
-        self._leaks = columns.leaks(self._ids)
+        pairs = [j for j, column in enumerate(table.columns) if column.derivation]
+        self._leaks = columns.leaks(self._ids, pairs)
         if folds.dependence.in_spells:  # Anything that counts along with time then seems to know the label.
             timely = [
                 *self._ids,

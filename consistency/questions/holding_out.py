@@ -86,10 +86,10 @@ class Reader:
         return X if isinstance(X, Sample) else sample
 
 
-def prepared(sample: Sample, budget: Budget) -> Prepared:
-    """A sample that was read already, made ready with no flag."""
+def prepared(X: Any, budget: Budget, **flags: Any) -> Prepared:
+    """The table as an audit takes it if neither --group nor --time is given."""
     reader = Reader()
-    reader(sample, budget=budget)
+    reader(X, budget=budget, **flags)
     return reader.prepared
 
 

@@ -18,6 +18,8 @@ def threshold(low: Decimal, high: Decimal, unit: str, test: str, *, either: bool
     Each test rules out one end of the gap. If `either` test will do, the other is taken where that end is
     rounder than all the rest, as in x < 50000 for x ≤ 49995.
     """
+    if unit == "date" and (test == ">=" or either) and (start := _start_of_a_month(low, high)) is not None:
+        return ">=", start
     if test == ">=":
         own, other, end = _above(Fraction(low), Fraction(high), unit), "<=", low
     else:
@@ -26,9 +28,7 @@ def threshold(low: Decimal, high: Decimal, unit: str, test: str, *, either: bool
 
 
 def _above(low: Fraction, high: Fraction, unit: str) -> Decimal:
-    """A round number in (low, high]; for dates, the start of a month, day, hour or minute."""
-    if unit == "date" and (start := _start_of_a_month(low, high)) is not None:
-        return start
+    """A round number in (low, high]; for dates, a whole day, hour or minute if there is one."""
     for step in _TIME_STEPS if unit else ():
         first, last = math.floor(low / step) + 1, math.floor(high / step)
         if first <= last:
@@ -36,7 +36,7 @@ def _above(low: Fraction, high: Fraction, unit: str) -> Decimal:
     return roundest(low, high, closed=True)
 
 
-def _start_of_a_month(low: Fraction, high: Fraction) -> Decimal | None:
+def _start_of_a_month(low: Decimal, high: Decimal) -> Decimal | None:
     """The midnight in (low, high] that starts a year, or else a quarter or a month.
 
     Policies change on those.

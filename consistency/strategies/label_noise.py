@@ -21,19 +21,31 @@ _INTERCEPT_PRECISION = 0.02  # of its normal prior; that of each other coefficie
 
 
 def scores(
-    is_wrong: Bools, says: Indices, parts: Indices, counts: Floats, chances: Floats | None, *, is_policy: bool
+    is_wrong: Bools,
+    says: Indices,
+    parts: Indices,
+    counts: Floats,
+    chances: Floats | None,
+    units: Indices | None,
+    *,
+    is_policy: bool,
 ) -> Floats:
     """For each row, the chance that its label is wrong if it differs from the rule's.
 
     The rule gives each row the label in `says`, by its part in `parts`. `counts` are the times that each row
-    was observed, and `chances[model, row, label]` a second opinion. A rule that `is_policy` has a ρ for each
-    of its labels, since people may override a policy in one direction only.
+    was observed, and `chances[model, row, label]` a second opinion. The other rows of a row's unit, such as
+    its copies, have a say too. A rule that `is_policy` has a ρ for each of its labels, since people may
+    override a policy in one direction only.
     """
     doubts = [((np.bincount(parts, counts * is_wrong) + 0.5) / (np.bincount(parts, counts) + 1))[parts]]
     if chances is not None:
         doubts += list(1 - chances[:, np.arange(len(says)), says].astype(float))
     odds = np.clip(doubts, _LEAST_CHANCE, 1 - _LEAST_CHANCE)
-    evidence = np.vstack([np.log(odds / (1 - odds)), np.ones(len(says))]).T
+    sources = list(np.log(odds / (1 - odds)))
+    if units is not None:
+        wrong, right = (np.bincount(units, own)[units] - own for own in (is_wrong, ~is_wrong))
+        sources.append(np.log((wrong + 0.5) / (right + 0.5)))
+    evidence = np.column_stack([*sources, np.ones(len(says))])
     noise = np.zeros(len(says))
     sureness = _mistaken(evidence, is_wrong, counts, noise)
     highest = _MODEST_NOISE if chances is None and not is_policy else _HIGHEST_NOISE

@@ -9,7 +9,7 @@ import numpy as np
 from consistency.core.arrays import Array, Bools, Floats, Indices
 from consistency.core.budget import Budget
 from consistency.search.bins import MISSING, Bins
-from consistency.strategies.dependence.agreement import kappa, log_likelihood
+from consistency.strategies.dependence.agreement import information, kappa
 from consistency.strategies.trade_off.folds import Folds
 
 _MOST_LABELS = 12
@@ -19,6 +19,7 @@ _INTERVAL_PRICE = 3.0  # in nats or in rows, by which an interval must beat a th
 _EVIDENCE_NATS = 7.0  # beyond the cost of naming the column; chance gives as much about once in 5,000 tries
 # A deciding test leaves at most these shares of the constant's errors, and of the rows.
 _NEAR, _HALF, _FEW_ERRORS = 0.1, 0.5, 0.12
+_MOSTLY = 0.25  # of the constant's errors
 _HELD_OUT_SLACK = 2  # A near test may make this many times its limit of errors on held-out rows.
 _PICKED_OUT, _REST_PICKED_OUT = 0.25, 0.75  # of a label, and of what the other leaks leave of it
 _PURITY, _PURITY_BY_RATE = 9, 50  # "Hardly a row of another label": one in so many, and so much rarer.
@@ -59,13 +60,6 @@ class Leak(NamedTuple):
     is_marker: bool
 
 
-def information(hits: Floats, alarms: Floats, own: float, others: float) -> Floats:
-    """The log-likelihood ratio of a test in nats, or 0 if the label is no commoner inside it."""
-    gain = log_likelihood(hits, alarms) + log_likelihood(own - hits, others - alarms)
-    gain -= log_likelihood(own, others)
-    return np.where(hits * others > alarms * own, gain, 0.0)
-
-
 def _saving(hits: Floats, alarms: Floats, own: float, others: float) -> Floats:
     return hits - alarms
 
@@ -101,9 +95,14 @@ class SingleColumns:
             test for test in sorted(found, key=_merit, reverse=True)[:most] if test.merit > self._evidence
         ]
 
-    def leaks(self, ids: Collection[int]) -> list[Leak]:
-        """The columns that may have been recorded after the outcome, the worst first."""
+    def leaks(self, ids: Collection[int], pairs: Collection[int]) -> list[Leak]:
+        """The columns that may have been recorded after the outcome, the worst first.
+
+        A limit on one of the derived `pairs` is how a policy reads, so it must decide most of the label.
+        """
         found = [leak for j in self._columns if (leak := self._leak(j) or (j in ids and self._runs(j)))]
+        most = _MOSTLY * self._baseline
+        found = [leak for leak in found if leak.column not in pairs or leak.is_marker or leak.errors <= most]
         graded = [
             leak for leak in found if not leak.is_near and not leak.is_marker and leak.column not in ids
         ]

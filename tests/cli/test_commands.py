@@ -46,7 +46,7 @@ def test_rules_use_intervals_sets_and_dates(cli):
     rows = ["2024-01-03,a,0", "2024-03-09,a,1", "2024-04-02,b,1", "2024-06-20,b,0"]
     Path("t.csv").write_text("\n".join(["day,kind,y", *rows, *(f"2024-03-20,{kind},0" for kind in "cde")]))
     text = json.loads(cli("check t.csv --class conjunction --json")[1])["hypothesis"]["text"]
-    assert text == "2024-02-05 ≤ day ≤ 2024-05-11 AND kind in {a, b}"
+    assert text == "2024-02-01 ≤ day < 2024-05-01 AND kind in {a, b}"
 
 
 def test_the_usual_classes_come_simplest_first(cli):

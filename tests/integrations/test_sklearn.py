@@ -1,7 +1,5 @@
 import itertools
 import pickle
-import subprocess
-import sys
 import time
 from pathlib import Path
 
@@ -99,14 +97,6 @@ def test_the_backstop_warns(monkeypatch):
     monkeypatch.setattr(estimator, "decide", slow_decide)
     with pytest.warns(ConvergenceWarning):
         assert ConsistentClassifier("box", time_limit=100).fit([[2], [3]], [0, 1]).score([[3]], [1]) == 1
-
-
-def test_without_scikit_learn():
-    script = "import sys; sys.modules['sklearn'] = None; import consistency.sklearn"
-    assert (
-        "needs scikit-learn"
-        in subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr
-    )
 
 
 def test_estimators_pickled_by_a_release_still_open():

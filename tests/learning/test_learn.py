@@ -5,9 +5,11 @@ import pytest
 
 import consistency
 from consistency.cli.main import run
+from consistency.core.budget import Budget
 from consistency.core.errors import OutOfTime
 from consistency.learning import learn, training
-from consistency.learning.holdout import split
+from consistency.learning.holdout import held_out_rows, split
+from consistency.questions.holding_out import prepared
 from consistency.tables import as_sample
 
 LEARNERS = [("proper", "2-term-dnf"), ("improper", "2-term-dnf"), ("improper", "2-clause-cnf")]
@@ -16,6 +18,11 @@ LEARNERS += [("halving", spec) for spec in ("monotone-conjunction", "disjunction
 LEARNERS += [("perceptron", "halfspace"), ("perceptron", "homogeneous-halfspace")]
 WIDER = {"2-term-dnf": "2-cnf", "2-clause-cnf": "2-dnf"}
 KINDS = [[0, 1], [0, 1, None], ["a", "b", "c", "d"], ["a", None], [-1.5, 2, 7], [2, 3, None], [None]]
+
+
+def parts(sample, fraction, seed):
+    dependence = prepared(sample, Budget()).dependence
+    return split(sample, held_out_rows(dependence, fraction, np.random.default_rng(seed)))
 
 
 @pytest.mark.filterwarnings("ignore:Column")
@@ -27,7 +34,7 @@ def test_every_learner_agrees_with_check_and_with_its_own_predictions(learner, s
         X = np.array([[c[rng.integers(len(c))] for c in columns] for _ in range(rng.integers(3, 10))], object)
         y = rng.random(len(X)) < rng.random()
         sample = as_sample(X.tolist(), y)
-        train, test = split(sample, 0.3, np.random.default_rng(seed))
+        train, test = parts(sample, 0.3, seed)
         expected = consistency.check(train, WIDER[spec] if learner == "improper" else spec).verdict
         passes = 300 if expected == "consistent" else 2
         found = learn(sample, spec, learner=learner, holdout=0.3, seed=seed, passes=passes, delta=0.1)
@@ -49,10 +56,10 @@ def test_held_out_rows_do_not_shape_the_rule(learner, spec):
     rng = np.random.default_rng(1)
     X = [[int(rng.integers(2, 9)), "pqr"[rng.integers(3)]] for _ in range(30)]
     y = [number > 4 for number, _ in X]
-    first = learn(X, y, spec, learner=learner)
-    for i, row in enumerate(split(as_sample(X, y), 0.2, np.random.default_rng(0))[1].row_ids):
+    first = learn(X, y, spec, learner=learner, group="none")
+    for i, row in enumerate(parts(as_sample(X, y), 0.2, 0)[1].row_ids):
         X[row], y[row] = [[4.5, None, 99][i % 3], ["a", "z", None][i % 3]], not y[row]
-    second = learn(X, y, spec, learner=learner)
+    second = learn(X, y, spec, learner=learner, group="none")
     assert first.verdict == "consistent"
     assert (str(first.hypothesis), first.mistakes, first.mistake_bound, first.hypothesis.columns) == (
         str(second.hypothesis),

@@ -86,7 +86,7 @@ class Shape(ABC):
         return term
 
     def _union(self, terms: Sequence[Draft]) -> Array:
-        rows = np.zeros_like(self._weighed)
+        rows = np.zeros(len(self._weighed), np.uint64)
         for term in terms:
             rows |= term.rows
         return rows

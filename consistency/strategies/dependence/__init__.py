@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from consistency.core.arrays import Floats, Indices
+from consistency.core.arrays import Bools, Floats, Indices
 from consistency.core.budget import Budget
 from consistency.core.errors import InputError, quoted
 from consistency.core.sample import Cells, Kind, Sample
@@ -71,6 +71,13 @@ class Dependence:
             return np.arange(len(self.y))
         groups = combined([self.units, self.y]) if of_each_label else self.units
         return np.sort(np.unique(groups, return_index=True)[1])
+
+    def take(self, rows: Bools) -> "Dependence":
+        """The same ties among some of the rows."""
+        units = None if self.units is None else coded(self.units[rows])
+        when = self.clock and self.clock._replace(moments=self.clock.moments[rows])
+        people = self.subjects and self.subjects._replace(groups=self.subjects.groups[rows])
+        return replace(self, y=self.y[rows], units=units, subjects=people, clock=when)
 
     def folds(self, count: int, rng: np.random.Generator) -> Indices:
         """Each row's fold. They are spans of time if there is a clock, and otherwise stratified by label."""

@@ -1,4 +1,4 @@
-"""Measures of how alike related rows are, beyond what chance gives."""
+"""Measures of association: how alike related rows are, and how much a test says, beyond what chance gives."""
 
 from collections.abc import Sequence
 
@@ -57,6 +57,15 @@ def kappa(codes: Indices, pairs: Pairs) -> float:
         return 0.0
     chance = chance_agreement(np.append(these, those))
     return (float(np.mean(these == those)) - chance) / (1 - chance)
+
+
+def information(hits: Floats, alarms: Floats, own: float, others: float) -> Floats:
+    """The log-likelihood ratio of a test in nats, or 0 if the label is no commoner inside it.
+
+    The test takes `hits` of the label's `own` rows, and `alarms` of the `others`.
+    """
+    gain = log_likelihood(hits, alarms) + log_likelihood(own - hits, others - alarms)
+    return np.where(hits * others > alarms * own, gain - log_likelihood(own, others), 0.0)
 
 
 def log_likelihood(hits: Floats | float, others: Floats | float) -> Floats:

@@ -22,10 +22,12 @@ from consistency.strategies.dependence.agreement import (
 from consistency.strategies.dependence.copies import distinct_by_chance
 from consistency.tables.guess.doubts import ID_NAME
 
+_SUBJECT = (
+    "cust|customer|client|user|patient|account|person|member|subject|participant|respondent|household|student"
+    "|employee|applicant|borrower|driver|player|device|session|email|[cpu]id"
+)
 SUBJECT_NAME = re.compile(
-    r"(?:.*[ _.-])?(?:cust|customer|client|user|patient|account|person|member|subject|participant|respondent"
-    r"|household|student|employee|applicant|borrower|driver|player|device|session|email)"
-    r"(?:[ _.-]?(?:id|no|nr|num|number|name|key|code|ref))?",
+    rf"(?:{_SUBJECT})|(?:.*[ _.-])?(?:{_SUBJECT})[ _.-]?(?:id|no|nr|num|number|name|key|code|ref)",
     re.IGNORECASE,
 )
 _CODE = re.compile(r"\D*\d\w*|[\da-f-]{8,}", re.IGNORECASE)  # such as C0012, or a hash
@@ -77,28 +79,33 @@ def find(features: Sequence[Values], others: Sequence[Values], y: Indices, budge
     ids = []
     for values in (*features, *others):
         budget.check(0)
-        if subjects := _if_id(values, features, y):
+        if subjects := _if_id(values, features, y, is_feature=not any(values is other for other in others)):
             ids.append(subjects)
     return max(ids or _by_attributes(features, y, budget), key=clustering, default=None)
 
 
-def _if_id(values: Values, features: Sequence[Values], y: Indices) -> Subjects | None:
+def _if_id(values: Values, features: Sequence[Values], y: Indices, *, is_feature: bool) -> Subjects | None:
     column, count = values.column, values.distinct
     is_text = column.kind is Kind.CATEGORICAL
     is_named, says_id = SUBJECT_NAME.fullmatch(column.name), ID_NAME.fullmatch(column.name)
-    if count < _LEAST_NAMED or column.unit or not (is_text or is_named or says_id):
+    if count < _LEAST_NAMED or column.unit:
         return None
+    # A numeric feature that says nothing of itself may be a measurement, which must stay a feature.
+    if not is_text and (np.nansum(values.cells % 1) or (is_feature and not is_named and not says_id)):
+        return None
+    has_codes = is_text and all(map(_CODE.fullmatch, column.levels[:_MANY]))
     subjects = by_id(values)
     groups = without_crowds(subjects.groups)
     repeated = 1 - (groups.max() + 1) / len(y)
-    if is_named and repeated > 0:
+    # A few words under such a name may be kinds, as of a device.
+    if is_named and repeated > 0 and (has_codes or not is_text or count >= _LEAST_CODED):
         return subjects._replace(groups=groups)
     if repeated < _LEAST_REPEATED or count < _LEAST_CODED:
         return None
     pairs = pairs_within(groups)
     constant = sum(kappa(other.codes, pairs) >= _CONSTANT for other in features if other is not values)
     has_one_label = kappa(y, pairs) >= _NEARLY_ALWAYS
-    if says_id or all(map(_CODE.fullmatch, column.levels[:_MANY])):
+    if says_id or has_codes:
         is_id = constant or has_one_label or (says_id and count >= _MANY)
     else:
         is_id = count >= _LEAST_UNNAMED and (constant > 1 or (has_one_label and (constant or count >= _MANY)))

@@ -1,8 +1,9 @@
 """Finding the ratios and differences of two columns that a rule may need, such as debt / income.
 
 A small decision tree is grown, so that a pair which matters only inside one term meets that term's rows. At
-each node a pair is admitted if one threshold on it beats a tree of depth two on its own two columns, by more
-than it costs to name the pair among all that were tried. So a rectangle admits none, and nor does noise.
+each node a pair is admitted if one threshold on it beats either of its columns by more than it costs to name
+the pair among all that were tried, so that noise admits none. It must also beat a tree of depth two on those
+columns, by half as much, so that a rectangle admits none.
 """
 
 import heapq
@@ -118,7 +119,7 @@ class _Screen:
             gain -= self._nat * _RATIO_PREMIUM * (pair.sign == "/")
             if gain > least:
                 beyond = gain - self._of_depth_two(columns[[pair.left, pair.right]], node)
-                if beyond > max(self._price, _LEAST_SHARE * gain):
+                if beyond > max(self._price / 2, _LEAST_SHARE * gain):
                     best, least = pair, gain
         return best
 

@@ -6,10 +6,15 @@ from consistency.core.rules import Masks
 from consistency.core.sample import Sample
 from consistency.strategies.dependence import Dependence
 from consistency.strategies.dependence.clock import SHORT_SPANS
-from consistency.strategies.trade_off.folds import BEATS_A_RULE, BEATS_THE_CONSTANT, Folds
+from consistency.strategies.trade_off.folds import Folds
 from consistency.strategies.trade_off.path import Candidate
 
 _MOST_SMALLER, _MOST_LARGER = 6, 2
+_LEAST_SHOWN = 0.5  # the share of a held-out saving that must also be made on all rows
+# One-sided normal quantiles. To leave the constant is to say that there is a pattern, which takes more. A
+# saving that is large enough to matter takes less, since it would cost more to miss.
+_BEATS_A_RULE, _BEATS_THE_CONSTANT, _BEATS_NOTABLY = 2.33, 3.0, 1.65
+_NOTABLE_ROWS, _NOTABLE_SHARE = 10, 0.003
 _MOST_LOST = 0.25  # the share of its gain that a rule which tests time may lose on held-out spans
 
 
@@ -37,11 +42,15 @@ def holding_on_spans(candidates: list[Candidate], sample: Sample, dependence: De
 def recommended(candidates: Sequence[Candidate], folds: Folds) -> int:
     """The position of the smallest rule that no larger one beats on held-out rows."""
 
-    def is_beaten(i: int) -> bool:
-        quantile = BEATS_A_RULE if i else BEATS_THE_CONSTANT
-        return any(folds.beats(other.losses, candidates[i].losses, quantile) for other in candidates[i + 1 :])
+    def beats(larger: Candidate, smaller: Candidate) -> bool:
+        saved = (smaller.losses - larger.losses).sum()
+        # A saving that the rules on all rows do not show comes from a fold whose search was unlucky.
+        is_shown = smaller.errors - larger.errors >= _LEAST_SHOWN * saved
+        matters = saved >= max(_NOTABLE_ROWS, _NOTABLE_SHARE * folds.weights.sum())
+        quantile = _BEATS_THE_CONSTANT if not smaller.tests else _BEATS_NOTABLY if matters else _BEATS_A_RULE
+        return is_shown and folds.beats(larger.losses, smaller.losses, quantile)
 
-    return next(i for i in range(len(candidates)) if not is_beaten(i))
+    return next(i for i, own in enumerate(candidates) if not any(beats(x, own) for x in candidates[i + 1 :]))
 
 
 def shown(candidates: Sequence[Candidate], chosen: int) -> list[int]:

@@ -13,8 +13,6 @@ from consistency.strategies.dependence import Dependence
 from consistency.strategies.dependence.clock import SHORT_SPANS
 
 FOLDS = 5
-# One-sided normal quantiles. To leave the constant is to say that there is a pattern, which takes more.
-BEATS_A_RULE, BEATS_THE_CONSTANT = 2.33, 3.0
 _LARGEST_COUNT = 10**9
 _TOLERANCE = 1e-9
 

@@ -41,6 +41,7 @@ class Frontier(Walker):
     ) -> None:
         super().__init__(climb, bins, shape, _MOST_TERMS, ANY_WIDTH, rng, budget, columns)
         self._value_bits = np.log2(np.diff(bins.starts))
+        self._most_tests = np.where(bins.numeric, ANY_WIDTH, 1)  # All the literals of a set make one test.
         self._bit_price = 0.0
         self._missed = shape.missed
         self._archive = {0: Entry((), 0.0, 0.0)}
@@ -72,6 +73,20 @@ class Frontier(Walker):
 
     def adopt(self, terms: Sequence[Draft]) -> None:
         self._consider(list(terms))
+
+    def adopt_all(self, rules: Sequence[Sequence[Draft]], most: int) -> None:
+        """Start from each of the best few of these rules. Those of equal value are taken for the same."""
+        gains = {self._shape.gain(terms) - self._prices.test * self.tests(terms): terms for terms in rules}
+        for gain in sorted(gains, reverse=True)[:most]:
+            self.adopt(gains[gain])
+
+    def improve(self, steps: int, work: float) -> None:
+        """Take so many steps, or fewer once they have taken this much work."""
+        self.work = 0.0
+        for _ in range(steps):
+            self.step()
+            if self.work > work:
+                return
 
     def add_single_literal(self) -> None:
         """Add the best rule of one literal, which one move from the empty term finds exactly."""
@@ -111,7 +126,7 @@ class Frontier(Walker):
         return self._shape.wrong(entry.terms)
 
     def tests(self, terms: Sequence[Draft]) -> int:
-        return sum(int(np.where(self._bins.numeric, term.widths, term.widths > 0).sum()) for term in terms)
+        return sum(sum(np.minimum(term.widths, self._most_tests).tolist()) for term in terms)
 
     def _bits(self, terms: Sequence[Draft]) -> float:
         return sum(float(term.extras @ self._value_bits) for term in terms)

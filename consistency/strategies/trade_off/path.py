@@ -25,8 +25,13 @@ _MOST_TESTS = 36
 _ALL_ROWS = FOLDS  # the position of the search that holds nothing out
 _FIRST_PRICE = 1 / 8  # of the constant's errors
 _LOWEST_PRICE = 0.05  # in rows of average weight
-_MOST_STEPS = 25  # for one frontier at one price
+_IDLE_FALL, _FINE_PRICE = 4, 16  # A price above the second falls by the first after a round with no change.
+_LEAST_ELIMINATED = 3  # tests; a leader that gained no test may still have one to spare
+_FAR_BEHIND = 1.5  # times the errors of the other side
+_MOST_STEPS, _FEW_STEPS = 25, 5  # for one frontier at one price, and for one that is far behind
 _STEPS_WORK, _STEPS_WORK_ROWS = 0.02, 20_000  # or so much work, which grows on tables of more rows than that
+_WORK_EXPONENT = 0.7
+_MANY_ERRORS = 100  # With more, no rule will fit every row, and a test that saves less than one is noise.
 _PATIENCE_FACTOR, _PATIENCE_TESTS = 2, 6  # the path goes so far past the size that does best on held-out rows
 _TOLERANCE = 1e-6  # in rows of average weight
 
@@ -74,6 +79,7 @@ class Path:
         self._training = [weights * factors for weights in folds.training]
         self._weights = self._training[_ALL_ROWS]
         self.constant = constant(sample, sides[0], self._weights)
+        self._known_losses: dict[tuple[object, ...], float] = {}  # by a fold and its rule's terms
         climb, rng = Loader.of(KERNEL).module(budget).climb, budget.rng()
         self._frontiers = {
             side: [
@@ -91,30 +97,44 @@ class Path:
         price = self.constant.errors * _FIRST_PRICE
         lowest = max(_LOWEST_PRICE, float(self._weights.min()))
         while True:
-            side_by_side(partial(self._search, price), self.sides)
-            held_out = [self._losses(tests).sum() for tests in range(self._most_tests + 1)]
-            leading = max((own[_ALL_ROWS] for own in self._frontiers.values()), key=Frontier.priced_merit)
+            before = self._sizes()
+            side_by_side(partial(self._search, price * (FOLDS - 1) / FOLDS), range(FOLDS))
+            self._search(price, _ALL_ROWS)
+            self._known_losses.clear()
+            held_out = [self._held_out_loss(tests) for tests in range(self._most_tests + 1)]
+            leading = self._by_merit(_ALL_ROWS)[0]
             reach = leading.tests(leading.leader)
             self.budget.progress(f"trying rules of over {reach} tests")
             enough = min(self._most_tests, _PATIENCE_FACTOR * int(np.argmin(held_out)) + _PATIENCE_TESTS)
-            if price < lowest or reach >= enough or self._all_fit():
+            is_noise = price < 2 and leading.leader_errors() > _MANY_ERRORS
+            if price < lowest or is_noise or reach >= enough or self._all_fit():
                 return
-            price /= 2
+            is_idle = self._sizes() == before and price > _FINE_PRICE
+            price /= _IDLE_FALL if is_idle else 2
 
-    def _search(self, price: float, side: bool) -> None:
-        frontiers = self._frontiers[side]
-        for position, frontier in enumerate(frontiers):
-            before, frontier.work = frontier.tests(frontier.leader), 0.0
-            if before > self._most_tests:
+    def _by_merit(self, position: int) -> list[Frontier]:
+        return sorted(
+            (own[position] for own in self._frontiers.values()), key=Frontier.priced_merit, reverse=True
+        )
+
+    def _sizes(self) -> list[int]:
+        leading = (self._by_merit(position)[0] for position in range(FOLDS + 1))
+        return [frontier.tests(frontier.leader) for frontier in leading]
+
+    def _search(self, price: float, position: int) -> None:
+        """Search at a new price. A side that is far behind on this position's own rows gets less work."""
+        work = _STEPS_WORK * max(1, len(self.y) / _STEPS_WORK_ROWS) ** _WORK_EXPONENT
+        least = min(own[position].leader_errors() for own in self._frontiers.values())
+        for frontiers in self._frontiers.values():
+            frontier = frontiers[position]
+            if (before := frontier.tests(frontier.leader)) > self._most_tests:
                 continue
-            frontier.set_price(price if position == _ALL_ROWS else price * (FOLDS - 1) / FOLDS)
-            for fold in frontiers[:FOLDS] if position == _ALL_ROWS else ():
-                frontier.adopt(fold.leader)
-            for _ in range(_MOST_STEPS):
-                frontier.step()
-                if frontier.work > _STEPS_WORK * max(1, len(self.y) / _STEPS_WORK_ROWS):
-                    break
-            frontier.eliminate_backwards(before)
+            is_behind = frontier.leader_errors() > _FAR_BEHIND * least
+            frontier.set_price(price)
+            if position == _ALL_ROWS:
+                frontier.adopt_all([fold.leader for fold in frontiers[:FOLDS]], 1 if is_behind else FOLDS)
+            frontier.improve(_FEW_STEPS if is_behind else _MOST_STEPS, work)
+            frontier.eliminate_backwards(min(before, frontier.tests(frontier.leader) - _LEAST_ELIMINATED))
 
     def _all_fit(self) -> bool:
         """Only leaders count. A rule that was met in passing may have tests to spare."""
@@ -129,16 +149,26 @@ class Path:
         return next(option for option in options if option[1].loss(option[2]) <= least + _TOLERANCE)
 
     def _losses(self, tests: int) -> Floats:
-        return self._held_out([self._best(fold, tests) for fold in range(FOLDS)])
+        return np.sum([self._held[fold] * self._wrong(fold, tests) for fold in range(FOLDS)], axis=0)
 
-    def _held_out(self, by_fold: Sequence[tuple[bool, Frontier, Entry]]) -> Floats:
-        """A fold whose rule is no better than the constant keeps the constant."""
-        losses, by_constant = np.zeros(len(self.y)), self.constant.losses > 0
-        for fold, (_, frontier, entry) in enumerate(by_fold):
-            is_better = frontier.errors(entry) < self._training[fold] @ by_constant
-            wrong: Bools = frontier.wrong(entry) if is_better else by_constant
-            losses += self._held[fold] * wrong
-        return losses
+    def _held_out_loss(self, tests: int) -> float:
+        loss = 0.0
+        for fold in range(FOLDS):
+            terms = fold, *self._best(fold, tests)[2].terms
+            if terms not in self._known_losses:
+                self._known_losses[terms] = float(self._held[fold] @ self._wrong(fold, tests))
+            loss += self._known_losses[terms]
+        return loss
+
+    def _wrong(self, fold: int, tests: int) -> Bools:
+        """The rows that a fold's rule gets wrong. One that is no better than the constant gives way to it."""
+        _, frontier, entry = self._best(fold, tests)
+        by_constant = self.constant.losses > 0
+        return (
+            frontier.wrong(entry)
+            if frontier.errors(entry) < self._training[fold] @ by_constant
+            else by_constant
+        )
 
     def candidates(self) -> list[Candidate]:
         """The constant, and each rule that makes fewer errors than all smaller ones."""

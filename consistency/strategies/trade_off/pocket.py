@@ -9,7 +9,7 @@ from consistency.core.budget import Budget
 from consistency.core.rules import Dnf
 from consistency.core.sample import Sample
 from consistency.search.tidying import Tidier
-from consistency.strategies.leaks import information
+from consistency.strategies.dependence.agreement import information
 from consistency.strategies.trade_off.folds import Folds
 from consistency.strategies.trade_off.path import Candidate, Columns, Path
 
@@ -29,6 +29,9 @@ def pocket(sample: Sample, side: bool, folds: Folds, columns: Columns, budget: B
     if not 0 < share <= _RARE_SHARE:
         return None
     factors = np.where(is_rare, max(1, 1 / (_LEAST_LIFT * share) - 1), 1)
+    if folds.dependence.in_spells:  # A past spell is no pocket.
+        clock = [j for j, column in enumerate(sample.columns) if column.name == folds.dependence.time]
+        columns = columns._replace(allowed=[np.setdiff1d(own, clock) for own in columns.allowed])
     path = Path(sample, [side], folds, columns, budget, factors, _MOST_TESTS)
     path.follow()
     own, others = float(rows @ is_rare), float(rows @ ~is_rare)
