@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from consistency.core.arrays import Array, Indices
 from consistency.core.rules import Box, Linear, Literal, Rule
 from consistency.core.sample import Kind, Sample
 
@@ -12,20 +11,20 @@ LEAST_ROWS = 50  # on fewer rows, even a natural rule is longer than the labels
 _LITERALS_PER_VALUE = 4  # at most: two thresholds and their negations
 
 
-def memorises(rule: Rule, sample: Sample, independent: Indices | slice = slice(None)) -> bool:
-    """Whether the rule is longer than the labels of the sample's `independent` rows."""
+def memorises(rule: Rule, sample: Sample, design_effect: float = 1.0) -> bool:
+    """Whether the rule is longer than the labels. Rows that depend on each other count for that much less."""
     if len(sample) < LEAST_ROWS:
         return False
-    labels = label_bits(sample.y[independent])
+    labels = label_bits(sample) / design_effect
     # Counting the distinct literals sorts every column, which a short rule on a large table can do without.
     most = _LITERALS_PER_VALUE * (len(sample) + 1) * len(sample.columns)
     return _bits(rule, sample, most) > labels and rule_bits(rule, sample) > labels
 
 
-def label_bits(y: Array) -> float:
+def label_bits(sample: Sample) -> float:
     """The log of the number of labellings with these counts."""
-    counts = np.bincount(y).tolist()
-    return (math.lgamma(len(y) + 1) - sum(math.lgamma(count + 1) for count in counts)) / math.log(2)
+    counts = np.bincount(sample.y).tolist()
+    return (math.lgamma(len(sample) + 1) - sum(math.lgamma(count + 1) for count in counts)) / math.log(2)
 
 
 def rule_bits(rule: Rule, sample: Sample) -> float:

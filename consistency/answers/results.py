@@ -245,7 +245,7 @@ def _memorises(rule: Hypothesis | None, sample: Sample | None) -> bool | None:
 def _memorising_note(rule: Hypothesis | None, sample: Sample | None) -> list[str]:
     if rule is None or sample is None:
         return []
-    own, labels = lengths.rule_bits(rule.rule, sample), lengths.label_bits(sample.y)
+    own, labels = lengths.rule_bits(rule.rule, sample), lengths.label_bits(sample)
     return [
         f"This rule is memorising: it takes {own:,.0f} bits, and the labels themselves only "
         f"{labels:,.0f}. That it fits says nothing about new rows."

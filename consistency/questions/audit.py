@@ -28,6 +28,7 @@ from consistency.tables.meaning.derived import with_derived
 
 _NEAR_SHARE = 10  # A rule is near if the constant makes at least this many times its errors.
 _SCORE_DIGITS = 4
+_OPINION_ROWS = 40  # Trees can say nothing about fewer.
 _SEARCH_SHARE = 0.7  # of the time limit, at most; tidying and verifying need the rest
 _OPINION_SHARE = 0.8  # of the time that is then left
 # Lower bounds get so long, but no more than brings the whole audit to its usual length.
@@ -114,7 +115,7 @@ def _audits(table: Prepared, fixed: bool, budget: Budget, heeds_reading: bool = 
         return
     answer = _with_finding(_with_rules(blank, ladder), found, ladder.sample)
     yield (answer := _with_suspects(answer, ladder.sample, found.folds, None))
-    if answer.errors and answer.finding != "unknown":
+    if answer.errors and answer.finding != "unknown" and len(table.sample) >= _OPINION_ROWS:
         budget.progress("asking for a second opinion")
         with suppress(*STOPS):
             opinion = second_opinion(
@@ -209,9 +210,9 @@ def _contradictions(sample: Sample) -> list[list[int]]:
 def _with_finding(answer: Audit, found: Searched, sample: Sample) -> Audit:
     """Add the finding, and the derived columns. The positive side of `sample` is the recommended rule's."""
     best, baseline = cast(AuditedRule, answer.recommended), answer.rules[0].upper
-    independent = found.folds.dependence.independent_rows(of_each_label=True)
+    design_effect = found.folds.dependence.design_effect
     if not best.upper:
-        finding = "partial" if lengths.memorises(best.hypothesis.rule, sample, independent) else "exact"
+        finding = "partial" if lengths.memorises(best.hypothesis.rule, sample, design_effect) else "exact"
     elif not best.tests:
         finding = "unknown" if answer.reason else "none"
     else:

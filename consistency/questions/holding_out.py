@@ -14,7 +14,7 @@ from consistency.tables.guess.kinds import KindGuesser
 from consistency.tables.meaning import features
 from consistency.tables.meaning.build import Several, without_columns
 from consistency.tables.meaning.columns import Reading
-from consistency.tables.meaning.roles import means_none
+from consistency.tables.meaning.roles import LABEL_NAMES, means_none
 from consistency.tables.options import parse
 from consistency.tables.reading import Input, spare_row_ids
 
@@ -52,7 +52,12 @@ class Reader:
         group, time = (_column(flag, names, X) for flag in (self.group, self.time))
         several = Several.APART if self.sets_ids_aside else Several.REFUSED
         if group and not isinstance(X, Sample):
-            if given.options.label is not None and names.find(given.options.label) == names.find(group):
+            is_usual = y is None and group.casefold() in LABEL_NAMES
+            if (
+                is_usual
+                if given.options.label is None
+                else names.find(given.options.label) == names.find(group)
+            ):
                 raise InputError(f"Column {quoted(group)} is the label, so --group cannot name it.")
             given.options = given.options.changed(ignore=(*given.options.ignore, group))
         first = given.guessed(several)

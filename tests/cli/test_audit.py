@@ -1,6 +1,8 @@
+import _thread
 import csv
 import json
 import sqlite3
+import time
 from pathlib import Path
 
 import pytest
@@ -33,7 +35,10 @@ def flagged():
 )
 def test_flagged_rows_have_their_own_cells(command, cli):
     assert cli(f"{command} --ignore note --flagged rows.csv")[0] == 0
-    assert flagged() == [
+    rows = flagged()
+    if command.startswith("audit"):
+        assert rows[-1].pop() == "score" and all(0.5 < float(row.pop()) <= 1 for row in rows[:-1])
+    assert rows == [
         ["13", "00011", "7.50", "'=cmd|calc", "good", "bad", "income ≤ 30"],
         ["152", "00150", "50.50", "two\nlines, quoted", "bad", "good", "no term holds"],
         ["line", "id", "income", "note", "status", "rule_label", "term"],
@@ -78,3 +83,35 @@ def test_every_output_has_the_rule_that_the_text_shows(cli):
     assert document["generalisation"]["class"] == "2-cnf"
     survey = consistency.check("t.csv", concept_class=["2-dnf", "2-cnf"])
     assert survey.hypothesis is survey.results[1].hypothesis
+
+
+def test_the_finding_is_shown_before_the_second_opinion_and_is_kept_after_ctrl_c(cli, monkeypatch, capsys):
+    whole = cli("audit loans.csv --ignore note")[1]
+    shown = []
+
+    def wait_for_the_screen(sample, folds, budget):
+        while "NEAR" not in "".join(shown):
+            budget.check()
+            time.sleep(0.01)
+            shown.append(capsys.readouterr().out)
+        _thread.interrupt_main()
+        while True:
+            budget.check()
+            time.sleep(0.01)
+
+    monkeypatch.setattr(audit, "second_opinion", wait_for_the_screen)
+    code, rest, _ = cli(
+        "audit loans.csv --ignore note --flagged rows.csv --certificate c.json --report r.html"
+    )
+    assert code == 130 and whole.startswith("".join(shown)) and "income ≤ 30" in "".join(shown)
+    assert "NEAR" not in rest and "suggested" in rest and whole.count("NEAR") == 1
+    assert len(flagged()) == 3 and "suggested" in Path("r.html").read_text()
+    assert consistency.verify("c.json", "loans.csv").upper == 2
+
+
+def test_delta_counts_subjects_whose_column_is_ignored(cli):
+    Path("t.csv").write_text(
+        "user,x,y\n" + "".join(f"U{i % 40},{i * 3},{int(i % 40 < 9)}\n" for i in range(200))
+    )
+    out = cli("repair t.csv --class 1-term-1-dnf --ignore user --delta 0.05 --json")[1]
+    assert json.loads(out)["generalisation"]["samples"] == 40

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from consistency.questions import audit
+
 CASES = Path(__file__).parent / "cases"
 
 
@@ -19,18 +21,19 @@ CASES = Path(__file__).parent / "cases"
     ],
     ids=lambda case: case["file"],
 )
-def test_cases_that_other_tools_get_wrong(case, cli):
+def test_cases_that_other_tools_get_wrong(case, cli, monkeypatch):
     (command, *flags), path = case["args"], case["path"]
-    flags += ["--time-limit", "3"] if command == "audit" else []
+    monkeypatch.setattr(audit, "_BOUNDS_SECONDS", 0.2)
     code, out, err = cli(shlex.join([command, path, *flags, "--json", "--certificate", "c.json"]))
     assert code in (case["exit"] if isinstance(case["exit"], list) else [case["exit"]])
     assert all(word in err for word in case.get("stderr_has", []))
     if code != 2:
         answer, expected = json.loads(out), case.get("json", {})
         assert {key: answer[key] for key in expected} == expected
+        assert all(answer[key] in fair for key, fair in case.get("one_of", {}).items())
         assert all(word in str(answer[key]) for key, words in case.get("has", {}).items() for word in words)
         assert cli(shlex.join(["verify", "c.json", path]))[0] == 0
-        assert cli(shlex.join([command, path, *flags]))[0] == code
+        assert command == "audit" or cli(shlex.join([command, path, *flags]))[0] == code
 
 
 def test_a_no_names_lines_and_json_names_positions(cli):

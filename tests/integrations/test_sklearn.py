@@ -126,3 +126,32 @@ def test_estimators_with_weights_and_all_labels_predict_as_they_did():
         assert pickle.loads(pickle.dumps(model)).predict(new).tolist() == predicted
     text = "(amount > 20000 OR amount is missing) AND (region ≠ west OR region is missing)"
     assert str(saved["2-dnf"][0].hypothesis_) == text
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("as_array", [False, True])
+def test_auto_fits_the_rule_of_an_audit_and_keeps_it_in_a_pickle(as_array):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(
+        {"id": range(500), "debt": rng.integers(1, 999, 500), "income": rng.integers(1, 999, 500)}
+    )
+    y = np.where((X.debt > 3 * X.income) ^ (X.id % 100 == 0), "bad", "good")
+    X = X.to_numpy() if as_array else X
+    model = pickle.loads(pickle.dumps(ConsistentClassifier("auto").fit(X, y)))
+    assert str(model.hypothesis_) == str(consistency.audit(X, y).hypothesis) and "/" in str(model.hypothesis_)
+    assert (model.predict(X) != y).sum() == model.answer_.errors == 5 and model.answer_.sample is None
+    assert "NEAR" in str(model.answer_) and consistency.verify(model.answer_.certificate, X, y).upper == 5
+
+
+@pytest.mark.parametrize("name", ["2-term-1-dnf", "2-clause-1-cnf", "2-step-list", "auto"])
+def test_probabilities_are_each_terms_smoothed_rate(name):
+    x = np.repeat([0, 1, 2], 100)
+    y = (x != 1) ^ np.isin(np.arange(300), [0, 1, 2, 100, 200])
+    y = ~y if "cnf" in name else y
+    model = ConsistentClassifier(name, time_limit=2).fit(pd.DataFrame({"a": x == 0, "b": x == 2}), y)
+    new = pd.DataFrame({"a": [True, False, False], "b": [False, False, True]})
+    chances = model.predict_proba(new)
+    assert (model.classes_[chances.argmax(axis=1)] == model.predict(new)).all()
+    assert np.allclose(chances.sum(axis=1), 1)
+    by_term, as_one_term = np.array([4, 2, 2]) / 102, np.array([5 / 202, 2 / 102, 5 / 202])
+    assert chances.min(axis=1) == pytest.approx(by_term if name.endswith("nf") else as_one_term)

@@ -150,7 +150,9 @@ def find(
     if time is None:
         when = clock.find(features, rest, y)
     found = Dependence(y, people.groups if people else None, people, clock=when)
-    if group != "" and (equal := copies(sample)) is not None:
+    own = [j for j, column in enumerate(sample.columns) if not people or (column.name,) != people.columns]
+    compared = sample.only_columns(own) if 0 < len(own) < len(sample.columns) else sample
+    if group != "" and (equal := copies(compared)) is not None:
         units = equal if found.units is None else _linked(found.units, equal)
         found = replace(found, units=units, has_copies=units is not found.units)
     if when and when.in_spells and found.clustering < _CLUSTERED:
