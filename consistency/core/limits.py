@@ -22,6 +22,7 @@ ELIMINATION_BITS = 2**32  # one for each literal and each clause of fewer than k
 CNF_LITERALS = 200_000_000
 GRAM_COLUMNS = 6_000  # in a proof of rank by Cholesky factorisation
 SEARCH_WORDS = 2**24  # in a table of bitsets for an exhaustive search
+SEARCHED_TESTS = 24  # in a rule whose every form is searched
 ANY_SIZE = 10**9 - 1  # a k beyond the rows of any table, so that its class holds a family's every rule
 # A question verifies within its own 60 s. This leaves room for a slower machine, and for compiling a kernel.
 VERIFY_SECONDS = 300

@@ -4,6 +4,7 @@ import numpy as np
 
 from consistency.core.arrays import Array, to_words
 
+LANES = 8  # the words that a kernel takes at once
 _BITS = 64
 _EXACT_COSTS, _EXACT_TOTAL = 32, 1 << 60  # this few distinct costs, with such a sum, are never rounded
 _KEPT_BITS = 14  # the bits of an average cost that survive, when costs must be rounded
@@ -28,6 +29,13 @@ class Words:
         self._groups = [rows for _, rows in groups]
         sizes = [max(1, -(-len(rows) // _BITS)) for rows in self._groups]
         self.costs = np.repeat(np.array([cost for cost, _ in groups], costs.dtype), sizes)
+
+    def rows(self) -> Array:
+        """The row that each bit stands for, or −1."""
+        padded = (
+            np.append(rows, np.full(-len(rows) % _BITS if len(rows) else _BITS, -1)) for rows in self._groups
+        )
+        return np.concatenate(list(padded))
 
     def packed(self, masks: Array) -> Array:
         """Pack the last axis, which has an entry for each row."""

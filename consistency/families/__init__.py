@@ -12,6 +12,7 @@ from consistency.families.halfspace import HalfspaceFamily
 from consistency.families.narrow_dnf import NarrowDnfFamily
 from consistency.families.parity import ParityFamily
 from consistency.families.protocol import Family
+from consistency.families.short_dnf import ShortDnfFamily
 from consistency.families.small_dnf import SmallDnfFamily
 from consistency.families.step_list import StepListFamily
 from consistency.families.term_dnf import TermDnfFamily
@@ -32,6 +33,8 @@ FAMILIES = Registry[Family](
         "k-clause-cnf": partial(TermDnfFamily, dual=True),
         "k-term-w-dnf": SmallDnfFamily,
         "k-clause-w-cnf": partial(SmallDnfFamily, dual=True),
+        "k-test-dnf": ShortDnfFamily,
+        "k-test-cnf": partial(ShortDnfFamily, dual=True),
         "k-dnf": NarrowDnfFamily,
         "k-cnf": partial(NarrowDnfFamily, dual=True),
         "k-decision-list": DecisionListFamily,

@@ -80,7 +80,9 @@ def minima(sample: Sample, name: str, budget: Budget) -> Iterator[Minimum]:
     family = FAMILIES[f"0-{name}"]
 
     def proposed(rule: Rule) -> Proposal:
-        return Proposal({"verdict": Verdict.CONSISTENT, "upper": family.size_of(rule)}, rule=rule)
+        return Proposal(
+            {"verdict": Verdict.CONSISTENT, "upper": family.size_of(rule, sample.columns)}, rule=rule
+        )
 
     def search(_: Minimum) -> Proposals:
         yield Proposal({"verdict": Verdict.UNKNOWN, "lower": 0, "upper": None})
@@ -92,7 +94,7 @@ def minima(sample: Sample, name: str, budget: Budget) -> Iterator[Minimum]:
                 if isinstance(found, TooSmall):
                     yield Proposal(_beyond(found.k), {"refutation": found.refutation.dumped(sample.row_ids)})
                 else:
-                    large = family.size_of(found) > _TIDIED_AT_THE_END
+                    large = family.size_of(found, sample.columns) > _TIDIED_AT_THE_END
                     yield proposed(solving.tidy(family, found, sample, budget) if large else found)
 
     def tidy(best: Minimum) -> Proposals:
@@ -112,7 +114,9 @@ def minima_within(sample: Sample, name: str, allowed: Amount, budget: Budget) ->
     def proposed(rule: Rule) -> Proposal:
         rows = sample.row_ids[mistakes(rule, sample, sample.y)].tolist()
         return Proposal(
-            {"verdict": Verdict.CONSISTENT, "upper": family.size_of(rule)}, {"drop_rows": rows}, rule
+            {"verdict": Verdict.CONSISTENT, "upper": family.size_of(rule, sample.columns)},
+            {"drop_rows": rows},
+            rule,
         )
 
     def search(_: Minimum) -> Proposals:

@@ -118,4 +118,4 @@ def repairs(sample: Sample, family: Family, budget: Budget, fixed: Rule | None =
 
 def bound_evidence(lower: Lower) -> Json:
     """The evidence for a lower bound, in place of all that an earlier one had."""
-    return dict.fromkeys(("apart", "search", "conflicts", "tree")) | lower.evidence()
+    return dict.fromkeys(("apart", "search", "smaller", "conflicts", "tree")) | lower.evidence()

@@ -86,4 +86,4 @@ def smallest_that_fits(
                 found = family.tidy(found, sample, budget)
             yield found
 
-    return over_sizes(search, sized.size_of, budget)
+    return over_sizes(search, lambda rule: sized.size_of(rule, sample.columns), budget)

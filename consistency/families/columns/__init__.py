@@ -1,7 +1,7 @@
 """k-juntas: any function of at most k columns. The searches choose the columns, and the rule is a table."""
 
 import math
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -12,7 +12,7 @@ from consistency.core.budget import Budget
 from consistency.core.errors import counted
 from consistency.core.evidence import Refutation
 from consistency.core.rules import Dnf, Masks, Rule, used_columns
-from consistency.core.sample import Sample
+from consistency.core.sample import Column, Sample
 from consistency.families.columns.groups import Groups
 from consistency.families.propositional import Encoder, PropositionalFamily
 from consistency.families.protocol import TooSmall
@@ -59,7 +59,7 @@ class ColumnsFamily(PropositionalFamily):
 
         return [by_subsets(progress, self.k, budget)]
 
-    def size_of(self, rule: Rule) -> int:
+    def size_of(self, rule: Rule, columns: Sequence[Column]) -> int:
         return len(used_columns(rule))
 
     def explain(self, witness: Witness) -> Reason:

@@ -28,7 +28,7 @@ from consistency.search.terms import to_term
 
 _SOLVER_COSTS = 2**63 - 1  # the MaxSAT Evaluations' limit on the sum of the weights
 _VARIABLE_LITERALS = 15  # 3 for a variable's implication, and about the room of 12 for its line in the map
-_COUNTER_LITERALS = 7  # for each variable of a sequential counter
+COUNTER_LITERALS = 7  # for each variable of a sequential counter
 _ROW_LITERALS = 5  # for each term, row and chain
 
 
@@ -85,10 +85,11 @@ class Encoder:
             places = ("{} {}".format(*sample.place(row)) for row in self.rows.row_ids.tolist())
             self.fits = self.formula.block(len(self.rows), meanings=(f"the rule fits {p}" for p in places))
 
-    def terms(self, k: int, width: int | None = None) -> None:
+    def terms(self, k: int, width: int | None = None) -> Array:
         """Some term takes each positive, and then has no literal false on it. All reject each negative.
 
-        A term of limited width may be unable to accept nothing, so it can be left unused.
+        A term of limited width may be unable to accept nothing, so it can be left unused. Returns the
+        variables of `literals`.
         """
         positives = np.flatnonzero(self.y)
         has = self.literals(self.part, k, width)
@@ -101,6 +102,7 @@ class Encoder:
         for t, term in enumerate(has):
             self.accept(term, positives, -takes[:, t])
             self.formula.add(-used[t], -self.fits[~self.y], any_of=self.rejecting(term, ~self.y))
+        return has
 
     def literals(self, noun: str, count: int, k: int | None = None, rows: int | None = None) -> Array:
         """New variables `has[term, literal]` for `count` terms, each of at most k literals.
@@ -109,7 +111,7 @@ class Encoder:
         how many rows each term will be tested on, if not all.
         """
         size, chains = int(self.tops.sum()), len(self.tops)
-        counter = _COUNTER_LITERALS * chains * (k + 1) if k is not None and k < chains else 0
+        counter = COUNTER_LITERALS * chains * (k + 1) if k is not None and k < chains else 0
         for_rows = _ROW_LITERALS * (rows or len(self.y)) * (chains + 1)
         self.reserve(count * (_VARIABLE_LITERALS * size + counter + for_rows))
         has = self.formula.block(count, size, meanings=self._meanings(noun, count))

@@ -1,7 +1,7 @@
 """What the rest of the package may ask of a family."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Generator, Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, ClassVar, NamedTuple
 
@@ -14,7 +14,7 @@ from consistency.core.errors import InputError, quoted
 from consistency.core.evidence import Refutation
 from consistency.core.files import PathLike
 from consistency.core.rules import Rule
-from consistency.core.sample import Sample
+from consistency.core.sample import Column, Sample
 from consistency.families.protocol.members import Members
 from consistency.render.reasons import Reason, Witness
 from consistency.search.conflict import Finder
@@ -62,6 +62,11 @@ class Family(ABC):
         """Whether a member that fits a random part of a large table is likely to fit nearly all of it."""
         return False
 
+    @property
+    def has_complete_search(self) -> bool:
+        """Whether the family's own search for the fewest errors is so good that no other need run."""
+        return False
+
     @abstractmethod
     def solve(self, sample: Sample, budget: Budget) -> Rule | Refutation:
         """A member that fits a sample with no contradiction, or rows that none fits."""
@@ -97,7 +102,7 @@ class Family(ABC):
         """A member that gives these labels to the levels of column j, where −1 is the missing cell."""
         return None
 
-    def size_of(self, rule: Rule) -> int:
+    def size_of(self, rule: Rule, columns: Sequence[Column]) -> int:
         """The least k for which the rule is in the family. Unless a family says otherwise, k is a width."""
         return max(map(len, rule.parts), default=0)
 

@@ -1,7 +1,7 @@
 """k-term w-DNF and k-clause w-CNF: at most k terms, or clauses, of at most w literals each."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import partial
@@ -13,7 +13,7 @@ from consistency.core.budget import Budget
 from consistency.core.errors import SolverFailure, counted
 from consistency.core.evidence import Refutation
 from consistency.core.rules import Dnf, Rule
-from consistency.core.sample import Sample
+from consistency.core.sample import Column, Sample
 from consistency.families.narrow_dnf import NarrowDnfFamily
 from consistency.families.propositional import Encoder, PropositionalFamily
 from consistency.families.protocol.members import Members
@@ -67,7 +67,7 @@ class SmallDnfFamily(PropositionalFamily):
         found = yield from in_ever_longer_tries(partial(self.few_terms.solve, sample), _FIRST_SECONDS, budget)
         if isinstance(found, Dnf):
             found = self.tidy(found, sample, budget)
-        if isinstance(found, Refutation) or self.narrow_terms.size_of(found) <= self.w:
+        if isinstance(found, Refutation) or self.narrow_terms.size_of(found, sample.columns) <= self.w:
             yield found
 
     def _by_local_search(self, sample: Sample, budget: Budget) -> Iterator[Rule | Refutation | None]:
@@ -98,7 +98,7 @@ class SmallDnfFamily(PropositionalFamily):
             searches.append(by_covers(progress, budget, self.k, self.w))
         return searches
 
-    def size_of(self, rule: Rule) -> int:
+    def size_of(self, rule: Rule, columns: Sequence[Column]) -> int:
         return len(rule.parts)
 
     def explain(self, witness: Witness) -> Reason:

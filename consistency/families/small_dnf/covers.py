@@ -52,7 +52,7 @@ def by_covers(progress: Progress, budget: Budget, k: int, w: int) -> Iterator[Fi
                 terms = pool.literals[chosen]
                 yield Dnf(tuple(map(cuts.term, [terms.ravel()] if k == 1 else terms)))
 
-    yield from deepening(attempt, "covers", progress, budget)
+    yield from deepening(attempt, lambda: {"search": "covers"}, progress, budget)
 
 
 def by_single_literals(progress: Progress, budget: Budget) -> Iterator[Finding]:

@@ -1,7 +1,7 @@
 """Step lists: an if-then-else chain of at most k steps, with terms of any length, and a default."""
 
 import math
-from collections.abc import Generator, Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from statistics import mode
@@ -13,7 +13,7 @@ from consistency.core.budget import Budget
 from consistency.core.errors import counted
 from consistency.core.evidence import Refutation
 from consistency.core.rules import DecisionList, Rule
-from consistency.core.sample import Sample
+from consistency.core.sample import Column, Sample
 from consistency.families import lists
 from consistency.families.propositional import Encoder, PropositionalFamily
 from consistency.families.protocol import TooSmall
@@ -54,7 +54,7 @@ class StepListFamily(PropositionalFamily):
     def lower_bounds(self, progress: Progress, budget: Budget) -> list[Iterator[Finding]]:
         return [lists.by_few_labels(progress, self.k + 1)] if self.k + 1 < progress.sample.label_count else []
 
-    def size_of(self, rule: Rule) -> int:
+    def size_of(self, rule: Rule, columns: Sequence[Column]) -> int:
         return len(rule.parts)
 
     def by_value(self, j: int, labels: Mapping[int, int]) -> Rule | None:

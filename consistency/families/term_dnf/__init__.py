@@ -1,7 +1,7 @@
 """k-term DNF and k-clause CNF: at most k terms, or clauses, of any length."""
 
 import math
-from collections.abc import Generator, Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 
@@ -10,7 +10,7 @@ from consistency.core.budget import Budget
 from consistency.core.errors import counted
 from consistency.core.evidence import Refutation
 from consistency.core.rules import Dnf, Rule
-from consistency.core.sample import Sample
+from consistency.core.sample import Column, Sample
 from consistency.families.conjunction import ConjunctionFamily
 from consistency.families.conjunction.search import tightest_term
 from consistency.families.propositional import Encoder, PropositionalFamily
@@ -59,7 +59,7 @@ class TermDnfFamily(PropositionalFamily):
     def smallest(self, sample: Sample, budget: Budget) -> Generator[Rule | TooSmall, None, None]:
         return bounds(sample, budget)
 
-    def size_of(self, rule: Rule) -> int:
+    def size_of(self, rule: Rule, columns: Sequence[Column]) -> int:
         return len(rule.parts)
 
     def by_value(self, j: int, labels: Mapping[int, int]) -> Rule | None:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Generator, Iterator
 
 from consistency.core.budget import Budget
+from consistency.core.evidence import Json
 from consistency.core.rules import Rule
 from consistency.search.progress import Finding, Lower, Progress
 
@@ -17,10 +18,16 @@ _SLOW_GROWTH, _FAST_GROWTH = 2, 5  # in the time from one target to the next; th
 _HOPELESS_GROWTH = 15
 
 
-def deepening(attempt: Attempt, name: str, progress: Progress, budget: Budget) -> Iterator[Finding]:
+def deepening(
+    attempt: Attempt,
+    evidence: Callable[[], Json],
+    progress: Progress,
+    budget: Budget,
+    first_seconds: float = _FIRST_SECONDS,
+) -> Iterator[Finding]:
     """Raise the lower bound by exhaustive searches for ever higher targets (iterative deepening).
 
-    `name` is that of the verifier's search.
+    `evidence` names the verifier's search, for the attempt that has just ended.
     """
 
     whole = attempt(lambda: progress.goal)
@@ -35,10 +42,11 @@ def deepening(attempt: Attempt, name: str, progress: Progress, budget: Budget) -
                 return None
             start = budget.now()
         spent += budget.now() - start
-        yield Lower(min(target, progress.goal), lambda: {"search": name})
+        own = evidence()
+        yield Lower(min(target, progress.goal), lambda: own)
         return spent
 
-    yield from prove(progress.goal, min(_FIRST_SECONDS, budget.remaining * _FIRST_SHARE))
+    yield from prove(progress.goal, min(first_seconds, budget.remaining * _FIRST_SHARE))
     least = int(progress.costs.sum()) // len(progress.costs)
     proved, step, last = 0, max(least, progress.goal // _FIRST_STEPS), _QUICK_SECONDS
     while proved < progress.goal:

@@ -63,4 +63,4 @@ def by_ranges(
             yield from (rule for _, rule, _ in results if rule)
             yield None
 
-    yield from deepening(attempt, "ranges", progress, budget)
+    yield from deepening(attempt, lambda: {"search": "ranges"}, progress, budget)

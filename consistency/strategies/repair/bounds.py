@@ -115,7 +115,9 @@ class _Search:
         yield next(rule for rule in local_search if isinstance(rule, Rule))
         own = [] if ids else family.lower_bounds(progress, budget)  # they would take rows × rows of memory
         conflicts = by_conflicts(family, progress, budget)
-        yield from RepairSearches(local_search, conflicts, own, progress, budget).findings()
+        yield from RepairSearches(
+            local_search, conflicts, own, family.has_complete_search, progress, budget
+        ).findings()
 
     def _for_local_search(self, progress: Progress) -> tuple[Sample, Array]:
         """The rows that the local search works on, with exact costs.

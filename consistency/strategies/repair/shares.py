@@ -2,7 +2,7 @@
 
 The local search gets much while it still improves. Among the searches for a lower bound, whichever has the
 highest gets most. A family's own search often closes the gap at once, so it starts with a trial at a larger
-share.
+share. One that is complete keeps that share, and the search over conflicts runs only if it fails.
 """
 
 import math
@@ -36,17 +36,18 @@ class RepairSearches:
         local_search: Iterator[Finding],
         conflicts: Iterator[Finding],
         own: Sequence[Iterator[Finding]],
+        is_own_complete: bool,
         progress: Progress,
         budget: Budget,
     ) -> None:
         self._progress, self._budget = progress, budget
+        self._is_own_complete = is_own_complete
         self._start = budget.now()
         self._trial_seconds = min(_TRIAL_SECONDS, _TRIAL_PART * budget.remaining)
         self._last_gain = -math.inf if progress.is_warm else 0.0  # in the local search's own time
         self._failures: list[SolverFailure] = []
-        self._lower_searches: list[
-            Search[Rule | Lower]
-        ] = []  # the one over conflicts, and then the family's own
+        # The one over conflicts, and then the family's own.
+        self._lower_searches: list[Search[Rule | Lower]] = []
         self._reached = [0] * (1 + len(own))
         self._local = Search(self._noting(local_search), self._local_share, self._is_improving)
         for i, turns in enumerate([self._held_back(conflicts), *own]):
@@ -74,6 +75,8 @@ class RepairSearches:
         yield from [None] * _HEAD_START_TURNS
         while self._budget.now() < self._start + _HEAD_START_SECONDS and any(s.is_at_work for s in self._own):
             yield Idle()
+        while self._is_own_complete and not all(search.has_ended for search in self._own):
+            yield Idle()
         yield from conflicts
 
     def _noting(self, turns: Iterator[Finding], position: int = 0) -> Generator[Finding, None, None]:
@@ -100,6 +103,6 @@ class RepairSearches:
     def _bound_share(self, position: int) -> float:
         lower, is_own = self._progress.lower, position > 0
         is_on_trial = self._lower_searches[position].spent < self._trial_seconds if is_own else not lower
-        if is_on_trial:
+        if is_on_trial or (is_own and self._is_own_complete):
             return _TRIAL_SHARE
         return _LEADING_SHARE if self._reached[position] >= lower > 0 else _TRAILING_SHARE

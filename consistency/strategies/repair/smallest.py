@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Generator
 from contextlib import closing
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -48,9 +49,8 @@ def smallest_within(
                 else:
                     yield found
     else:
-        yield from over_sizes(
-            lambda k, _: _search(of_size(k), k, sample, most, budget), of_size(0).size_of, budget
-        )
+        size_of = partial(of_size(0).size_of, columns=sample.columns)
+        yield from over_sizes(lambda k, _: _search(of_size(k), k, sample, most, budget), size_of, budget)
 
 
 def _search(
@@ -74,7 +74,7 @@ def _search(
 def _without_light_parts(family: Family, rule: Rule, sample: Sample, most: int, budget: Budget) -> Rule:
     """If the size counts terms, spend what is left of the errors on dropping the least needed ones."""
     dnf, rows = solving.oriented(family, rule), solving.labels_for(family, sample)
-    counts_terms = family.size_of(Dnf(((),))) == 1  # one empty term has no width
+    counts_terms = family.size_of(Dnf(((),)), sample.columns) == 1  # one empty term has no width
     if not isinstance(dnf, Dnf) or not counts_terms:
         return rule
     masks, gains = Masks(rows), np.where(rows.y, rows.costs, -rows.costs)

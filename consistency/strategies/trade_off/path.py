@@ -16,10 +16,10 @@ from consistency.core.kernels import Loader, side_by_side
 from consistency.core.rules import DecisionList, Dnf
 from consistency.core.sample import Sample
 from consistency.search.bins import Bins
+from consistency.search.local_search.frontier import Entry, Frontier
 from consistency.search.local_search.shapes import Ordered, Shape, Union
 from consistency.search.local_search.stages import KERNEL
 from consistency.strategies.trade_off.folds import FOLDS, Folds
-from consistency.strategies.trade_off.frontier import Entry, Frontier
 
 _MOST_TESTS = 36
 _ALL_ROWS = FOLDS  # the position of the search that holds nothing out

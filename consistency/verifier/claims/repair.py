@@ -55,8 +55,8 @@ def check_lower_bound(spec: ConceptClass, bound: int, evidence: Json, pieces: Pi
             return
         require(bound - certain <= int(costs.sum()), "the lower bound is more than all the rows weigh")
         if evidence.get("search") is not None:
-            rows, search = np.flatnonzero(costs), member(evidence, "search", str)
-            spec.check_bound(sample.take(rows), costs[rows], bound - certain, search, budget)
+            rows = np.flatnonzero(costs)
+            spec.check_bound(sample.take(rows), costs[rows], bound - certain, evidence, budget)
             return
         conflicts = []
         for conflict in member(evidence, "conflicts", list):
@@ -67,7 +67,7 @@ def check_lower_bound(spec: ConceptClass, bound: int, evidence: Json, pieces: Pi
         check_tree(tree, len(conflicts), conflicts.__getitem__, costs.tolist(), rest, row, budget)
 
     if bound:
-        parts = (evidence.get(key) for key in ("apart", "search", "conflicts", "tree"))
+        parts = (evidence.get(key) for key in ("apart", "search", "smaller", "conflicts", "tree"))
         pieces.once("lower bound", [spec.name, bound, *parts], check)
 
 

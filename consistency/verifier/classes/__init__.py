@@ -12,6 +12,7 @@ from consistency.verifier.classes.decision_list import DecisionLists
 from consistency.verifier.classes.halfspace import Halfspaces
 from consistency.verifier.classes.narrow_dnf import NarrowDnfs
 from consistency.verifier.classes.parity import Parities
+from consistency.verifier.classes.short_dnf import ShortDnfs
 from consistency.verifier.classes.small_dnf import SmallDnfs
 from consistency.verifier.classes.step_list import StepLists
 from consistency.verifier.classes.term_dnf import TermDnfs
@@ -32,6 +33,8 @@ CLASSES = Registry[ConceptClass](
         "k-clause-cnf": dual(TermDnfs),
         "k-term-w-dnf": SmallDnfs,
         "k-clause-w-cnf": dual(SmallDnfs),
+        "k-test-dnf": ShortDnfs,
+        "k-test-cnf": dual(ShortDnfs),
         "k-dnf": NarrowDnfs,
         "k-cnf": dual(NarrowDnfs),
         "k-decision-list": DecisionLists,

@@ -48,8 +48,8 @@ class ConceptClass(ABC):
     def check_refutation(self, rows: Sample, evidence: Json, budget: Budget) -> None:
         """Raise `InvalidCertificate` unless the evidence shows that no member fits these rows."""
 
-    def check_bound(self, rows: Sample, costs: Array, bound: int, search: str, budget: Budget) -> None:
-        """Raise `InvalidCertificate` unless this search shows that no member's errors cost below `bound`."""
+    def check_bound(self, rows: Sample, costs: Array, bound: int, evidence: Json, budget: Budget) -> None:
+        """Raise `InvalidCertificate` unless the search that the evidence names shows that none errs less."""
         raise InvalidCertificate("this class has no exhaustive search")
 
     def formula(self, rows: Sample, evidence: Json, budget: Budget) -> Array | None:
@@ -73,8 +73,8 @@ class Dual(ConceptClass):
     def check_refutation(self, rows: Sample, evidence: Json, budget: Budget) -> None:
         self.primal.check_refutation(rows.flipped(), evidence, budget)
 
-    def check_bound(self, rows: Sample, costs: Array, bound: int, search: str, budget: Budget) -> None:
-        self.primal.check_bound(rows.flipped(), costs, bound, search, budget)
+    def check_bound(self, rows: Sample, costs: Array, bound: int, evidence: Json, budget: Budget) -> None:
+        self.primal.check_bound(rows.flipped(), costs, bound, evidence, budget)
 
     def formula(self, rows: Sample, evidence: Json, budget: Budget) -> Array | None:
         return self.primal.formula(rows.flipped(), evidence, budget)
@@ -86,3 +86,7 @@ def dual(primal: Callable[..., ConceptClass]) -> Callable[..., ConceptClass]:
 
 def require_kind(evidence: Json, kind: str) -> None:
     require(evidence.get("kind") == kind, "this evidence is for another class")
+
+
+def require_search(evidence: Json, search: str) -> None:
+    require(evidence.get("search") == search, "this search is for another class")

@@ -32,9 +32,9 @@ class Boxes(ConceptClass):
         """Lemma: every box is a conjunction."""
         Conjunctions(self.name).check_refutation(rows, evidence, budget)
 
-    def check_bound(self, rows: Sample, costs: Array, bound: int, search: str, budget: Budget) -> None:
+    def check_bound(self, rows: Sample, costs: Array, bound: int, evidence: Json, budget: Budget) -> None:
         """Lemma: every box is a conjunction."""
-        Conjunctions(self.name).check_bound(rows, costs, bound, search, budget)
+        Conjunctions(self.name).check_bound(rows, costs, bound, evidence, budget)
 
 
 def refuse_missing(column: Column, subject: str) -> None:

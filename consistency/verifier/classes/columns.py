@@ -14,7 +14,7 @@ from consistency.core.evidence import Json, index, indices, member
 from consistency.core.rules import DecisionList, Dnf, Rule, used_columns
 from consistency.core.sample import Sample
 from consistency.core.weights import minority_weight
-from consistency.verifier.classes.base import ConceptClass, require_kind
+from consistency.verifier.classes.base import ConceptClass, require_kind, require_search
 from consistency.verifier.hitting_sets import check_tree, remembered
 
 
@@ -49,9 +49,9 @@ class Juntas(ConceptClass):
         tree, sets = member(evidence, "tree", list), remembered(differences, len(ranks))
         check_tree(tree, len(pairs), sets, [1] * len(ranks), self.k + 1, column, budget)
 
-    def check_bound(self, rows: Sample, costs: Array, bound: int, search: str, budget: Budget) -> None:
+    def check_bound(self, rows: Sample, costs: Array, bound: int, evidence: Json, budget: Budget) -> None:
         """Try every set of k columns. Lemma: rows that are equal in those columns get one label."""
-        require(search == "subsets", "this class has no such search")
+        require_search(evidence, "subsets")
         ranks = _ranks(rows, budget)
         for columns in combinations(ranks, min(self.k, len(ranks))):
             budget.check()

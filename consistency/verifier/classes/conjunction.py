@@ -35,8 +35,8 @@ class Conjunctions(ConceptClass):
         accepted = (chains.ranks[:, ~rows.y] >= term[:, None]).all(axis=0)
         require(accepted.any(), "the tightest rule over these rows fits them")
 
-    def check_bound(self, rows: Sample, costs: Array, bound: int, search: str, budget: Budget) -> None:
-        ranges.check_bound(Chains(rows, budget, self.allowed), rows.y, costs, 1, bound, search, budget)
+    def check_bound(self, rows: Sample, costs: Array, bound: int, evidence: Json, budget: Budget) -> None:
+        ranges.check_bound(Chains(rows, budget, self.allowed), rows.y, costs, 1, bound, evidence, budget)
 
     def formula(self, rows: Sample, evidence: Json, budget: Budget) -> Array | None:
         """The CNF of one term on these rows.

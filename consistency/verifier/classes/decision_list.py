@@ -35,6 +35,6 @@ class DecisionLists(ConceptClass):
                 found = has_narrow_term(ranks[:, row], others, self.k, budget)
                 require(not found, "some term takes rows of one label only")
 
-    def check_bound(self, rows: Sample, costs: Array, bound: int, search: str, budget: Budget) -> None:
+    def check_bound(self, rows: Sample, costs: Array, bound: int, evidence: Json, budget: Budget) -> None:
         require(self.k == 0, "this class has no exhaustive search")
-        check_few_labels(rows, costs, 1, bound, search)
+        check_few_labels(rows, costs, 1, bound, evidence)

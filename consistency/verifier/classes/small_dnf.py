@@ -41,11 +41,11 @@ class SmallDnfs(ConceptClass):
             wider = self.narrow_terms if evidence.get("kind") == "no-narrow-term" else self.few_terms
             wider.check_refutation(rows, evidence, budget)
 
-    def check_bound(self, rows: Sample, costs: Array, bound: int, search: str, budget: Budget) -> None:
-        if search == "covers":
+    def check_bound(self, rows: Sample, costs: Array, bound: int, evidence: Json, budget: Budget) -> None:
+        if evidence.get("search") == "covers":
             covers.check_bound(Chains(rows, budget), rows.y, costs, self.k, self.w, bound, budget)
         else:
-            self.few_terms.check_bound(rows, costs, bound, search, budget)
+            self.few_terms.check_bound(rows, costs, bound, evidence, budget)
 
     def formula(self, rows: Sample, evidence: Json, budget: Budget) -> Array | None:
         return self.few_terms.formula(rows, evidence, budget)

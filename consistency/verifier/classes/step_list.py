@@ -13,7 +13,7 @@ from consistency.core.evidence import Json, Proof, member
 from consistency.core.rules import DecisionList, Rule
 from consistency.core.sample import Sample
 from consistency.core.weights import sums_by_group
-from consistency.verifier.classes.base import ConceptClass, require_kind
+from consistency.verifier.classes.base import ConceptClass, require_kind, require_search
 from consistency.verifier.lrat import check_proof
 
 
@@ -33,8 +33,8 @@ class StepLists(ConceptClass):
             require_kind(evidence, "list-sat")
             check_proof(self._rebuild(rows, evidence, budget), member(evidence, "proof", Proof), budget)
 
-    def check_bound(self, rows: Sample, costs: Array, bound: int, search: str, budget: Budget) -> None:
-        check_few_labels(rows, costs, self.k + 1, bound, search)
+    def check_bound(self, rows: Sample, costs: Array, bound: int, evidence: Json, budget: Budget) -> None:
+        check_few_labels(rows, costs, self.k + 1, bound, evidence)
 
     def formula(self, rows: Sample, evidence: Json, budget: Budget) -> Array | None:
         return self._rebuild(rows, evidence, budget) if evidence["kind"] == "list-sat" else None
@@ -49,8 +49,8 @@ class StepLists(ConceptClass):
         return encoding.add(range(len(rows)), rows.y.tolist())
 
 
-def check_few_labels(rows: Sample, costs: Array, most: int, bound: int, search: str) -> None:
+def check_few_labels(rows: Sample, costs: Array, most: int, bound: int, evidence: Json) -> None:
     """Lemma: a rule that names at most so many labels is wrong on every row of the others."""
-    require(search == "labels", "this class has no such search")
+    require_search(evidence, "labels")
     weights = sorted(sums_by_group(rows.y.astype(np.intp), costs, rows.label_count).tolist(), reverse=True)
     require(sum(weights[most:]) >= bound, "the lightest labels weigh less than the bound")

@@ -45,8 +45,8 @@ class TermDnfs(ConceptClass):
             require_kind(evidence, "sat")
             check_proof(self._rebuild(rows, evidence, budget), member(evidence, "proof", Proof), budget)
 
-    def check_bound(self, rows: Sample, costs: Array, bound: int, search: str, budget: Budget) -> None:
-        ranges.check_bound(Chains(rows, budget), rows.y, costs, self.k, bound, search, budget)
+    def check_bound(self, rows: Sample, costs: Array, bound: int, evidence: Json, budget: Budget) -> None:
+        ranges.check_bound(Chains(rows, budget), rows.y, costs, self.k, bound, evidence, budget)
 
     def formula(self, rows: Sample, evidence: Json, budget: Budget) -> Array | None:
         if evidence["kind"] == "sat":

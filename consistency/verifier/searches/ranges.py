@@ -7,6 +7,7 @@ from consistency.core.arrays import Array, Bools
 from consistency.core.budget import Budget
 from consistency.core.chains import Chains
 from consistency.core.errors import require
+from consistency.core.evidence import Json
 from consistency.core.words import Words, rounded_down, rounded_up
 from consistency.verifier.searches.literals import Literals
 
@@ -20,7 +21,7 @@ _CHEAPER = "some rule errs less than the lower bound"
 
 
 def check_bound(
-    chains: Chains, y: Bools, costs: Array, k: int, bound: int, search: str, budget: Budget
+    chains: Chains, y: Bools, costs: Array, k: int, bound: int, evidence: Json, budget: Budget
 ) -> None:
     """Lemma: a rule takes one literal for each term and chain, and one with fewer terms can repeat a term.
 
@@ -30,7 +31,7 @@ def check_bound(
     """
     from consistency.core.kernels import Loader, side_by_side
 
-    require(search == "ranges" and k <= _MOST_TERMS, "this search is for another class")
+    require(evidence.get("search") == "ranges" and k <= _MOST_TERMS, "this search is for another class")
     if k == 0:
         require(int(costs[y].sum()) >= bound, _CHEAPER)
         return

@@ -30,6 +30,11 @@ class Entry(NamedTuple):
 
 
 class Frontier(Walker):
+    """A local search that keeps its best rule of each size.
+
+    Unless it `prices_values`, a set costs one test only.
+    """
+
     def __init__(
         self,
         climb: Callable[..., int],
@@ -38,9 +43,12 @@ class Frontier(Walker):
         shape: Shape,
         rng: np.random.Generator,
         budget: Budget,
+        *,
+        most_terms: int = _MOST_TERMS,
+        prices_values: bool = True,
     ) -> None:
-        super().__init__(climb, bins, shape, _MOST_TERMS, ANY_WIDTH, rng, budget, columns)
-        self._value_bits = np.log2(np.diff(bins.starts))
+        super().__init__(climb, bins, shape, most_terms, ANY_WIDTH, rng, budget, columns)
+        self._value_bits = np.log2(np.diff(bins.starts)) * prices_values
         self._most_tests = np.where(bins.numeric, ANY_WIDTH, 1)  # All the literals of a set make one test.
         self._bit_price = 0.0
         self._missed = shape.missed
@@ -110,6 +118,10 @@ class Frontier(Walker):
             gain, tests = self._shape.gain(terms), self.tests(terms)
             terms = min(options, key=lambda o: (gain - self._shape.gain(o)) / max(1, tests - self.tests(o)))
             self._value_of(terms)
+
+    def archived(self) -> list[tuple[int, Entry]]:
+        """The best rule so far of each number of tests."""
+        return sorted(self._archive.items())
 
     def best_within(self, tests: int) -> Entry:
         sizes = sorted(size for size in self._archive if size <= tests)
