@@ -64,6 +64,9 @@ ERRORS = Form(
     "table flags, a class, a whole number, and yes or no",
     lambda cells: (cells[0], (int(cells[2]) if cells[3].strip() == "yes" else 0, int(cells[2])), cells[1]),
 )
+OPTIMA = Form(
+    "table flags, a class, and a whole number", lambda cells: (cells[0], (int(cells[2]),) * 2, cells[1])
+)
 
 
 def questions(folder: Path, listing: str, form: Form, suffixes: Sequence[str] = TABLES) -> list[Listed]:

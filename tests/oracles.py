@@ -79,6 +79,20 @@ def closure(atoms, join, unit, most=99):
     return found
 
 
+def with_tests(table, atoms, k, negated):
+    """The DNFs of at most k tests in all. Any set of one column's words is one test."""
+    everything, tests = (1 << len(table.rows)) - 1, set(atoms)
+    for column in table.columns:
+        if any(isinstance(value, str) for value in column):
+            tests |= closure({mask(cell == value for cell in column) for value in column}, or_, 0)
+    terms, rules = [closure(tests, and_, everything, width) for width in range(k + 1)], [{0, everything}]
+    for size in range(1, k + 1):
+        rules.append(
+            {a | b for width in range(1, size + 1) for a in terms[width] for b in rules[size - width]}
+        )
+    return {everything ^ bits for bits in rules[k]} if negated else rules[k]
+
+
 def labellings(table, spec):
     """Every way in which a member of a class of literals can label the rows."""
     everything = (1 << len(table.rows)) - 1
@@ -92,6 +106,8 @@ def labellings(table, spec):
             [everything, *(mask(c == column[0] for c in column) for column in table.columns)], xor, 0
         )
     k, family = int(spec.split("-")[0]), spec.split("-", 1)[1]
+    if family.startswith("test-"):
+        return with_tests(table, atoms, k, negated=family == "test-cnf")
     if family == "columns":
         chosen = combinations(range(len(table.columns)), min(k, len(table.columns)))
         views = ([tuple(row[j] for j in columns) for row in table.rows] for columns in chosen)

@@ -52,11 +52,14 @@ def suite(full: bool, data: Path | None) -> Suite:
     rows, limit, seeds = (100_000, 120, (0, 1, 2)) if full else (10_000, 20, (0,))
     rivals = [methods.CHECK, methods.SCIPY_LP, methods.PULP_LP]
     generated = [planted(*shape, flips) for shape in ((rows, 20), (rows // 2, 50)) for flips in (0, 5)]
+    shapes = (rows, 20), (3 * rows // 5, 40)
+    refuted = [planted(*shape, flips) for shape in shapes for flips in ((1, 9, 100) if full else (9,))]
     size, kinds = {"rows": rows, "columns": 20}, ("complete", "quasi-complete", "overlap")
     separations = [Instance(f"{rows}x20 {k}", logistic, size | {"separation": k}, Outcome(k)) for k in kinds]
     files = [Instance(f"{n}x20", halfspace_file, {"rows": n, "columns": 20}, FITS) for n in (rows, 10 * rows)]
     groups = [
         Group("lp", generated, rivals[:2], range(5 if full else 1), limit),
+        Group("no", refuted, rivals[:2], range(5 if full else 1), limit),
         Group("pulp", generated, rivals[::2], time_limit=limit),
         *_wide_groups(full),
         Group("scale", [planted(rows, 50), planted(10 * rows, 50)], [methods.CHECK], seeds, limit),

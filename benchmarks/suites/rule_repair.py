@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from .. import methods, plots
-from ..data import ERRORS, questions, selected
+from ..data import ERRORS, OPTIMA, questions, selected
 from ..generators import logistic_rule, planted_dnf, planted_policy
 from ..suite import Group, Instance, Outcome, Suite
 
@@ -34,6 +34,28 @@ def _listed(full: bool, data: Path) -> list[Instance]:
     return [listed.table(listed.concept_class or "conjunction", listed.bounds()) for listed in listing]
 
 
+def _proved(full: bool, data: Path, listing: str) -> list[Instance]:
+    """The questions of a listing whose every answer is proved, if the folder has that listing."""
+    listed = (
+        selected(questions(data, listing, OPTIMA), full) if (data / "answers" / listing).is_file() else []
+    )
+    return [own.table(own.concept_class, own.bounds()) for own in listed]
+
+
+def _few_tests(full: bool) -> list[Instance]:
+    noisy = [
+        {"rows": 2000, "columns": 6, "concept_class": f"{k}-test-dnf"} for k in ((2, 3, 4) if full else (3,))
+    ]
+    return [Instance(f"2000x6 numbers {own['concept_class']}", logistic_rule, own) for own in noisy]
+
+
+def _lists() -> list[Instance]:
+    bits = [
+        _NOISY_BITS | {"columns": 12, "concept_class": name} for name in ("1-step-list", "1-decision-list")
+    ]
+    return [Instance(f"400x12 bits {own['concept_class']}", planted_dnf, own) for own in bits]
+
+
 def _log(rows: int, columns: int, levels: int) -> Instance:
     """One row in a hundred is overridden, so the planted rule makes that many errors."""
     parameters = {"rows": rows, "columns": columns, "levels": levels, "flips": rows // 100}
@@ -49,10 +71,14 @@ def suite(full: bool, data: Path | None) -> Suite:
     logs = (
         [(10_000, 8, 6), (100_000, 8, 6), (10_000, 16, 20), (100_000, 30, 200)] if full else [(10_000, 8, 6)]
     )
+    tests = _proved(full, data, "test-repair.tsv") if data else _few_tests(full)
+    lists = _proved(full, data, "list-repair.tsv") if data else _lists()
     groups = [
         Group("conjunctions", one_term, rivals, time_limit=10),
         Group("few-literals", [i for i in instances if i not in one_term], rivals, time_limit=10),
         Group("logs", [_log(*shape) for shape in logs], [methods.REPAIR], time_limit=60 if full else 10),
+        Group("tests", tests, [methods.REPAIR]),
+        Group("lists", lists, [methods.REPAIR]),
     ]
     description = (
         "What are the fewest errors of a small rule? Our bounds are verified, and our kernels are loaded "

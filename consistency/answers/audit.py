@@ -270,7 +270,8 @@ def _bound_text(rule: AuditedRule) -> str:
     if not _has_telling_bound(rule):
         return ""
     fewer = "does better" if rule.optimal else f"errs less than {amount_text(rule.lower, 1)}"
-    return f"no {rule.concept_class} {fewer}"
+    size, noun = rule.concept_class.split("-")[:2]
+    return f"no {'rule' if noun == 'test' else 'list'} of {counted(int(size), noun)} {fewer}"
 
 
 def _described_label(rule: AuditedRule) -> str:

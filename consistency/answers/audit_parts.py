@@ -12,6 +12,7 @@ from consistency.core.weights import Amount, as_number
 @dataclass(frozen=True, kw_only=True)
 class AuditedRule:
     """The hypothesis errs by `upper`, and no member of its class by less than `lower`. Both are verified.
+    Where an audit's rules may describe either label, the bound holds for both.
 
     The rest are estimates from held-out rows. `holdout_error` is a share of the rows or of their weight.
     `precision` and `recall` are for the rarer label, and None with all labels. A rule that never gives that

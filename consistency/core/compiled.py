@@ -43,8 +43,11 @@ def _ensure_cache(function: Callable[..., Any]) -> None:
 
 
 def helper(function: Callable[..., Any]) -> Any:
-    """A function that only kernels call. It is compiled with them, and cached inside them."""
-    options: Any = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    """A function that only kernels call. It is compiled with them, and cached inside them.
+
+    It can make no array of its own, which spares it counting the references to those that it is given.
+    """
+    options: Any = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
     return numba.njit(function, **options)
 
 

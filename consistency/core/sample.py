@@ -398,7 +398,13 @@ class Sample(Cells):
         return first, groups
 
     def _maybe_repeated(self) -> Indices:
-        """The rows that may have a copy. A hash of a few columns rules out most rows of measurements."""
+        """The rows that may have a copy.
+
+        The first column, or a hash of a few, rules out most rows of measurements.
+        """
+        first = np.sort(self.cells[:, :1], axis=None)
+        if self.columns and (first[1:] > first[:-1]).all():
+            return np.zeros(0, np.intp)
         keys = np.empty(len(self), np.uint64)
         for block in blocks(len(self), 8):
             head = canonical(self.cells[block, : len(_MIXERS)].T).view(np.uint64)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from consistency.core.arrays import Array, to_words
+from consistency.core.arrays import Array, to_bits, to_words
 
 LANES = 8  # the words that a kernel takes at once
 _BITS = 64
@@ -51,6 +51,38 @@ class Words:
             counts = np.bitwise_count(a[:, None] | b)
             total += counts if cost == 1 else counts.astype(total.dtype) * cost
         return total
+
+
+class WeighedBits:
+    """Sets of labelled rows as Python integers, weighed exactly.
+
+    `others[label]` has the rows of every other label.
+    """
+
+    def __init__(self, y: Array, costs: Array) -> None:
+        self.everyone = (1 << len(y)) - 1
+        values = np.unique(costs).tolist()
+        by_value = [(value, to_bits(costs == value)) for value in values[: _BITS + 1]]
+        digits = (1 << place for place in range(values[-1].bit_length()))
+        by_digit = [(digit, to_bits((costs & digit) > 0)) for digit in digits]
+        groups = by_value if len(values) <= min(_BITS, len(by_digit)) else by_digit
+        labelled = [to_bits(y == label) for label in range(int(y.max()) + 1)]
+        self._labels = len(labelled)
+        self._groups = [
+            (label, cost, rows & own) for label, own in enumerate(labelled) for cost, rows in groups
+        ]
+        self.others = [self.everyone ^ own for own in labelled if own]
+
+    def by_label(self, rows: int) -> list[int]:
+        weights = [0] * self._labels
+        for label, cost, own in self._groups:
+            weights[label] += cost * (rows & own).bit_count()
+        return weights
+
+    def minority(self, rows: int) -> int:
+        """The least that it costs to give all these rows one label."""
+        weights = self.by_label(rows)
+        return sum(weights) - max(weights)
 
 
 def rounded_down(costs: Array) -> tuple[Array, int]:

@@ -22,7 +22,7 @@ from consistency.questions.holding_out import Prepared, Reader, prepared
 from consistency.questions.ladder import Ladder
 from consistency.strategies import label_noise
 from consistency.strategies.second_opinion import Opinion, second_opinion
-from consistency.strategies.trade_off.folds import Folds, weights_are_counts
+from consistency.strategies.trade_off.folds import weights_are_counts
 from consistency.tables.meaning.build import against_the_rest
 from consistency.tables.meaning.derived import with_derived
 
@@ -33,6 +33,8 @@ _SEARCH_SHARE = 0.7  # of the time limit, at most; tidying and verifying need th
 _OPINION_SHARE = 0.8  # of the time that is then left
 # Lower bounds get so long, but no more than brings the whole audit to its usual length.
 _BOUNDS_SECONDS, _USUAL_SECONDS, _LEAST_BOUNDS_SECONDS = 5.0, 11.0, 1.5
+# A recommended rule of so few tests is proved before it is shown, for so long, in case a better one turns up.
+_PROVED_FIRST, _FIRST_PROOF_SECONDS = 3, 1.0
 _USUAL_ROWS, _TIME_EXPONENT = 10_000, 0.6  # on more rows, those times grow by this power
 
 
@@ -108,24 +110,32 @@ def _audits(table: Prepared, fixed: bool, budget: Budget, heeds_reading: bool = 
         table, list(_sides(table.sample, fixed)), rare, budget.within(_SEARCH_SHARE * budget.remaining)
     )
     blank = _without_rules(table, found, rare)
+    scale = max(1, len(table.sample) / _USUAL_ROWS) ** _TIME_EXPONENT
     try:
         ladder = _verified(table, found, fixed, rare, budget)
+        if rare is not None and 0 < ladder.recommended.tests <= _PROVED_FIRST and ladder.recommended.upper:
+            ladder.prove_recommended(budget.within(min(_FIRST_PROOF_SECONDS * scale, budget.remaining / 2)))
     except STOPS as stop:
         yield replace(blank, reason=reason_for(stop))
         return
-    answer = _with_finding(_with_rules(blank, ladder), found, ladder.sample)
-    yield (answer := _with_suspects(answer, ladder.sample, found.folds, None))
+
+    def described(opinion: Opinion | None) -> Audit:
+        return _with_suspects(_with_finding(_with_rules(blank, ladder), found, ladder.sample), found, opinion)
+
+    opinion = None
+    yield (answer := described(opinion))
     if answer.errors and answer.finding != "unknown" and len(table.sample) >= _OPINION_ROWS:
         budget.progress("asking for a second opinion")
         with suppress(*STOPS):
             opinion = second_opinion(
-                ladder.sample, found.folds, budget.within(_OPINION_SHARE * budget.remaining)
+                found.sample, found.folds, budget.within(_OPINION_SHARE * budget.remaining)
             )
-            yield (answer := _with_suspects(answer, ladder.sample, found.folds, opinion))
-    scale = max(1, len(table.sample) / _USUAL_ROWS) ** _TIME_EXPONENT
+            yield (answer := described(opinion))
     left = max(_LEAST_BOUNDS_SECONDS, start + _USUAL_SECONDS * scale - budget.now())
-    for _ in ladder.raise_bounds(budget.within(min(_BOUNDS_SECONDS * scale, left, budget.remaining / 2))):
-        yield _with_rules(answer, ladder)
+    with suppress(*STOPS):
+        for _ in ladder.raise_bounds(budget.within(min(_BOUNDS_SECONDS * scale, left, budget.remaining / 2))):
+            is_same = ladder.recommended.hypothesis is answer.hypothesis
+            yield (answer := _with_derived(_with_rules(answer, ladder)) if is_same else described(opinion))
 
 
 def _has_chosen_side(sample: Sample) -> bool:
@@ -158,7 +168,7 @@ def _verified(table: Prepared, found: Searched, fixed: bool, rare: bool | None, 
         callers = with_derived(
             callers, {c.name: parse(c.derivation.expression) for c in new if c.derivation}, budget
         )
-    ladder = Ladder(
+    return Ladder(
         _sides(found.sample, fixed),
         found.candidates,
         found.chosen,
@@ -166,8 +176,6 @@ def _verified(table: Prepared, found: Searched, fixed: bool, rare: bool | None, 
         lambda candidate: (None, None) if rare is None else found.folds.rates(is_rare, candidate.losses),
         budget,
     )
-    ladder.verify()
-    return ladder
 
 
 def _without_rules(table: Prepared, found: Searched, rare: bool | None) -> Audit:
@@ -217,23 +225,28 @@ def _with_finding(answer: Audit, found: Searched, sample: Sample) -> Audit:
         finding = "unknown" if answer.reason else "none"
     else:
         finding = "near" if best.upper * _NEAR_SHARE <= baseline else "partial"
-    rules = [own.hypothesis.rule for own in (*answer.rules, answer.pocket) if own]
-    used = (sample.columns[j] for rule in rules for j in used_columns(rule))
-    derived = {column.name: column.derivation.expression for column in used if column.derivation}
-    answer = replace(answer, finding=finding, baseline_errors=baseline, derived=derived)
-    return replace(answer, concept_class=best.concept_class, sample=sample)
+    answer = replace(answer, finding=finding, baseline_errors=baseline)
+    return _with_derived(replace(answer, concept_class=best.concept_class, sample=sample))
 
 
-def _with_suspects(answer: Audit, sample: Sample, folds: Folds, opinion: Opinion | None) -> Audit:
-    best = cast(AuditedRule, answer.recommended)
+def _with_derived(answer: Audit) -> Audit:
+    rules = [own.hypothesis for own in (*answer.rules, answer.pocket) if own]
+    used = (named.columns[j] for named in rules for j in used_columns(named.rule))
+    return replace(answer, derived={c.name: c.derivation.expression for c in used if c.derivation})
+
+
+def _with_suspects(answer: Audit, found: Searched, opinion: Opinion | None) -> Audit:
+    best, sample, folds = cast(AuditedRule, answer.recommended), cast(Sample, answer.sample), found.folds
     answer = replace(answer, trees_error=opinion.error if opinion else None)
     if not best.tests or not best.upper:
         return answer
     rule, order = best.hypothesis.rule, by_reliability(best.hypothesis.rule, sample)
     is_wrong, parts = mistakes(rule, sample, sample.y), responsible_parts(rule, sample, order)
+    # The second opinion has the sides as they were read, which the rule's may not be.
+    says = outcomes(rule, sample).astype(np.intp) ^ (sample.labels != found.sample.labels)
     scores = label_noise.scores(
         is_wrong,
-        outcomes(rule, sample).astype(np.intp),
+        says,
         parts,
         folds.observations(folds.weights),
         opinion.chances if opinion else None,

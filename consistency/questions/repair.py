@@ -22,7 +22,7 @@ from consistency.tables import as_sample
 from consistency.tables.reading import with_own_cells
 from consistency.verifier.classes import CLASSES
 
-# Verifying takes at most this share of the time while a packing keeps raising the bound.
+# The most that verifying may take, while a packing or a shortest path keeps raising the bound.
 _VERIFYING_SHARE = 0.2
 
 
@@ -73,10 +73,19 @@ def repair(
     return answer
 
 
-def repairs(sample: Sample, family: Family, budget: Budget, fixed: Rule | None = None) -> Iterator[Repair]:
+def repairs(
+    sample: Sample,
+    family: Family,
+    budget: Budget,
+    start: Rule | None = None,
+    *,
+    is_fixed: bool = False,
+    most: int | None = None,
+) -> Iterator[Repair]:
     """Ever better answers, each with a certificate for exactly its bounds.
 
-    Given a `fixed` rule, only the lower bound improves.
+    The first has the rule `start`, if there is one. If that `is_fixed`, only the lower bound improves. Given
+    `most`, the answers end once it is known whether some member's errors cost no more than that.
     """
     waiting: list[Lower] = []  # the highest bound that has not been proposed yet
 
@@ -89,25 +98,26 @@ def repairs(sample: Sample, family: Family, budget: Budget, fixed: Rule | None =
         return Proposal({"lower": sample.amount(lower.bound)}, bound_evidence(lower))
 
     def search(_: Repair) -> Proposals:
-        first = proposed(fixed) if fixed else Proposal({"upper": None})
+        first = proposed(start) if start else Proposal({"upper": None})
         yield replace(first, claim={"lower": 0} | first.claim)
         due = 0.0
-        with closing(bounds(family, sample, budget, start=fixed)) as findings:
+        with closing(bounds(family, sample, budget, most=most, start=start)) as findings:
             for found in findings:
                 if isinstance(found, Lower):
                     waiting[:] = [found]
-                elif found and not fixed:
+                elif found and not is_fixed and found != start:
                     yield proposed(found)
-                if waiting and (start := budget.now()) >= due:
+                if waiting and (now := budget.now()) >= due:
                     yield (proposal := proposed_bound(waiting.pop()))
-                    is_packing = len(proposal.evidence["tree"] or ()) == 1
-                    due = start + (budget.now() - start) / _VERIFYING_SHARE if is_packing else 0.0
+                    evidence = proposal.evidence
+                    rises_often = len(evidence["tree"] or ()) == 1 or evidence["search"] == "prefixes"
+                    due = now + (budget.now() - now) / _VERIFYING_SHARE if rises_often else 0.0
 
     def last_bound(best: Repair) -> Proposals:
         yield from (proposed_bound(lower) for lower in waiting if sample.amount(lower.bound) > best.lower)
 
     def tidy(best: Repair) -> Proposals:
-        if best.hypothesis and not fixed:
+        if best.hypothesis and not (start and best.upper == proposed(start).claim["upper"]):
             yield proposed(solving.tidy_where_right(family, best.hypothesis.rule, sample, budget.extended()))
 
     CLASSES[family.name].check_table(sample)

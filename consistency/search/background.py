@@ -20,15 +20,15 @@ _POLL_SECONDS, _STOP_SECONDS = 0.002, 0.5
 
 
 def kernels(
-    name: str, sample: Sample, budget: Budget, *, for_rules: bool = False
+    name: str, sample: Sample, budget: Budget, *, for_rules: bool = False, warms_up: bool = True
 ) -> Generator[Pause, None, Any]:
     """Return a compiled module. Until it has loaded, yield, so that the other searches can run.
 
     A repeatable budget must take the same steps whether or not they were loaded before, so it always waits
     out the warm-up, and then for the module itself. A search for rules then goes first, in case compiling
-    takes all the time.
+    takes all the time. A search with no quick rival to wait for need not warm up.
     """
-    due = budget.now() + _WARM_UP_SECONDS
+    due = budget.now() + _WARM_UP_SECONDS * warms_up
     if budget.repeatable:
         due = budget.now() + _RULES_WARM_UP_WORK if for_rules else due
         while budget.now() < due:

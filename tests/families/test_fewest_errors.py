@@ -84,9 +84,9 @@ def test_the_verifier_accepts_the_optimum_and_not_a_unit_more(spec, search):
         sample = as_sample(table.rows, table.y, weight=weights)
         best = int(fewest_errors(table, spec, exact(weights)) / sample.unit)
         if best:
-            CLASSES[spec].check_bound(sample, sample.costs, best, search, Budget())
+            CLASSES[spec].check_bound(sample, sample.costs, best, {"search": search}, Budget())
         with pytest.raises(InvalidCertificate):
-            CLASSES[spec].check_bound(sample, sample.costs, best + 1, search, Budget())
+            CLASSES[spec].check_bound(sample, sample.costs, best + 1, {"search": search}, Budget())
 
 
 @pytest.mark.parametrize(("spec", "search"), [("conjunction", "ranges"), ("2-term-2-dnf", "covers")])

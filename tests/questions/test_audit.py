@@ -1,16 +1,24 @@
 """Audits of tables whose rule and wrong rows are planted."""
 
 import random
+from decimal import Decimal
 
 import numpy as np
 import pytest
 from oracles import fewest_errors, random_table
 
 import consistency
+from consistency.core.rules import Dnf, Literal
 from consistency.questions import audit as question
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 ROWS = 1200
+WEAK = Dnf(
+    (
+        (Literal(0, ">=", (), Decimal(31)), Literal(1, ">=", (), Decimal(51))),
+        (Literal(2, ">=", (), Decimal(90)),),
+    )
+)
 
 
 @pytest.fixture(autouse=True)
@@ -133,3 +141,38 @@ def test_no_time_gives_unknown():
     found = consistency.audit(*log()[:2], time_limit=1e-6)
     assert (found.finding, found.exit_code) == ("unknown", 3)
     assert "UNKNOWN" in str(found) and found.as_json()["errors"] is None
+
+
+def test_a_line_is_proved_for_both_labels(monkeypatch):
+    monkeypatch.setattr(question, "_BOUNDS_SECONDS", 20)
+    X, y, _ = log(3, flips=250)
+    found = consistency.audit(X, y)
+    short = [rule for rule in found.rules if 0 < rule.tests <= 3]
+    for rule in short:
+        best = min(consistency.repair(X, y, f"{rule.tests}-test-{form}").upper for form in ("dnf", "cnf"))
+        assert rule.lower == rule.upper == best == (rule.hypothesis.predict(X) != y).sum()
+    assert short and f"no rule of {short[-1].tests} test" in str(found)
+
+
+@pytest.mark.parametrize("as_sample", [False, True])
+def test_a_better_rule_on_the_other_side_becomes_the_recommended_one(monkeypatch, as_sample):
+    search = question.search
+    monkeypatch.setattr(
+        "consistency.strategies.trade_off.choice.holding_on_spans",
+        lambda found, *_: [found[0], found[-1]._replace(rule=WEAK, tests=3)],
+    )
+    monkeypatch.setattr(question, "search", lambda table, sides, *rest: search(table, [True], *rest))
+    monkeypatch.setattr(question, "_PROVED_FIRST", 0)
+    monkeypatch.setattr(question, "_BOUNDS_SECONDS", 20)
+    monkeypatch.setattr(
+        "consistency.strategies.trade_off.choice.recommended",
+        lambda found, folds: 1,
+    )
+    a, b, c = np.random.default_rng(0).integers(100, size=(3, 1500))
+    X, y = {"a": a, "b": b, "c": c}, ((a > 30) & ((b > 50) | (c > 60))) ^ (np.arange(1500) < 10)
+    given = (consistency.as_sample(X, y),) if as_sample else (X, y)
+    found = consistency.audit(*given)
+    assert (found.finding, found.errors, found.recommended.lower) == ("near", 10, 10)
+    assert found.recommended.positive == [False] and sorted(found.suspect_rows) == [*range(10)]
+    claim = consistency.verify(found.certificate, *given)
+    assert (claim.lower, claim.upper) == (10, 10) and found.likely_wrong >= 8

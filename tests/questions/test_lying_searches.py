@@ -101,7 +101,7 @@ def test_a_bound_that_is_too_high(spec, monkeypatch):
         for found in honest(*arguments, **keywords):
             yield Lower(found.bound + 1, found.evidence) if isinstance(found, Lower) else found
 
-    def invented(family, sample, budget, start):
+    def invented(family, sample, budget, most, start):
         conflict = {"rows": sample.row_ids[:2].tolist(), "kind": "contradiction"}
         tree = [{"conflicts": [0], "duals": [9 * DUAL_SCALE]}]
         yield Lower(len(sample), lambda: {"conflicts": [conflict], "tree": tree})

@@ -13,6 +13,7 @@ from consistency.core.rules import DecisionList, Rule
 from consistency.core.sample import Sample
 from consistency.families import lists
 from consistency.families.decision_list import search
+from consistency.families.decision_list.shortest_path import by_shortest_path
 from consistency.families.propositional import Encoder
 from consistency.families.protocol.members import Members
 from consistency.families.sizes import FLOAT_BITS, BoundedWidthFamily
@@ -36,6 +37,8 @@ class DecisionListFamily(BoundedWidthFamily):
         return covering.few_errors(chains, sample.y, weights, budget, terms=math.inf, width=self.k)
 
     def lower_bounds(self, progress: Progress, budget: Budget) -> list[Iterator[Finding]]:
+        if self.k == 1:
+            return [by_shortest_path(progress, budget)]
         return [] if self.k else [lists.by_few_labels(progress, 1)]
 
     def by_value(self, j: int, labels: Mapping[int, int]) -> Rule | None:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 
@@ -59,7 +59,9 @@ class ShortDnfFamily(PropositionalFamily):
         found = yield from in_ever_longer_tries(partial(self.few_terms.solve, sample), _FIRST_SECONDS, budget)
         if isinstance(found, Dnf):
             found = self.tidy(found, sample, budget)
-        if isinstance(found, Refutation) or self.size_of(found, sample.columns) <= self.k:
+        if isinstance(found, Refutation):
+            yield replace(found, minimal=False)  # This smaller class may need fewer rows.
+        elif self.size_of(found, sample.columns) <= self.k:
             yield found
 
     def _exactly(self, sample: Sample, budget: Budget) -> Iterator[Rule | Refutation | Pause]:

@@ -22,6 +22,7 @@ _FORM, _DEPTH, _NODES, _LEAF_FORM = range(4)  # where the search stands; the dep
 _MOST_LOST, _MOST_TAKEN, _MOST_ERRORS, _MOST_NODES = range(4)
 # In the choice of a test to branch on: the weights of its undecided rows, of a set's, and of a lone child.
 _RANGE_WEIGHT, _SET_WEIGHT, _FORCED_WEIGHT = 0.2, 0.6, 10.0
+_PADDING = 16
 
 
 @helper
@@ -163,7 +164,7 @@ def advance(
     cached: Array,
     survives: Array,
     place: Array,
-    tests: Array,
+    known: Array,
     masks: Array,
     steps: Array,
     frames: Array,
@@ -179,11 +180,15 @@ def advance(
     k, size, middle = forms.shape[1], words.shape[1], starts[1, 0]
     bits = np.zeros(len(ends) - 1, np.int64)
     wrong = np.empty((0 if main == NO_SET else 1 << len(bits), size), np.uint64)
-    has_leaf, depth = False, place[_DEPTH]
-    while place[_FORM] < len(forms) and nodes > 0 and not has_leaf:
-        form = forms[place[_FORM]]
+    # Small arrays of two threads may share a cache line, so what changes at each node is kept elsewhere.
+    tests, form = np.empty((k + _PADDING, 5), np.int64), np.empty(k + _PADDING, np.int32)
+    tests[:k] = known
+    has_leaf, at, depth, spent = False, place[_FORM], place[_DEPTH], place[_NODES]
+    while at < len(forms) and nodes > 0 and not has_leaf:
+        for s in range(k):
+            form[s] = forms[at, s]
         if depth < 0:  # A new form starts with every range whole.
-            depth = place[_NODES] = 0
+            depth = spent = 0
             for s in range(k):
                 scale, is_set = form[s], scales[form[s], IS_SET]
                 tests[s, _LOW], tests[s, _STEP] = 0, -1
@@ -217,7 +222,7 @@ def advance(
                 bit += bits[t]
             bound = _errors_by_level(ends, bits, masks, words, starts, wrong, limits[_MOST_ERRORS])
         nodes -= 1
-        place[_NODES] += 1
+        spent += 1
 
         if bound < limits[_MOST_ERRORS] and lost < limits[_MOST_LOST] and taken < limits[_MOST_TAKEN]:
             best, best_score = -1, -1.0
@@ -235,10 +240,10 @@ def advance(
                     if score > best_score:
                         best, best_score = s, score
                         frames[depth, _NEXT], frames[depth, _END] = _STRICTER + no_stricter, _DONE - no_looser
-            if limits[_MOST_NODES] and (best < 0 or place[_NODES] >= limits[_MOST_NODES]):
-                survives[place[_FORM]], depth = True, 0
+            if limits[_MOST_NODES] and (best < 0 or spent >= limits[_MOST_NODES]):
+                survives[at], depth = True, 0
             elif best < 0:
-                has_leaf, place[_LEAF_FORM] = True, place[_FORM]
+                has_leaf, place[_LEAF_FORM] = True, at
                 for s in range(k):
                     for w in range(0, size, LANES):
                         store(leaf, s, w, load(masks, s, w))
@@ -251,6 +256,7 @@ def advance(
                 depth += 1
         depth = _descend(form, scales, depth, frames, saved, tests, masks, middle)
         if depth == 0:
-            place[_FORM], depth = place[_FORM] + 1, -1
-    place[_DEPTH] = depth
+            at, depth = at + 1, -1
+    place[_FORM], place[_DEPTH], place[_NODES] = at, depth, spent
+    known[:] = tests[:k]
     return has_leaf

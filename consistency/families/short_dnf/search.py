@@ -39,7 +39,9 @@ def by_tests(progress: Progress, budget: Budget, k: int) -> Iterator[Finding]:
     if not k or not constant:
         yield Lower(constant, lambda: {"search": "tests", "smaller": []})
         return
-    dolls = _Dolls((yield from kernels(KERNEL, sample, budget)), progress, constant, k, budget)
+    dolls = _Dolls(
+        (yield from kernels(KERNEL, sample, budget, warms_up=False)), progress, constant, k, budget
+    )
     if k >= _LOCAL_SEARCH_TESTS:
         for size, rule in best_by_size(sample, relative(costs), k, budget):
             yield rule if rule and dolls.note(size, rule) else None

@@ -52,7 +52,11 @@ class StepListFamily(PropositionalFamily):
         return few_errors(sample, weights, budget, self.k, shape=Ordered)
 
     def lower_bounds(self, progress: Progress, budget: Budget) -> list[Iterator[Finding]]:
-        return [lists.by_few_labels(progress, self.k + 1)] if self.k + 1 < progress.sample.label_count else []
+        from consistency.families.step_list.one_step import by_pairs_of_labels
+
+        has_too_few = self.k + 1 < progress.sample.label_count
+        searches = [lists.by_few_labels(progress, self.k + 1)] if has_too_few else []
+        return [*searches, by_pairs_of_labels(progress, budget)] if self.k == 1 else searches
 
     def size_of(self, rule: Rule, columns: Sequence[Column]) -> int:
         return len(rule.parts)

@@ -23,7 +23,7 @@ def deepening(
     evidence: Callable[[], Json],
     progress: Progress,
     budget: Budget,
-    first_seconds: float = _FIRST_SECONDS,
+    first_seconds: float | None = None,
 ) -> Iterator[Finding]:
     """Raise the lower bound by exhaustive searches for ever higher targets (iterative deepening).
 
@@ -46,7 +46,7 @@ def deepening(
         yield Lower(min(target, progress.goal), lambda: own)
         return spent
 
-    yield from prove(progress.goal, min(first_seconds, budget.remaining * _FIRST_SHARE))
+    yield from prove(progress.goal, min(first_seconds or _FIRST_SECONDS, budget.remaining * _FIRST_SHARE))
     least = int(progress.costs.sum()) // len(progress.costs)
     proved, step, last = 0, max(least, progress.goal // _FIRST_STEPS), _QUICK_SECONDS
     while proved < progress.goal:

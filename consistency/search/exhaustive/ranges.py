@@ -4,14 +4,17 @@ Splitting a range in the middle settles hundreds of thresholds at once. `kernel.
 """
 
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 
 from consistency.core.arrays import Array
 from consistency.core.budget import Budget
 from consistency.core.chains import Allowed
+from consistency.core.evidence import Json
 from consistency.core.kernels import CORES, side_by_side
 from consistency.core.rules import Dnf
+from consistency.core.sample import Sample
 from consistency.core.words import Words, rounded_down, rounded_up
 from consistency.search.background import kernels
 from consistency.search.exhaustive.cuts import CutTable
@@ -30,11 +33,24 @@ def by_ranges(
 ) -> Iterator[Finding]:
     sample, y = progress.sample, progress.sample.y
     if k == 0:
-        yield Lower(int(progress.costs[y].sum()), lambda: {"search": "ranges"})
+        yield Lower(int(progress.costs[y].sum()), evidence)
     if not 0 < k <= _MOST_TERMS:
         return
-    branch = (yield from kernels(KERNEL, sample, budget)).branch
-    costs, shift = rounded_down(progress.costs)
+    kernel = yield from kernels(KERNEL, sample, budget)
+    yield from deepening(
+        attempts(kernel, sample, progress.costs, k, allowed, budget), evidence, progress, budget
+    )
+
+
+def evidence() -> Json:
+    return {"search": "ranges"}
+
+
+def attempts(
+    kernel: Any, sample: Sample, exact_costs: Array, k: int, allowed: Allowed, budget: Budget
+) -> Callable[[Callable[[], int]], Iterator[Dnf | None]]:
+    """A function that yields rules of k terms until none errs by less than a target."""
+    y, (costs, shift) = sample.y, rounded_down(exact_costs)
     cuts, positives, negatives = CutTable(sample, allowed, budget), Words(costs[y]), Words(costs[~y])
     table = cuts.bitsets(y, positives), cuts.bitsets(~y, negatives), positives.costs, negatives.costs
     first = cuts.first.astype(np.int32)
@@ -48,7 +64,7 @@ def by_ranges(
                 np.empty((k, len(first)), np.int32),
             )
             stack[: len(nodes)] = nodes
-            size, taken, has_rule = branch(
+            size, taken, has_rule = kernel.branch(
                 stack, len(nodes), steps, *table, first, rounded_up(target(), shift), found
             )
             return stack[:size].copy(), Dnf(tuple(map(cuts.term, found))) if has_rule else None, taken
@@ -63,4 +79,4 @@ def by_ranges(
             yield from (rule for _, rule, _ in results if rule)
             yield None
 
-    yield from deepening(attempt, lambda: {"search": "ranges"}, progress, budget)
+    return attempt

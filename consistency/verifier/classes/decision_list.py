@@ -11,9 +11,10 @@ from consistency.core.errors import require
 from consistency.core.evidence import Json
 from consistency.core.rules import DecisionList, Rule
 from consistency.core.sample import Sample
-from consistency.verifier.classes.base import ConceptClass, require_kind
+from consistency.verifier.classes.base import ConceptClass, require_kind, require_search
 from consistency.verifier.classes.narrow_dnf import has_narrow_term, width
 from consistency.verifier.classes.step_list import check_few_labels
+from consistency.verifier.searches import prefixes
 
 
 @dataclass(frozen=True)
@@ -36,5 +37,9 @@ class DecisionLists(ConceptClass):
                 require(not found, "some term takes rows of one label only")
 
     def check_bound(self, rows: Sample, costs: Array, bound: int, evidence: Json, budget: Budget) -> None:
-        require(self.k == 0, "this class has no exhaustive search")
-        check_few_labels(rows, costs, 1, bound, evidence)
+        require(self.k <= 1, "this class has no exhaustive search")
+        if self.k == 0:
+            check_few_labels(rows, costs, 1, bound, evidence)
+        else:
+            require_search(evidence, "prefixes")
+            prefixes.check_bound(Chains(rows, budget), rows.y, costs, bound, budget)

@@ -1,6 +1,7 @@
 """An if-then-else chain of at most k steps, with terms of any length, and a default."""
 
 from dataclasses import dataclass
+from itertools import permutations
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from consistency.core.sample import Sample
 from consistency.core.weights import sums_by_group
 from consistency.verifier.classes.base import ConceptClass, require_kind, require_search
 from consistency.verifier.lrat import check_proof
+from consistency.verifier.searches import ranges
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,20 @@ class StepLists(ConceptClass):
             check_proof(self._rebuild(rows, evidence, budget), member(evidence, "proof", Proof), budget)
 
     def check_bound(self, rows: Sample, costs: Array, bound: int, evidence: Json, budget: Budget) -> None:
-        check_few_labels(rows, costs, self.k + 1, bound, evidence)
+        """Lemma: one step is a conjunction that tells its label from the default, and is wrong on all others.
+
+        A conjunction can accept every row or none, so this covers the constants, given two labels.
+        """
+        if evidence.get("search") != "ranges":
+            check_few_labels(rows, costs, self.k + 1, bound, evidence)
+            return
+        require(self.k <= 1 < len(rows.outcomes), "this search is for one step, and several labels")
+        for label, default in permutations(rows.outcomes, 2):
+            budget.check()
+            own = np.flatnonzero(np.isin(rows.y, (label, default)))
+            if (rest := bound - int(costs.sum() - costs[own].sum())) > 0:
+                chains = Chains(rows.take(own), budget)
+                ranges.check_bound(chains, rows.y[own] == label, costs[own], 1, rest, evidence, budget)
 
     def formula(self, rows: Sample, evidence: Json, budget: Budget) -> Array | None:
         return self._rebuild(rows, evidence, budget) if evidence["kind"] == "list-sat" else None

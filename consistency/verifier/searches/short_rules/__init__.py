@@ -33,6 +33,7 @@ _SLICE_WORDS, _NODE_WORDS = (
 )  # the work between two looks at the clock, and a node's fixed part
 _WORD_WORK = 5e-10
 _LEAST_SHARED_FORMS = 200
+_PADDING = [0] * 32  # so that two cores do not write to one cache line
 _CHEAPER = "some rule errs less than the lower bound"
 
 
@@ -115,7 +116,7 @@ class _Induction:
         given = np.ascontiguousarray(forms, np.int32), np.cumsum([0, *widths]), caps, kept, cores
         table = self.scales.table, self.scales.shares, layout.levels, layout.words, layout.starts, layout.main
         # For each core: its form, the size of its stack and the form's nodes so far; and that stack.
-        places = [np.array([core - cores, 0, 0]) for core in range(cores)]
+        places = [np.array([core - cores, 0, 0, *_PADDING]) for core in range(cores)]
         stacks = [
             (np.empty((depth * k, size), np.uint64), np.empty((depth * k, 2), np.int64)) for _ in places
         ]
@@ -126,7 +127,7 @@ class _Induction:
 
         while active := [core for core in range(cores) if places[core][0] < len(forms)]:
             for core, has_leaf in zip(active, side_by_side(advanced, active), strict=True):
-                form, height, _ = places[core]
+                form, height = places[core][:2]
                 self.budget.check((form < len(forms) and not has_leaf) * _SLICE_WORDS * _WORD_WORK / cores)
                 if has_leaf:
                     yield forms[form], stacks[core][0][height * k :][:k]

@@ -143,7 +143,8 @@ def advance(
         place[1], place[2] = place[1] - 1, place[2] + 1
         form, node = forms[place[0]], place[1] * k
 
-        errors[:] = 0
+        for s in range(k + 1):
+            errors[s, 0] = errors[s, 1] = 0
         if main == NO_SET:
             for s in range(k):
                 low, high, line = ranges[node + s, 0], ranges[node + s, 1], 0
