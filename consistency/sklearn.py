@@ -25,7 +25,7 @@ from consistency.core.rules import Cnf, Linear, Parity, Rule, decided_rows, outc
 from consistency.core.sample import MARKS, Cells, Sample
 from consistency.core.weights import relative
 from consistency.families import FAMILIES, Family
-from consistency.questions.audit import first_audit
+from consistency.questions.audit import first_audit, load_kernels
 from consistency.questions.check import decide
 from consistency.questions.repair import repairs
 from consistency.questions.settings import budget_for
@@ -186,6 +186,7 @@ class ConsistentClassifier(ClassifierMixin, BaseEstimator):
         if family:
             answer, timed_out = _search(sample, family, budget, exact=self.on_inconsistent == "raise")
         else:
+            load_kernels()
             answer = first_audit(sample, budget_for(self.time_limit, seed), fixed=self.positive is not None)
             timed_out = answer.reason is not None
             if answer.errors and self.on_inconsistent == "raise":

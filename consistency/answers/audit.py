@@ -20,6 +20,7 @@ from consistency.render.rule_lines import rule_lines, rule_size
 from consistency.render.rule_text import word
 from consistency.render.text import findings_text
 
+OPINION_ROWS = 40  # Trees can say nothing about fewer.
 _NAMED_GROUPS, _NAMED_ROWS = 3, 4
 _SCREEN_SUSPECTS, _PAGE_SUSPECTS, _SUSPECT_COLUMNS = 8, 200, 5
 _TELLING_BOUND = 0.5  # A lower bound below this share of the errors says too little to show.
@@ -164,7 +165,11 @@ class Audit(Result):
         label = len(cells[0]) - (2 if sample.weights else 1)
         table = [
             [row[0], row[label], *more, *row[1:label], *row[label + 1 :]]
-            for row, more in zip(cells, [("suggested", "reason", "score"), *added], strict=True)
+            for row, more in zip(
+                cells,
+                [("suggested", "reason", "(score)" if "score" in cells[0] else "score"), *added],
+                strict=True,
+            )
         ]
         hidden = len(self.suspect_rows) - len(said.rows)
         shown = {"screen_rows": _SCREEN_SUSPECTS, "screen_columns": _SUSPECT_COLUMNS}
@@ -173,6 +178,10 @@ class Audit(Result):
     def _about_suspects(self) -> str:
         likely, count = self.likely_wrong, len(self.suspect_rows)
         lead = f"The rule is wrong on {counted(count, 'row')}."
+        if self.trees_error is None:
+            advice = " For a better order, allow more time." * (len(self.sample or ()) >= OPINION_ROWS)
+            caveat = "No stronger model was fitted, so the scores are rough, and rest on each term's record."
+            return f"{lead} {caveat}{advice}"
         if likely == count:
             verdict = f"{'Its label is' if count == 1 else 'Their labels are all'} likely to be wrong."
         elif likely:
@@ -182,10 +191,8 @@ class Audit(Result):
             )
         else:
             verdict = "No label is likely to be wrong: these are more likely the rule's own mistakes."
-        source = (
-            "the terms' own records alone" if self.trees_error is None else "models that never saw the row"
-        )
-        return f"{lead} {verdict} The score estimates the chance of a wrong label, from {source}."
+        meaning = "The score estimates the chance of a wrong label, from models that never saw the row."
+        return f"{lead} {verdict} {meaning}"
 
     def _trade_off(self, sample: Sample) -> Section:
         columns = {
@@ -218,7 +225,7 @@ class Audit(Result):
             return None
         table = [[p.test, word(p.label), _percent(p.precision), _percent(p.recall)] for p in self.predictors]
         lead = "The strongest columns, each on its own:" if table else "No column on its own stands out."
-        header = [["test", "for", "precision", "recall"]] if table else []
+        header = [["condition", "for", "precision", "recall"]] if table else []
         return Section("Single columns", lead, table=header + table)
 
     def _notes(self, sample: Sample) -> list[str]:

@@ -69,7 +69,7 @@ class Scales:
         self.table = np.column_stack([are_sets, sizes, np.cumsum(sizes + 1) - sizes - 1])
         self.shares = np.concatenate([[], *map(_undecided, self.all)])
         self.positives, self.negatives = int(costs[sample.y].sum()), int(costs[~sample.y].sum())
-        self._y, self._layouts = sample.y, dict[int, Layout]()
+        self._y, self._budget, self._layouts = sample.y, budget, dict[int, Layout]()
         rounded, shift = rounded_down(costs)
         more = max(0, int(rounded.max()).bit_length() - _COST_BITS)
         self._costs, self._shift = rounded >> more, shift + more
@@ -91,7 +91,7 @@ class Scales:
         if main not in self._layouts:
             if sum(layout.bytes for layout in self._layouts.values()) > limits.WORKING_BYTES // 2:
                 self._layouts.clear()
-            self._layouts[main] = Layout(self.all, self._y, self._costs, main)
+            self._layouts[main] = Layout(self.all, self._y, self._costs, main, self._budget)
         return self._layouts[main]
 
     def depth(self, forms: Array, layout: "Layout", nodes: int) -> int:
@@ -148,10 +148,11 @@ class Layout:
     level v run from `starts[label, v]`, where label 0 is the positive one. `rows` has each bit's row, or −1.
     """
 
-    def __init__(self, scales: list[Scale], y: Bools, costs: Array, main: int) -> None:
+    def __init__(self, scales: list[Scale], y: Bools, costs: Array, main: int, budget: Budget) -> None:
         self.main, self._size = main, len(y)
         levels = np.zeros(len(y), int) if main == NO_SET else scales[main].levels
         self.starts = np.zeros((2, levels.max() + 2), np.int64)
+        word_bytes = _BITS * (16 + 4 * len(scales)) + 16 * CORES * _LEAST_LINES  # in rows, levels and caches
         rows, word_costs = [], list[int]()
         for label, is_own in enumerate((y, ~y)):
             own = np.flatnonzero(is_own)[np.argsort(levels[is_own], kind="stable")]
@@ -163,11 +164,12 @@ class Layout:
                     words = Words(costs[part])
                     rows.append(np.append(part, -1)[words.rows()])
                     word_costs += words.costs.tolist()
+                    budget.check(0)
+                    limits.check_working_memory(len(word_costs) * word_bytes)
             self.starts[label, -1], padding = len(word_costs), -len(word_costs) % LANES
             rows.append(np.full(padding * _BITS, -1))
             word_costs += [0] * padding
         self.rows, self.middle = np.concatenate(rows), int(self.starts[1, 0])
-        limits.check_working_memory(4 * len(self.rows) * len(scales))
         self.words = np.array([np.array(word_costs, np.uint64), to_words(self.rows >= 0)])
         self.levels = np.array([np.append(scale.levels, np.int32(-1))[self.rows] for scale in scales])
         steps, size = sum(scale.size + 1 for scale in scales), self.words.shape[1]

@@ -8,27 +8,31 @@ from typing import Any, Unpack, cast
 import numpy as np
 
 from consistency.answers import Audit, AuditedRule, Hypothesis, Pocket, lengths
+from consistency.answers.audit import OPINION_ROWS
 from consistency.answers.suspects import by_reliability, responsible_parts
 from consistency.core.budget import Budget
 from consistency.core.errors import listing
 from consistency.core.expressions import parse
 from consistency.core.files import PathLike
+from consistency.core.kernels import Loader
 from consistency.core.rules import mistakes, outcomes, used_columns
 from consistency.core.sample import Sample
+from consistency.families.short_dnf import search as short_dnf
 from consistency.questions.asking import Keywords, ask, question_keywords
 from consistency.questions.audit_search import Searched, search
 from consistency.questions.certifying import STOPS, reason_for
 from consistency.questions.holding_out import Prepared, Reader, prepared
 from consistency.questions.ladder import Ladder
-from consistency.strategies import label_noise
+from consistency.search.local_search import stages
+from consistency.strategies import label_noise, pairs
 from consistency.strategies.second_opinion import Opinion, second_opinion
 from consistency.strategies.trade_off.folds import weights_are_counts
 from consistency.tables.meaning.build import against_the_rest
 from consistency.tables.meaning.derived import with_derived
+from consistency.verifier.searches import short_rules
 
 _NEAR_SHARE = 10  # A rule is near if the constant makes at least this many times its errors.
 _SCORE_DIGITS = 4
-_OPINION_ROWS = 40  # Trees can say nothing about fewer.
 _SEARCH_SHARE = 0.7  # of the time limit, at most; tidying and verifying need the rest
 _OPINION_SHARE = 0.8  # of the time that is then left
 # Lower bounds get so long, but no more than brings the whole audit to its usual length.
@@ -101,6 +105,12 @@ def first_audit(sample: Sample, budget: Budget, *, fixed: bool) -> Audit:
     return next(_audits(prepared(sample, budget), fixed, budget, heeds_reading=False))
 
 
+def load_kernels() -> None:
+    """Wait for the kernels that a finding needs, however long they take to compile."""
+    for kernel in (stages.KERNEL, pairs.KERNEL, short_dnf.KERNEL, short_rules.KERNEL):
+        Loader.of(kernel).module(Budget())
+
+
 def _audits(table: Prepared, fixed: bool, budget: Budget, heeds_reading: bool = True) -> Iterator[Audit]:
     """Yield the finding, then the same audit with a second opinion, and then with higher lower bounds."""
     start = budget.now()
@@ -110,6 +120,9 @@ def _audits(table: Prepared, fixed: bool, budget: Budget, heeds_reading: bool = 
         table, list(_sides(table.sample, fixed)), rare, budget.within(_SEARCH_SHARE * budget.remaining)
     )
     blank = _without_rules(table, found, rare)
+    if found.reason and not found.chosen and len(table.sample.outcomes) > 1:
+        yield blank  # The constant is all that there is, and nothing speaks for it.
+        return
     scale = max(1, len(table.sample) / _USUAL_ROWS) ** _TIME_EXPONENT
     try:
         ladder = _verified(table, found, fixed, rare, budget)
@@ -124,7 +137,7 @@ def _audits(table: Prepared, fixed: bool, budget: Budget, heeds_reading: bool = 
 
     opinion = None
     yield (answer := described(opinion))
-    if answer.errors and answer.finding != "unknown" and len(table.sample) >= _OPINION_ROWS:
+    if answer.errors and len(table.sample) >= OPINION_ROWS:
         budget.progress("asking for a second opinion")
         with suppress(*STOPS):
             opinion = second_opinion(
@@ -222,7 +235,7 @@ def _with_finding(answer: Audit, found: Searched, sample: Sample) -> Audit:
     if not best.upper:
         finding = "partial" if lengths.memorises(best.hypothesis.rule, sample, design_effect) else "exact"
     elif not best.tests:
-        finding = "unknown" if answer.reason else "none"
+        finding = "none"
     else:
         finding = "near" if best.upper * _NEAR_SHARE <= baseline else "partial"
     answer = replace(answer, finding=finding, baseline_errors=baseline)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from consistency.strategies.trade_off import choice
 from consistency.strategies.trade_off.folds import Folds
 from consistency.strategies.trade_off.path import Candidate, Columns, Path, constant
 from consistency.strategies.trade_off.pocket import pocket
-from consistency.tables.meaning.derived import with_columns, with_derived
+from consistency.tables.meaning.derived import definition, with_columns, with_derived
 
 
 @dataclass
@@ -64,11 +64,9 @@ def search(table: Prepared, sides: Sequence[bool], rare: bool | None, budget: Bu
         wrong = outcomes(best.rule, sample) != (sample.y if sample.labels.every else sample.y == best.side)
         found.leaks = found.survey.leaks(best.rule, folds.observations(folds.weights) @ wrong)
     if not found.chosen and not found.reason and rare is not None:
-        try:
+        with suppress(*STOPS):
             budget.progress("looking for a pocket")
             found.pocket = pocket(sample, rare, folds, columns, budget)
-        except STOPS as stop:
-            found.reason = reason_for(stop)
     return _with_used_pairs(found, sample)
 
 
@@ -93,9 +91,12 @@ def _with_used_pairs(found: Searched, searched: Sample) -> Searched:
     """Give the findings' sample those derived columns of the one searched that some rule tests."""
     rules = [candidate.rule for candidate in (*found.candidates, found.pocket) if candidate]
     kept = sorted({*range(len(found.sample.columns)), *(j for rule in rules for j in used_columns(rule))})
-    if len(kept) > len(found.sample.columns):
+    if len(kept) > (own_count := len(found.sample.columns)):
         places = {j: i for i, j in enumerate(kept)}
         found.sample = with_columns(searched, searched.only_columns(kept))
+        notes = (definition(column) for column in found.sample.columns[own_count:])
+        origin = replace(found.sample.origin, notes=(*found.sample.origin.notes, *notes))
+        found.sample = replace(found.sample, origin=origin)
         found.candidates = [own._replace(rule=moved(own.rule, places)) for own in found.candidates]
         found.pocket = found.pocket and found.pocket._replace(rule=moved(found.pocket.rule, places))
     return found

@@ -51,11 +51,22 @@ def _name(column: Column) -> str:
     )
 
 
+def _value(column: Column, number: Decimal) -> str:
+    """A threshold. That of a date less a date has its unit."""
+    own = column.derivation
+    is_days = (
+        own
+        and all(part.unit for part in own.parts)
+        and parse(own.expression) == Operation("-", own.parts[0].name, own.parts[-1].name)
+    )
+    return column.text(number) + (" day" if abs(number) == 1 else " days") * bool(is_days)
+
+
 def _comparison_text(column: Column, test: Literal) -> str:
     match parse(column.derivation.expression) if column.derivation and not test.threshold else None:
         case Operation("-", left, right):
             return f"{written(left, _own_name)} {_SIGNS[test.test]} {written(right, _own_name)}"
-    return f"{_name(column)} {_SIGNS[test.test]} {column.text(test.threshold)}"
+    return f"{_name(column)} {_SIGNS[test.test]} {_value(column, test.threshold)}"
 
 
 def _condition_text(condition: Condition, columns: Sequence[Column]) -> str:
@@ -71,10 +82,10 @@ def _condition_text(condition: Condition, columns: Sequence[Column]) -> str:
     elif upper_end is None:
         text = _comparison_text(column, test)
     elif condition.is_one_value:
-        text = f"{name} = {column.text(test.threshold)}"
+        text = f"{name} = {_value(column, test.threshold)}"
     else:
         lower = f"{column.text(test.threshold)} {'≤' if test.test == '>=' else '<'}"
-        text = f"{lower} {name} {_SIGNS[upper_end.test]} {column.text(upper_end.threshold)}"
+        text = f"{lower} {name} {_SIGNS[upper_end.test]} {_value(column, upper_end.threshold)}"
     return f"({text} OR {name} is missing)" if or_missing else text
 
 

@@ -103,11 +103,11 @@ class SingleColumns:
         found = [leak for j in self._columns if (leak := self._leak(j) or (j in ids and self._runs(j)))]
         most = _MOSTLY * self._baseline
         found = [leak for leak in found if leak.column not in pairs or leak.is_marker or leak.errors <= most]
-        graded = [
-            leak for leak in found if not leak.is_near and not leak.is_marker and leak.column not in ids
-        ]
-        if len(graded) > _CROWD:
-            found = [leak for leak in found if leak not in graded]
+        # Among many labels, it is as natural for flags to pick one out as it is for measurements.
+        ordinary = [leak for leak in found if not leak.is_near and leak.column not in ids]
+        ordinary = [leak for leak in ordinary if not leak.is_marker or len(self._labels) > 2]
+        if len(ordinary) > _CROWD:
+            found = [leak for leak in found if leak not in ordinary]
         found.sort(key=lambda leak: leak.errors)
         return [*found, *self._completing([leak.column for leak in found])]
 
@@ -143,8 +143,9 @@ class SingleColumns:
         test = self._best(j, label, _purity, rows)
         if not holds(test):
             return None
-        is_usual = own > _MAJORITY * (own + others) or len(self._labels) > 2
-        if is_usual and not self._is_about_gaps(test):
+        if own > _MAJORITY * (own + others) and not self._is_about_gaps(test):
+            return None
+        if len(self._labels) > 2 and not self._is_marker(test):
             return None
         elsewhere = (own - test.hits) / max(1, own + others - test.hits - test.alarms)
         is_abrupt = self._is_marker(test) or test.beyond < (1 + elsewhere) / 2

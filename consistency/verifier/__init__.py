@@ -47,6 +47,7 @@ def check_certificate(
     question = member(certificate.claim, "question", str)
     require(question in _QUESTIONS, f"the question {quoted(question)} is unknown")
     require(question == "separation" or not sample.origin.counts, "only separation is about counts")
+    require(question == "separation" or sample.columns, "the table has no column")
     forms, check_claim = _QUESTIONS[question]
     known = any(set(certificate.claim) == {"question", "class", *keys} for keys in forms)
     require(known, "the claim has missing or extra parts")

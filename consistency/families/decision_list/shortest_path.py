@@ -18,9 +18,9 @@ from consistency.core.rules import DecisionList
 from consistency.core.words import WeighedBits
 from consistency.search.progress import Finding, Lower, Progress
 from consistency.search.terms import most_chains, to_term
-from consistency.solvers import work
 
-_MOST_BITS = 20_000_000  # literals × rows
+_MOST_BITS = 4_000_000  # literals × rows
+_LITERAL_WORK = 1e-6
 _STATES_PER_TURN = 50
 _STATE_BYTES = 250  # beside the rows' own bits
 
@@ -44,14 +44,13 @@ def by_shortest_path(progress: Progress, budget: Budget) -> Iterator[Finding]:
             continue
         if errors > progress.lower:
             yield Lower(errors, _evidence)
-        budget.check(len(literals) * work.TINY_STEP / 8)
         parts = {literal & state for literal in literals}
-        if not (rows := _without_free_steps(state, parts, bits)):
+        if not (rows := _without_free_steps(state, parts, bits, budget)):
             steps = []
             while state != bits.everyone:
                 _, state, step = best[state]
                 steps.append(step)
-            spelled = _spelled(steps[::-1], list(literals), bits)
+            spelled = _spelled(steps[::-1], list(literals), bits, budget)
             listed = tuple((to_term(chains, literals[own]), sample.as_outcome(y)) for own, y in spelled)
             yield DecisionList(listed, sample.as_outcome(0))
             break
@@ -81,9 +80,10 @@ def _evidence() -> dict[str, str]:
     return {"search": "prefixes"}
 
 
-def _without_free_steps(rows: int, literals: set[int], bits: WeighedBits) -> int:
+def _without_free_steps(rows: int, literals: set[int], bits: WeighedBits, budget: Budget) -> int:
     """The rows that are left once no literal takes rows of one label only."""
     while True:
+        budget.check(len(literals) * _LITERAL_WORK)
         before = rows
         for others in bits.others:
             others &= rows
@@ -94,14 +94,19 @@ def _without_free_steps(rows: int, literals: set[int], bits: WeighedBits) -> int
             return rows
 
 
-def _spelled(steps: Sequence[int], literals: Sequence[int], bits: WeighedBits) -> Iterator[tuple[int, int]]:
+def _spelled(
+    steps: Sequence[int], literals: Sequence[int], bits: WeighedBits, budget: Budget
+) -> Iterator[tuple[int, int]]:
     """The literals of a path with their labels, and the free steps between them.
 
     `steps` are the rows taken.
     """
     rows = bits.everyone
     for step in (*steps, 0):
-        while free := [own for own in literals if own & rows and not bits.minority(own & rows)]:
+        while free := [
+            own for rest in bits.others for own in literals if own & rows and not own & rows & rest
+        ]:
+            budget.check(len(literals) * _LITERAL_WORK)
             widest = max(free, key=lambda own: (own & rows).bit_count())
             yield widest, int(np.argmax(bits.by_label(widest & rows)))
             rows &= ~widest

@@ -16,7 +16,7 @@ from consistency.core.sample import Cells, Kind, Sample
 from consistency.render.rows import joined
 from consistency.render.rule_text import word
 from consistency.strategies.dependence import clock, subjects
-from consistency.strategies.dependence.agreement import coded, combined, kappa, pairs_within
+from consistency.strategies.dependence.agreement import coded, combined, kappa, pairs_within, without_crowds
 from consistency.strategies.dependence.clock import SHORT_SPANS, Clock
 from consistency.strategies.dependence.copies import copies
 from consistency.strategies.dependence.subjects import Subjects, Values
@@ -25,6 +25,7 @@ from consistency.tables.guess.doubts import ID_NAME
 MOST_COLUMNS = 60  # of a wide table, only this many are looked at
 _BLOCKS = 50  # A table of spells counts as this many independent stretches of time.
 _CLUSTERED = 0.2  # With a lower kappa within subjects, spells matter more than they do.
+_CONSTANT = 0.9  # the kappa of an attribute within subjects
 _GIANT_SHARE = 0.1  # of the rows
 
 
@@ -146,6 +147,13 @@ def find(
     people = subjects.by_id(named[group]) if group else None
     if group is None:
         people = subjects.find(features, rest, y, budget)
+    if (
+        people and np.isnan(named[people.columns[0]].cells).any()
+    ):  # Their attributes may tell whose those rows are.
+        pairs = pairs_within(people.groups)
+        attributes = [values for values in features if (values.column.name,) != people.columns]
+        if constant := [values.codes for values in attributes if kappa(values.codes, pairs) >= _CONSTANT]:
+            people = people._replace(groups=_linked(people.groups, without_crowds(combined(constant))))
     when = clock.of(named[time], y) if time else None
     if time is None:
         when = clock.find(features, rest, y)
@@ -173,7 +181,7 @@ def _values(table: Cells | None, wanted: tuple[str | None, ...]) -> list[Values]
 
 
 def _linked(subjects: Indices, equal: Indices) -> Indices:
-    """The groups of subjects that copies connect.
+    """The groups of subjects that equal rows connect.
 
     The subjects stay as they are if that would join too many.
     """

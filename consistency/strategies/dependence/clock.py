@@ -23,6 +23,7 @@ _MOST_MISSING = 0.1  # A date that is missing more often marks an event, and not
 _MOST_POLICY_CHANGES = 2  # More changes in the label's rate are spells.
 _UNNAMED_CHANGES = 6  # A sorted column of any name is a clock if the rate changes this often along it.
 _FADING = 0.2  # Neighbours in time agree by this much more than distant rows do, in a table of spells.
+_DRIFT = 0.5  # The steps of a drifting column from row to row are below this share of its spread.
 _STANDARD_ERRORS = 4
 
 
@@ -45,6 +46,8 @@ def of(values: Values, y: Indices) -> Clock:
 
 def find(features: Sequence[Values], others: Sequence[Values], y: Indices) -> Clock | None:
     """The column along which the label comes in spells, or else the date that orders the table."""
+    # A row id is a clock only if some measurement drifts along it. A table may just be sorted by its cells.
+    has_drift = bool(others) and any(map(_drifts, features))
     found = []
     for position, values in enumerate((*features, *others)):
         column, missing = values.column, np.isnan(values.cells)
@@ -53,7 +56,7 @@ def find(features: Sequence[Values], others: Sequence[Values], y: Indices) -> Cl
         steps = np.diff(values.cells[~missing])
         is_sorted, is_date = (steps >= 0).all() or (steps <= 0).all(), column.unit == "date"
         is_named = bool(column.unit or TIME_NAME.fullmatch(column.name))
-        may_count = is_sorted and position < len(features) and 2 * values.distinct > len(y)
+        may_count = is_sorted and (position < len(features) or has_drift) and 2 * values.distinct > len(y)
         if missing.mean() > _MOST_MISSING or not (is_named or may_count):
             continue
         clock = of(values, y)
@@ -63,6 +66,12 @@ def find(features: Sequence[Values], others: Sequence[Values], y: Indices) -> Cl
         elif 2 * values.distinct > len(y) and _changes(clock.moments, y) >= _UNNAMED_CHANGES:
             found.append((True, is_sorted, False, -position, clock))
     return max(found)[-1] if found else None
+
+
+def _drifts(values: Values) -> bool:
+    if values.column.kind is not Kind.NUMERIC or values.distinct < _LEAST_MOMENTS:
+        return False
+    return bool(np.diff(values.codes).std() < _DRIFT * values.codes.std())
 
 
 def _fades(moments: Indices, y: Indices, rng: np.random.Generator) -> bool:

@@ -16,6 +16,7 @@ _MOST_COLUMNS = 300
 _LIKE_SPREAD = (
     30  # A difference of columns whose spreads differ by more than this factor is just one of them.
 )
+_FURTHER_FROM_ZERO = 4  # times, by each column's least value over its median
 _WORDS = {"/": "per", "-": "minus"}
 
 
@@ -86,13 +87,17 @@ def candidates(columns: Sequence[Column], cells: Floats, gains: Floats, most: in
 def as_people_write(pair: Pair, cells: Floats, low: float, high: float, is_rare_above: bool) -> Pair:
     """The pair, or its mirror image if that reads better with a threshold between `low` and `high`.
 
-    A limit is usually a round number, and the rarer label lies above it.
+    A column that comes near 0 is no divisor, since a new row may reach it. Otherwise a limit is usually a
+    round number, and the rarer label lies above it.
     """
     if pair.sign == "-":
         is_swapped = high < 0 or (low < 0 and pair.left < pair.right) if low * high else False
         return pair.swapped() if is_swapped else pair
     if low <= 0 or not np.isfinite(high) or (cells[[pair.left, pair.right]] <= 0).any():
         return pair
+    left, right = (np.nanmin(cells[j]) / np.nanmedian(cells[j]) for j in (pair.left, pair.right))
+    if max(left, right) > _FURTHER_FROM_ZERO * min(left, right):
+        return pair.swapped() if left > right else pair
     own, inverse = _digits(low, high), _digits(1 / high, 1 / low)
     return pair.swapped() if inverse + is_rare_above < own + (not is_rare_above) else pair
 

@@ -41,9 +41,14 @@ class Folds:
         return weights if self.counts else (weights > 0).astype(float)
 
     def rates(self, is_own: Bools, losses: Floats) -> tuple[float | None, float | None]:
-        """The precision and the recall for one of two labels, given each row's held-out loss."""
-        own, alarms = float(self.weights @ is_own), float(losses @ ~is_own)
-        hits = float((self.weights - losses) @ is_own)
+        """The precision and the recall for one of two labels, given each row's held-out loss.
+
+        Costs play no part.
+        """
+        rows = self.observations(self.weights)
+        wrong = rows * losses / self.weights
+        own, alarms = float(rows @ is_own), float(wrong @ ~is_own)
+        hits = max(0.0, float((rows - wrong) @ is_own))
         return hits / (hits + alarms) if hits + alarms > _TOLERANCE else None, hits / own if own else None
 
     def description(self) -> str:

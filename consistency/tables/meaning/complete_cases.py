@@ -17,6 +17,7 @@ def complete_cases(sample: Sample, options: Options) -> Sample:
     listed = [flag for flag in options.columns if not means_none(flag, names)]
     if "columns" in options.replayed:  # by name alone, since the positions in a record are those of a file
         chosen = {j for flag in listed for j in names.called(str(flag))}
+        chosen |= {j for j, column in enumerate(sample.columns) if column.derivation}
     else:
         chosen = names.select(listed, lenient=False)
     kept = chosen if options.columns else set(range(len(sample.columns)))

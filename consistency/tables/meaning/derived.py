@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from consistency.core import limits
 from consistency.core.arrays import Indices
 from consistency.core.budget import Budget
 from consistency.core.derived import derive
@@ -63,6 +64,7 @@ def read_derived(
 ) -> list[Reading]:
     """The derived columns, on these rows or on all. None may use the columns that hold the `outcomes`."""
     names, readings = Names(table.names), []
+    limits.check_cells(table.size, len(options.derive))
     own: dict[int, Reading] = {}  # Each part is read once, so that it has one meaning.
     for position, (name, expression) in enumerate(definitions(options, names).items(), len(roles.features)):
         places = [names.called(part)[0] for part in names_in(expression)]
@@ -89,8 +91,11 @@ def _reading(name: str, expression: Expression, parts: Cells, budget: Budget) ->
 def with_derived(sample: Sample, defined: Mapping[str, Expression], budget: Budget) -> Sample:
     """The sample as it would have been read with these derived columns too. Their parts must be features."""
     places = {column.name: j for j, column in enumerate(sample.columns) if not column.derivation}
-    readings = []
+    limits.check_cells(len(sample), len(sample.columns) + len(defined))
+    names, readings = Names([*sample.origin.all_columns, *places]), []
     for name, expression in defined.items():
+        if names.called(name) or not name or "=" in name or name != name.strip():
+            raise InputError(f"A derived column cannot be called {quoted(name)}.")
         for part in set(names_in(expression)) - places.keys():
             raise unknown_name("column", part, places)
         parts = sample.only_columns([places[part] for part in names_in(expression)])

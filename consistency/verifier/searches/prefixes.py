@@ -39,6 +39,7 @@ def check_bound(chains: Chains, y: Array, costs: Array, bound: int, budget: Budg
             while rows != before:
                 before = rows
                 for others in bits.others:
+                    budget.check(0)
                     others &= rows
                     rows &= ~reduce(or_, [step for step in steps if not step & others], 0)
             require(rows, "some rule errs less than the lower bound")
@@ -47,6 +48,7 @@ def check_bound(chains: Chains, y: Array, costs: Array, bound: int, budget: Budg
             done.add(rows)
             left = sorted({step & rows for step in steps} - {0}, key=int.bit_count)
             while left:
+                budget.check(0)
                 smallest = left[0]
                 left = [step for step in left if step & smallest != smallest]
                 if (total := errors + bits.minority(smallest)) < bound:
