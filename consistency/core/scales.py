@@ -25,10 +25,8 @@ NO_SET = -1
 IS_SET, SIZE, FIRST_STEP = range(3)  # the columns of `Scales.table`
 COSTS, PRESENT = range(2)  # the rows of `Layout.words`: each word's cost, and its bits that stand for a row
 _BITS, _COST_BITS, _NO_LIMIT = 64, 31, 1 << 61
-_MAIN_VALUES, _MAIN_TERMS = (
-    8,
-    8,
-)  # A main set has at least this many values, in a form of at most so many terms.
+_MAIN_VALUES = 8  # A main set has at least this many values,
+_MAIN_TERMS = 8  # in a form of at most this many terms.
 _BATCH = 1 << 16  # forms
 _CACHE_BYTES, _LEAST_LINES = 1 << 23, 64  # of the steps that one core keeps for one layout
 

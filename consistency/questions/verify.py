@@ -175,9 +175,8 @@ def _check_as_recorded(
         return certificate.digest_of(sample) == data.get("digest")
 
     try:
-        if (
-            isinstance(X, Sample) and "derive" not in emptied
-        ):  # An audit derives columns of its own from a Sample.
+        # An audit derives columns of its own from a Sample.
+        if isinstance(X, Sample) and "derive" not in emptied:
             names = {column.name for column in X.columns}
             new = {c.name: c.derivation for c in stated_columns(data) if c.derivation and c.name not in names}
             X = with_derived(X, {name: parse(own.expression) for name, own in new.items()}, budget)

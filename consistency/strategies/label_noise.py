@@ -13,20 +13,12 @@ from consistency.core.arrays import Bools, Floats, Indices
 _HIGHEST_NOISE = 0.1  # More disagreement than this is not put down to wrong labels.
 _MODEST_NOISE = 0.01  # nor more than this, if only the terms' records speak and the rule is a rough one
 _LEAST_CHANCE = 1e-4
-_NOISE_SHARES = (
-    1,
-    0.85,
-    0.7,
-    0.55,
-    0.4,
-    0.3,
-    0.2,
-    0.1,
-    0.05,
-    0.02,
-    0.005,
-)  # of the disagreement, tried for ρ
+# The shares of the disagreement that are tried for ρ.
+_NOISE_SHARES = (1, 0.85, 0.7, 0.55, 0.4, 0.3, 0.2, 0.1, 0.05, 0.02, 0.005)
 _SLACK_NATS = 2.0  # the usual 95% interval of a profile likelihood
+_POLICY_SLACK_NATS = (
+    6.0  # A policy's few exceptions are easily fitted by chance, so more must speak against them.
+)
 _STEPS = 20
 _LONGEST_STEP, _SHORTEST_STEP = 1.0, 0.02
 _INTERCEPT_PRECISION = 0.02  # of its normal prior; that of each other coefficient is 1
@@ -65,8 +57,8 @@ def scores(
         _fit(evidence, is_wrong, counts, share * np.clip(rates, _LEAST_CHANCE, highest))
         for share in _NOISE_SHARES
     ]
-    most = max(likelihood for likelihood, _ in fits)
-    return next(own for likelihood, own in fits if likelihood >= most - _SLACK_NATS)
+    enough = max(likelihood for likelihood, _ in fits) - (_POLICY_SLACK_NATS if is_policy else _SLACK_NATS)
+    return next(own for likelihood, own in fits if likelihood >= enough)
 
 
 def _fit(evidence: Floats, is_wrong: Bools, counts: Floats, noise: Floats) -> tuple[float, Floats]:

@@ -1,5 +1,6 @@
 """Rules of k tests, and lists of one step or of single literals, against independent answers."""
 
+import itertools
 import random
 from fractions import Fraction
 
@@ -11,8 +12,9 @@ from pysat.formula import WCNF
 
 import consistency
 from consistency.core.budget import Budget
-from consistency.core.certificate import Certificate
-from consistency.core.errors import InvalidCertificate
+from consistency.core.certificate import Certificate, describe
+from consistency.core.errors import InvalidCertificate, OutOfTime
+from consistency.verifier import check_certificate
 from consistency.verifier.classes import CLASSES
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -129,3 +131,30 @@ def test_the_shortest_rule_of_a_known_concept():
     assert (found.lower, found.upper) == (4, 4)
     assert consistency.verify(found.certificate, "example:monk-3").lower == 4
     assert consistency.minimize("example:monk-1", "test-dnf").upper == 7
+
+
+def bound_on(sample, spec, lower, **evidence):
+    return Certificate(
+        {"question": "repair", "class": spec, "lower": lower, "upper": None}, describe(sample), evidence
+    )
+
+
+def budget_of(checks):
+    """A budget that is stopped after so many checks. A loop that never checks it would finish."""
+    count = itertools.count()
+    budget = Budget().apart(lambda: next(count) >= checks and budget.stop())
+    return budget
+
+
+def test_long_loops_of_the_checkers_heed_the_time_limit():
+    rows = np.arange(4000)
+    alternating = consistency.as_sample({"x": rows + 0.5}, rows % 2)
+    pairs = consistency.as_sample(
+        {"pair": [f"p{i}" for i in rows // 2], "x": rows % 2 ^ rows // 2 % 2}, rows % 2
+    )
+    for sample, certificate in (
+        (alternating, bound_on(alternating, "1-decision-list", 1, search="prefixes")),
+        (pairs, bound_on(pairs, "1-test-dnf", 1, search="tests", smaller=["0x1"])),
+    ):
+        with pytest.raises(OutOfTime):
+            check_certificate(certificate, sample, budget_of(200))

@@ -43,7 +43,7 @@ def test_a_policy_with_a_ratio_and_two_dates_is_recovered_and_exported(tmp_path)
         frozenset(["rent", "salary"]),
         frozenset(["paid", "due"]),
     }
-    assert set(planted.wrong_rows) <= set(found.suspect_rows[: found.likely_wrong])
+    assert set(planted.wrong_rows) <= set(found.suspect_rows) and found.likely_wrong >= 0.8 * found.errors
     assert consistency.verify(found.certificate, path).upper == found.errors <= len(planted.wrong_rows) + 1
     pd.read_csv(path).to_sql("log", database := sqlite3.connect(":memory:"))
     wrong = database.execute(f'SELECT "index" FROM log WHERE ({found.hypothesis.to_sql()}) != label')
@@ -81,9 +81,8 @@ def test_a_fold_admits_pairs_from_its_training_rows_alone():
     folds = Folds(table.sample, table.dependence, np.random.default_rng(0))
     is_held = folds.held[0] > 0
     table.sample.y[is_held] = (table.sample.column(0) > table.sample.column(1))[is_held]
-    folds.weights = folds.held[
-        0
-    ]  # so that the screen on all rows sees the pair, and the folds get their turn
+    # The screen on all rows must see the pair, so that the folds get their turn.
+    folds.weights = folds.held[0]
     admitted = pairs.admitted(table.sample, folds, Budget())
     assert admitted[-1] and not admitted[0]
 
@@ -162,3 +161,49 @@ def test_overrides_in_one_direction_are_likely_wrong():
     y = (table.age > 500).to_numpy() & (np.arange(2000) % 40 > 0)
     found = consistency.audit(table, y)
     assert found.likely_wrong > 0.8 * found.errors > 12
+
+
+def test_flips_on_a_small_clean_table_are_likely_wrong():
+    table = amounts(1000)
+    flips = np.random.default_rng(1).random(1000) < 0.04
+    found = consistency.audit(table, ((table.age > 500) & (table.debt > 300)) ^ flips)
+    assert set(found.suspect_rows) == set(np.flatnonzero(flips)) and found.likely_wrong > 0.7 * flips.sum()
+
+
+def test_a_flag_that_gives_away_one_of_three_labels_is_a_leak():
+    y = np.random.default_rng(0).choice(["stay", "upgrade", "cancel"], 600, p=[0.5, 0.4, 0.1])
+    assert finding(amounts().assign(refund=y == "cancel"), y, all_labels=True).leaks == ["refund"]
+
+
+def test_the_divisor_is_the_column_that_stays_away_from_zero():
+    table = amounts().assign(income=lambda t: t.income + 300)
+    assert list(finding(table, table.income >= 2 * table.debt).derived.values()) == ["debt / income"]
+
+
+def test_a_difference_of_dates_is_in_days():
+    due, late = (pd.to_timedelta(amounts()[name], "D") for name in ("age", "debt"))
+    table = pd.DataFrame({"due": pd.Timestamp("2024-01-01") + due}).assign(paid=lambda t: t.due + late // 20)
+    found = consistency.check(
+        table, late // 20 > pd.Timedelta("30D"), "conjunction", derive={"late": "paid - due"}
+    )
+    assert " days" in str(found.hypothesis)
+
+
+def test_an_audit_with_no_time_recommends_nothing():
+    table = amounts()
+    found = consistency.audit(table, table.age > table.debt, time_limit=1e-9)
+    assert (found.finding, found.hypothesis, found.certificate) == ("unknown", None, None)
+
+
+def test_a_derived_certificate_meets_the_demands_on_a_sample():
+    table = amounts()
+    sample = consistency.as_sample(table, table.age > table.debt, columns=["age", "debt"])
+    certificate = consistency.audit(sample).certificate
+    assert consistency.verify(certificate, sample).upper == 0
+    assert consistency.verify(certificate, table, table.age > table.debt).upper == 0
+    with pytest.raises(consistency.InvalidCertificate):
+        consistency.verify(certificate, sample, derive=[])
+    for name in ("age", "", "x = y"):
+        certificate.data["columns"][-1]["name"] = name
+        with pytest.raises(consistency.InvalidCertificate):
+            consistency.verify(certificate, sample)

@@ -152,3 +152,16 @@ def test_learn_holds_out_the_latest_span_of_spells():
     found = learn(noise("spells", seed=2).iloc[::-1], "40-term-dnf", columns="day")
     assert found.time == "day" and found.held_out.interval[1] > 0.3
     assert "2027" not in str(found.hypothesis)
+
+
+def test_rows_with_a_blank_id_join_the_subject_whose_attributes_they_have():
+    table = noise("customers")
+    found = read(table.assign(customer=table.customer.mask(np.arange(len(table)) % 5 < 2)))
+    assert (pd.Series(fold_of(found)).groupby(table.customer).nunique() == 1).mean() > 0.95
+
+
+def test_a_row_id_is_the_clock_where_measurements_drift_along_it():
+    rng = np.random.default_rng(5)
+    walks = pd.DataFrame(rng.normal(size=(1500, 2)).cumsum(axis=0).round(2), columns=["heat", "damp"])
+    table = walks.assign(id=range(1500), label=np.repeat(rng.random(30) < 0.5, 50))
+    assert first_audit(consistency.as_sample(table), Budget(), fixed=False).finding == "none"

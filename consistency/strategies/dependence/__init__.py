@@ -147,9 +147,8 @@ def find(
     people = subjects.by_id(named[group]) if group else None
     if group is None:
         people = subjects.find(features, rest, y, budget)
-    if (
-        people and np.isnan(named[people.columns[0]].cells).any()
-    ):  # Their attributes may tell whose those rows are.
+    if people and np.isnan(named[people.columns[0]].cells).any():
+        # Where an id is blank, the subjects' attributes may still tell whose row it is.
         pairs = pairs_within(people.groups)
         attributes = [values for values in features if (values.column.name,) != people.columns]
         if constant := [values.codes for values in attributes if kappa(values.codes, pairs) >= _CONSTANT]:

@@ -13,10 +13,10 @@ from consistency.core.numbers import EXACT, roundest
 from consistency.core.sample import Column, Kind
 
 _MOST_COLUMNS = 300
-_LIKE_SPREAD = (
-    30  # A difference of columns whose spreads differ by more than this factor is just one of them.
-)
-_FURTHER_FROM_ZERO = 4  # times, by each column's least value over its median
+# A difference of columns whose spreads differ by more than this factor is just one of them.
+_LIKE_SPREAD = 30
+_LOW_AND_MIDDLE = (0.02, 0.5)  # The ratio of these quantiles says how far from 0 a column stays.
+_FURTHER_FROM_ZERO = 4  # times as far as the other column
 _WORDS = {"/": "per", "-": "minus"}
 
 
@@ -95,7 +95,7 @@ def as_people_write(pair: Pair, cells: Floats, low: float, high: float, is_rare_
         return pair.swapped() if is_swapped else pair
     if low <= 0 or not np.isfinite(high) or (cells[[pair.left, pair.right]] <= 0).any():
         return pair
-    left, right = (np.nanmin(cells[j]) / np.nanmedian(cells[j]) for j in (pair.left, pair.right))
+    left, right = (np.divide(*np.nanquantile(cells[j], _LOW_AND_MIDDLE)) for j in (pair.left, pair.right))
     if max(left, right) > _FURTHER_FROM_ZERO * min(left, right):
         return pair.swapped() if left > right else pair
     own, inverse = _digits(low, high), _digits(1 / high, 1 / low)

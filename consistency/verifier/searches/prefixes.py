@@ -27,10 +27,8 @@ def check_bound(chains: Chains, y: Array, costs: Array, bound: int, budget: Budg
     for ranks, top in zip(chains.ranks, chains.tops.tolist(), strict=True):
         budget.check()
         literals |= {to_bits(ranks >= rank) for rank in range(1, top + 1)}
-    waiting, done = (
-        {0: {bits.everyone}},
-        set[int](),
-    )  # The first has the rows that are left, by the errors made.
+    waiting = {0: {bits.everyone}}  # the sets of rows that are left, by the errors made
+    done = set[int]()
     while waiting:
         errors = min(waiting)
         for rows in waiting.pop(errors):

@@ -27,10 +27,8 @@ from consistency.core.weights import sums_by_group
 
 KERNEL = "consistency.verifier.searches.short_rules.kernel"
 _SIFTING_NODES = 250  # An incomplete form that takes more is kept, which is always sound.
-_SLICE_WORDS, _NODE_WORDS = (
-    60_000_000,
-    200,
-)  # the work between two looks at the clock, and a node's fixed part
+_SLICE_WORDS = 60_000_000  # the work between two looks at the clock
+_NODE_WORDS = 200  # a node's fixed part of that work
 _WORD_WORK = 5e-10
 _LEAST_SHARED_FORMS = 200
 _PADDING = [0] * 32  # so that two cores do not write to one cache line

@@ -151,9 +151,8 @@ def advance(
                 if low < high:
                     step = low if scales[form[s], IS_SET] else (low + high + 1) // 2
                     line = step_line(form[s], step, scales, levels, middle, cache, cached)
-                for w in range(
-                    0, size, LANES
-                ):  # A settled test's step is its own bitset, which changes nothing.
+                # A settled test's step is its own bitset, which changes nothing.
+                for w in range(0, size, LANES):
                     store(steps, s, w, load(cache, line, w) if low < high else load(stack, node + s, w))
             _certain_errors(stack, node, ends, steps, words, middle, errors)
             bound = errors[k, 0] + errors[k, 1]
