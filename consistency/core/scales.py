@@ -28,6 +28,7 @@ _BITS, _COST_BITS, _NO_LIMIT = 64, 31, 1 << 61
 _MAIN_VALUES = 8  # A main set has at least this many values,
 _MAIN_TERMS = 8  # in a form of at most this many terms.
 _BATCH = 1 << 16  # forms
+_KEPT_LAYOUT_BYTES = 1 << 26
 _CACHE_BYTES, _LEAST_LINES = 1 << 23, 64  # of the steps that one core keeps for one layout
 
 
@@ -87,7 +88,7 @@ class Scales:
 
     def layout(self, main: int) -> "Layout":
         if main not in self._layouts:
-            if sum(layout.bytes for layout in self._layouts.values()) > limits.WORKING_BYTES // 2:
+            if sum(layout.bytes for layout in self._layouts.values()) > _KEPT_LAYOUT_BYTES:
                 self._layouts.clear()
             self._layouts[main] = Layout(self.all, self._y, self._costs, main, self._budget)
         return self._layouts[main]
