@@ -98,7 +98,7 @@ def _audit_scores(answer: "consistency.Audit", split: Split) -> Numbers:
 def planted_audit(planted: Planted, limit: float) -> Outcome:
     answer = consistency.audit(planted.X, planted.y, time_limit=limit, seed=planted.seed)
     named, true = set(answer.leaks), set(planted.leaks)
-    numbers = {"false_leaks": len(named - true), **planted.flipped_among(answer.suspect_rows)}
+    numbers = {"false_leaks": len(named - true), **planted.flipped_among(answer.suspect_rows or [])}
     numbers |= {"leaks_named": len(named & true) / len(true)} if true else {}
     numbers |= {"held_out": answer.recommended.holdout_error} if answer.recommended else {}
     return Outcome(numbers=numbers, detail=answer.finding + " with a pocket" * bool(answer.pocket))

@@ -27,6 +27,8 @@ from .questions.separation import separation as separation
 from .questions.verify import verify as verify
 from .tables import as_sample as as_sample
 from .tables import read_table as read_table
+from .tables.stored import StoredTable as StoredTable
+from .tables.stored import read_sql as read_sql
 from .verifier import Claim as Claim
 
 __version__: str

@@ -17,6 +17,7 @@ class Section(StrEnum):
     LABEL = "Labels and weights"
     COLUMNS = "Columns and cells"
     FILE = "The file, where the guess is wrong"
+    DATABASE = "A database or a folder"
     MODEL = "The model"
 
 
@@ -81,6 +82,12 @@ _DERIVE = Flag(
 _ALL_LABELS = Flag(
     Section.LABEL, Form.SWITCH, "", "Keep every label apart, with no positive side.", default=False
 )
+_IN_PLACE = Flag(
+    Section.DATABASE,
+    Form.SWITCH,
+    "",
+    "Whether the rows stay in the engine. By default, those of a large table do.",
+)
 
 
 class Flags(TypedDict, total=False):
@@ -118,6 +125,11 @@ class Flags(TypedDict, total=False):
     date_order: Annotated[str | None, _file(Form.TEXT, "dmy|mdy", "How to read 03/04/2024.", "dmy", "mdy")]
     years_from: Annotated[int | None, _file(Form.YEAR, "YEAR", "Where two-digit years start, as in 1930.")]
     skip: Annotated[Any, _file(Form.LINES, "LINES", "Lines of the file to leave out, as in 1-3,90.")]
+    table: Annotated[
+        str | None, Flag(Section.DATABASE, Form.TEXT, "NAME", "A table or a view of the database.")
+    ]
+    query: Annotated[str | None, Flag(Section.DATABASE, Form.TEXT, "SQL", "A SELECT, in place of a table.")]
+    in_place: Annotated[bool | None, _IN_PLACE]
     recorded: Mapping[str, Any] | None
     budget: "Budget | None"
 

@@ -25,8 +25,8 @@ from consistency.core.rules import Cnf, Linear, Parity, Rule, decided_rows, outc
 from consistency.core.sample import MARKS, Cells, Sample
 from consistency.core.weights import relative
 from consistency.families import FAMILIES, Family
-from consistency.questions.audit import first_audit, load_kernels
-from consistency.questions.check import decide
+from consistency.questions.audit_stages import first_audit, load_kernels
+from consistency.questions.deciding import decide
 from consistency.questions.repair import repairs
 from consistency.questions.settings import budget_for
 from consistency.tables import as_sample

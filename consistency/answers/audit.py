@@ -1,6 +1,6 @@
 """How far a label is from a simple rule, and which rows stand out."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -38,17 +38,19 @@ class Audit(Result):
     `sample` has the recommended rule's side as its positive one, and the `derived` columns. `group` and
     `time` are the columns that shaped the folds, and `held_out` says how. `suspect_scores` estimate the
     chance that each suspect's label is wrong. `trees_error` is the held-out error of boosted trees, if they
-    were fitted.
+    were fitted. A table in place has no positions, so the lists of rows are None there.
     """
 
     finding: str = "unknown"
     baseline_errors: Amount | None = None
     recommended: AuditedRule | None = field(default=None, repr=False)
     rules: list[AuditedRule] = field(default_factory=list, repr=False)
-    suspect_rows: list[int] = field(default_factory=list, repr=False)
-    suspect_scores: list[float] = field(default_factory=list, repr=False)
+    suspect_rows: list[int] | None = field(default_factory=list, repr=False)
+    suspect_scores: list[float] | None = field(default_factory=list, repr=False)
+    suspect_count: int = field(default=0, repr=False)
+    likely_wrong: int = 0  # how many of the first suspects are more likely wrong than not
     trees_error: float | None = None
-    contradictions: list[list[int]] = field(default_factory=list, repr=False)
+    contradictions: list[list[int]] | None = field(default_factory=list, repr=False)
     predictors: list[Predictor] = field(default_factory=list, repr=False)
     leaks: list[str] = field(default_factory=list)
     pocket: Pocket | None = field(default=None, repr=False)
@@ -59,6 +61,11 @@ class Audit(Result):
     held_out: str = field(default="", repr=False)
     rarer_label: str = field(default="", repr=False)  # in words; the rules' precision and recall are for it
     looked_for_leaks: bool = field(default=False, repr=False)
+    shown_suspects: dict[int, float] = field(
+        default_factory=dict, repr=False
+    )  # those in `sample`, with scores
+    part_counts: Sequence[tuple[int, int]] = field(default=(), repr=False)  # in place, as `Findings` has them
+    stream_flagged: Callable[[PathLike], None] | None = field(default=None, repr=False)
 
     @property
     def hypothesis(self) -> Hypothesis | None:
@@ -69,21 +76,19 @@ class Audit(Result):
         return self.recommended.upper if self.recommended else None
 
     @property
-    def likely_wrong(self) -> int:
-        """How many of the first suspects are more likely wrong than not."""
-        return sum(score > 0.5 for score in self.suspect_scores)
-
-    @property
     def exit_code(self) -> int:
         return OPEN if self.finding == "unknown" else YES
 
     def without_table(self) -> Self:
         """The recommended rule with its findings. Other rules and tests would give away more of the cells."""
-        return replace(super().without_table(), rules=[], predictors=[], pocket=None)
+        return replace(super().without_table(), rules=[], predictors=[], pocket=None, stream_flagged=None)
 
     def save_flagged(self, path: PathLike) -> None:
         """Write the suspect rows as CSV, with their line, the rule's label, its reason and the score."""
-        save_flagged(path, self.hypothesis, self.sample, self.suspect_rows, self.suspect_scores)
+        if self.stream_flagged:
+            self.stream_flagged(path)
+        else:
+            save_flagged(path, self.hypothesis, self.sample, self.suspect_rows or (), self.suspect_scores)
 
     def headline(self) -> tuple[str, str]:
         if self.finding == "unknown" or self.recommended is None:
@@ -108,10 +113,11 @@ class Audit(Result):
         return findings_text(self._opening())
 
     def _opening(self) -> Findings:
-        found = replace(super().findings(), rule=self.hypothesis, drop_rows=self.suspect_rows)
+        found = replace(super().findings(), rule=self.hypothesis, drop_rows=list(self.shown_suspects))
+        found = replace(found, is_exact=not self.suspect_count, part_counts=self.part_counts)
         if self.sample is None or self.recommended is None:
             return found
-        total = self.sample.amount(self.sample.costs.sum())
+        total = self.whole.weight if self.whole else self.sample.total_weight
         points = [
             Point(
                 rule.tests,
@@ -153,31 +159,37 @@ class Audit(Result):
         return Section("The pocket", text, rule_lines(self.pocket.hypothesis))
 
     def _suspects(self, sample: Sample) -> Section | None:
-        if not self.suspect_rows or not self.hypothesis:
+        if not self.suspect_count or not self.hypothesis:
             return None
-        said = verdicts(self.hypothesis, sample, self.suspect_rows[:_PAGE_SUSPECTS])
+        said = verdicts(self.hypothesis, sample, list(self.shown_suspects)[:_PAGE_SUSPECTS])
         tested = used_columns(self.hypothesis.rule)
         first = sample.only_columns([*tested, *(j for j in range(len(sample.columns)) if j not in tested)])
         cells = row_table(first, said.rows, range(len(tested)), _PAGE_SUSPECTS)[0]
         added = zip(
-            map(str, said.labels), said.terms, (f"{s:.2f}" for s in self.suspect_scores), strict=False
+            map(str, said.labels),
+            said.terms,
+            (f"{s:.2f}" for s in self.shown_suspects.values()),
+            strict=False,
         )
         label = len(cells[0]) - (2 if sample.weights else 1)
+        start = 0 if self.whole else 1  # A row has its place first, if it has one.
         table = [
-            [row[0], row[label], *more, *row[1:label], *row[label + 1 :]]
+            [*row[:start], row[label], *more, *row[start:label], *row[label + 1 :]]
             for row, more in zip(
                 cells,
                 [("suggested", "reason", "(score)" if "score" in cells[0] else "score"), *added],
                 strict=True,
             )
         ]
-        hidden = len(self.suspect_rows) - len(said.rows)
+        hidden, table = (self.suspect_count - len(said.rows), table) if len(said.rows) else (0, [])
         shown = {"screen_rows": _SCREEN_SUSPECTS, "screen_columns": _SUSPECT_COLUMNS}
         return Section("Suspect rows", self._about_suspects(), [], table, "", hidden, **shown)
 
     def _about_suspects(self) -> str:
-        likely, count = self.likely_wrong, len(self.suspect_rows)
+        likely, count = self.likely_wrong, self.suspect_count
         lead = f"The rule is wrong on {counted(count, 'row')}."
+        if self.whole:
+            return f"{lead} By the scores of a sample, about {likely:,} of them likely have wrong labels."
         if self.trees_error is None:
             advice = " For a better order, allow more time." * (len(self.sample or ()) >= OPINION_ROWS)
             caveat = "No stronger model was fitted, so the scores are rough, and rest on each term's record."
@@ -209,7 +221,13 @@ class Audit(Result):
         rates = (
             f", and so are the precision and the recall, for {self.rarer_label}" if self.rarer_label else ""
         )
-        text = f"The errors are verified exactly. Held out is an estimate{rates}. {self.held_out}"
+        exact, estimate = "The errors are verified exactly", "an estimate"
+        if self.whole:
+            exact, estimate = (
+                f"{self.whole.title} counted the errors on all rows",
+                "an estimate from a sample",
+            )
+        text = f"{exact}. Held out is {estimate}{rates}. {self.held_out}"
         table = list(map(list, zip(*kept, strict=True)))
         return Section("Size against errors", text, table=table, screen_rows=len(table))
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from consistency.answers.hypothesis import Hypothesis
 from consistency.answers.results import NO, YES, Result
 from consistency.answers.suspects import Verdicts, write_rows
 from consistency.core.arrays import Bools, Indices
-from consistency.core.errors import counted, listing
+from consistency.core.errors import counted, listing, warn
 from consistency.core.evidence import Json
 from consistency.core.files import PathLike
 from consistency.core.sample import Sample
@@ -40,7 +40,7 @@ class Parts(NamedTuple):
     noun: str
     text: Callable[[int], str]
     rows: Sequence[int]
-    costs: Sequence[int]
+    errors: Sequence[Amount]
     first: Indices
 
 
@@ -54,7 +54,8 @@ class Evaluation(Result):
 
     sample: Sample = field(repr=False)
     errors: Amount
-    max_errors: Amount
+    wrong_count: int  # of rows, whatever they weigh
+    max_errors: Amount = 0
     false_positives: Amount | None = None
     false_negatives: Amount | None = None
     precision: float | None = None
@@ -63,10 +64,13 @@ class Evaluation(Result):
     says: Callable[[int], object] = field(repr=False)  # the rule's label for a row of `sample`
     parts: Parts = field(repr=False)
     explanation: Audit | None = field(default=None, repr=False)  # the audit of which rows are wrong
+    stream_flagged: Callable[[PathLike], None] | None = field(
+        default=None, repr=False
+    )  # for a table in place
 
     @cached_property
-    def wrong_rows(self) -> list[int]:
-        return self.sample.row_ids[self.is_wrong].tolist()
+    def wrong_rows(self) -> list[int] | None:
+        return None if self.whole else self.sample.row_ids[self.is_wrong].tolist()
 
     @property
     def pattern(self) -> Hypothesis | None:
@@ -82,20 +86,21 @@ class Evaluation(Result):
         return list(map(self._share, range(len(self.parts.rows))))
 
     def _share(self, part: int) -> Share:
-        return Share(self.parts.text(part), self.parts.rows[part], self.sample.amount(self.parts.costs[part]))
+        return Share(self.parts.text(part), self.parts.rows[part], self.parts.errors[part])
 
     @property
     def exit_code(self) -> int:
         return YES if self.errors <= self.max_errors else NO
 
     def headline(self) -> tuple[str, str]:
-        wrong, total = int(self.is_wrong.sum()), self.sample.amount(self.sample.costs.sum())
+        wrong, total = self.wrong_count, self.whole.weight if self.whole else self.sample.total_weight
+        rows = counted(self.rows or 0, "row")
         if not wrong:
-            return "FOLLOWS", f"The rule is right on all {counted(len(self.sample), 'row')}."
+            return "FOLLOWS", f"The rule is right on all {rows}."
         weight = (
             f", of weight {amount_text(self.errors)} in {amount_text(total)}" if self._is_weighted else ""
         )
-        sentence = f"The rule is wrong on {wrong:,} of {counted(len(self.sample), 'row')}{weight}"
+        sentence = f"The rule is wrong on {wrong:,} of {rows}{weight}"
         sentence += f" ({float(self.errors / total):.2%})"
         if self.max_errors:
             sentence += (
@@ -132,7 +137,8 @@ class Evaluation(Result):
         table = row_table(self.sample, rows, most=_MOST_ROWS)[0]
         says = ["the rule says", *(_label_text(self.says(row)) for row in rows[:_MOST_ROWS].tolist())]
         table = [[*cells, label] for cells, label in zip(table, says, strict=True)]
-        return Section("Wrong rows", "The first wrong rows:", table=table, hidden=len(rows) + 1 - len(table))
+        lead = "Some wrong rows:" if self.whole else "The first wrong rows:"
+        return Section("Wrong rows", lead, table=table, hidden=self.wrong_count + 1 - len(table))
 
     def _explained(self) -> Section | None:
         found, title = self.explanation, "How practice differs"
@@ -142,19 +148,25 @@ class Evaluation(Result):
             why = f"was found, since {found.reason}" if found.reason else "holds on held-out rows"
             return Section(title, f"No short rule that describes the wrong rows {why}.")
         missed, errors = amount_text(found.recommended.upper), amount_text(self.errors)
+        if found.sample.origin.stands_for is not None:
+            missed = f"an estimated {round(found.recommended.upper):,}"
         text = (
             "This describes the wrong rows, and by cross-validation it holds on held-out rows too. "
             f"With it, the errors that are left unexplained fall from {errors} to {missed}:"
         )
-        return Section(title, text, rule_lines(self.pattern, found.sample))
+        return Section(title, text, rule_lines(self.pattern, None if self.whole else found.sample))
 
     def save_flagged(self, path: PathLike) -> None:
         """Write the wrong rows as CSV, with their line, the rule's label and the term responsible."""
-        rows = np.flatnonzero(self.is_wrong)
+        if self.stream_flagged:
+            self.stream_flagged(path)
+        else:
+            write_rows(path, self.sample, self.verdicts(np.flatnonzero(self.is_wrong)))
+
+    def verdicts(self, rows: Indices) -> Verdicts:
         parts = self.parts.first[rows].tolist()
         texts = {part: self.parts.text(part) for part in set(parts)}
-        said = Verdicts(rows, list(map(self.says, rows.tolist())), [texts[part] for part in parts])
-        write_rows(path, self.sample, said)
+        return Verdicts(rows, list(map(self.says, rows.tolist())), [texts[part] for part in parts])
 
     def as_json(self) -> Json:
         amounts = {
@@ -165,6 +177,34 @@ class Evaluation(Result):
         rates = {"precision": self.precision, "recall": self.recall, "wrong_rows": self.wrong_rows}
         pattern = self.pattern and self.pattern.as_json()
         return super().as_json() | found | rates | {"terms": terms, "pattern": pattern}
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Unevaluated(Result):
+    """The answer if an engine did not finish counting in time. It has an evaluation's keys, and no values."""
+
+    errors = false_positives = false_negatives = precision = recall = wrong_rows = terms = pattern = None
+
+    def save_flagged(self, path: PathLike) -> None:
+        warn([f"The rows were not counted in time, so {path} was not written."], stacklevel=3)
+
+    def as_json(self) -> Json:
+        return super().as_json() | dict.fromkeys(
+            key for key, value in vars(Unevaluated).items() if value is None
+        )
+
+
+def side_counts(is_positive: Bools, said: Indices, weight: Callable[[Bools], Amount]) -> dict[str, Any]:
+    """The errors and the rates for two sides, given the outcomes that a rule has `said`."""
+    missed, extra, hit = map(
+        weight, (is_positive & (said != 1), ~is_positive & (said == 1), is_positive & (said == 1))
+    )
+    return {
+        "false_positives": extra,
+        "false_negatives": missed,
+        "precision": float(hit / (hit + extra)) if hit + extra else None,
+        "recall": float(hit / (hit + missed)) if hit + missed else None,
+    }
 
 
 def _label_text(label: object) -> str:

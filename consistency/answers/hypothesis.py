@@ -7,7 +7,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from consistency.core.arrays import Array
-from consistency.core.certificate import Certificate, stated_columns, stated_labels, texts
+from consistency.core.certificate import SCAN, Certificate, stated_columns, stated_labels, texts
 from consistency.core.comparisons import as_comparisons
 from consistency.core.derived import is_exact_on, with_short_thresholds
 from consistency.core.disclosure import disclosed_columns, named_levels
@@ -34,6 +34,9 @@ class Hypothesis(NamedRule):
     @classmethod
     def from_certificate(cls, certificate: Certificate) -> "Hypothesis":
         """The rule that a certificate holds. Only `verify` says whether it fits the first table."""
+        if "rule" not in certificate.evidence and SCAN in certificate.evidence:
+            scan = member(certificate.evidence, SCAN, dict)
+            certificate = Certificate(*(member(scan, key, dict) for key in ("claim", "data", "evidence")))
         if certificate.evidence.get("rule") is None:
             raise InputError(
                 "This certificate holds no rule. "

@@ -23,8 +23,8 @@ def memorises(rule: Rule, sample: Sample, design_effect: float = 1.0) -> bool:
 
 def label_bits(sample: Sample) -> float:
     """The log of the number of labellings with these counts."""
-    counts = np.bincount(sample.y).tolist()
-    return (math.lgamma(len(sample) + 1) - sum(math.lgamma(count + 1) for count in counts)) / math.log(2)
+    counts = sample.origin.whole.counts if sample.origin.whole else np.bincount(sample.y).tolist()
+    return (math.lgamma(sum(counts) + 1) - sum(math.lgamma(count + 1) for count in counts)) / math.log(2)
 
 
 def rule_bits(rule: Rule, sample: Sample) -> float:

@@ -8,10 +8,12 @@ from typing import NoReturn, Self
 from consistency.answers import lengths
 from consistency.answers.hypothesis import Hypothesis
 from consistency.answers.suspects import save_flagged
+from consistency.core import files
 from consistency.core.certificate import Certificate, label_facts
+from consistency.core.errors import counted, warn
 from consistency.core.evidence import Json
 from consistency.core.files import PathLike
-from consistency.core.sample import Sample
+from consistency.core.sample import Sample, Whole
 from consistency.core.weights import Amount, amount_text, as_number
 from consistency.render.findings import Findings
 from consistency.render.reasons import Reason
@@ -38,7 +40,8 @@ class Result:
 
     `reason` says why the search stopped early. `sample` is None if time ran out during reading.
 
-    It is None in an answer `without_table` too, which takes its counts from the certificate.
+    It is None in an answer `without_table` too, which takes its counts from the certificate. For a table
+    that stayed in its engine, `whole` has the counts, and `sample` only some rows.
     """
 
     concept_class: str
@@ -46,16 +49,38 @@ class Result:
     certificate: Certificate | None = field(default=None, repr=False)
     reason: str | None = None
     seconds: float = 0.0
+    whole: Whole | None = field(default=None, repr=False)
+
+    @property
+    def engine(self) -> str | None:
+        return self.whole.engine if self.whole else None
+
+    @property
+    def scans(self) -> int | None:
+        return self.whole.scans if self.whole else None
+
+    @property
+    def rows_fetched(self) -> int | None:
+        return self.whole.rows_fetched if self.whole else None
 
     @property
     def rows(self) -> int | None:
+        if self.whole:
+            return self.whole.rows or None
         return self._described.get("rows") if self.sample is None else len(self.sample)
 
     @property
     def positives(self) -> int | None:
         if self.sample is None:
             return self._described.get("positives")
-        return None if self.sample.labels.every else self.sample.positives
+        if self.sample.labels.every:
+            return None
+        return self.whole.counts[1] if self.whole else self.sample.positives
+
+    def _assurance(self, *, has_rule: bool) -> str:
+        if self.whole and has_rule:
+            return f"{self.whole.title} checked the rule on all {counted(self.whole.rows, 'row')}."
+        return "Verified exactly."
 
     @property
     def _described(self) -> Json:
@@ -80,7 +105,7 @@ class Result:
         return "UNKNOWN", f"Nothing is proved: {self.reason or 'the search stopped'}."
 
     def table_summary(self) -> str:
-        return "" if self.sample is None else summary(self.sample)
+        return self.whole.summary if self.whole else "" if self.sample is None else summary(self.sample)
 
     def findings(self) -> Findings:
         return Findings(*self.headline(), self.concept_class, self.sample, self.certificate is not None)
@@ -89,9 +114,10 @@ class Result:
         """The object that `--json` prints."""
         found: Json = {"class": self.concept_class, "rows": self.rows, "positives": self.positives}
         found |= {"seconds": round(self.seconds, 4), "reason": self.reason}
+        found |= {key: getattr(self, key) for key in ("engine", "rows_fetched", "scans") if self.whole}
         if self.sample is None:
             return found | {key: self._described[key] for key in _LABEL_KEYS if key in self._described}
-        return found | label_facts(self.sample)
+        return found | label_facts(self.sample) | {"positives": self.positives}
 
     def __bool__(self) -> NoReturn:
         raise TypeError(
@@ -115,6 +141,9 @@ class Answer(Result):
     hypothesis: Hypothesis | None = None
     witness_rows: list[int] | None = None
     why: Reason | None = field(default=None, repr=False)
+    witness_csv: bytes | None = field(
+        default=None, repr=False
+    )  # the table that the certificate is then about
 
     @property
     def exit_code(self) -> int:
@@ -126,7 +155,7 @@ class Answer(Result):
         return _memorises(self.hypothesis, self.sample)
 
     def without_table(self) -> Self:
-        stripped = super().without_table()
+        stripped = replace(super().without_table(), witness_csv=None)
         vars(stripped)["memorising"] = self.memorising  # It cannot be worked out later.
         return stripped
 
@@ -135,12 +164,23 @@ class Answer(Result):
             return super().headline()
         name, how = self.concept_class, ", but only by memorising" if self.memorising else ""
         fits = f"This {name} fits every row{how}" if self.verdict is Verdict.CONSISTENT else f"No {name} fits"
-        return self.verdict.upper(), f"{fits}. Verified exactly."
+        return self.verdict.upper(), f"{fits}. {self._assurance(has_rule=self.hypothesis is not None)}"
 
     def findings(self) -> Findings:
         rows, rule = self.witness_rows or (), self.hypothesis
         notes = _memorising_note(rule, self.sample) if self.memorising else []
-        return replace(super().findings(), rule=rule, witness_rows=rows, reason=self.why, notes=notes)
+        if self.whole and self.why and self.certificate and self.verdict is Verdict.INCONSISTENT:
+            rows = sorted(self.certificate.evidence["refutation"]["rows"])
+            notes.append("These lines are those of the table that --witness saves.")
+        reason = self.why if rows else None
+        return replace(super().findings(), rule=rule, witness_rows=rows, reason=reason, notes=notes)
+
+    def save_witness(self, path: PathLike) -> None:
+        """Write the rows of a "no", or of a lower bound, as the CSV table that the certificate is about."""
+        if self.witness_csv is None:
+            warn([f"The answer has no witness to save, so {path} was not written."], stacklevel=3)
+        else:
+            files.write(path, self.witness_csv)
 
     def as_json(self) -> Json:
         rule = self.hypothesis and self.hypothesis.as_json()
@@ -178,10 +218,15 @@ class Minimum(Answer):
         if self.lower is None:
             return "INCONSISTENT", f"No {name} fits{within}, whatever k is. Verified exactly."
         subject = f"The smallest {name}{within} has k"
-        return _bounds_headline(f"{subject} =" if self.optimal else subject, self)
+        subject = f"{subject} =" if self.optimal else subject
+        if not self.whole or not self.hypothesis:
+            return _bounds_headline(subject, self)
+        word, sentence = _bounds_headline(subject, self, "The lower bound is")
+        return word, f"{sentence} {self._assurance(has_rule=True)}"
 
     def findings(self) -> Findings:
-        return replace(super().findings(), drop_rows=self.drop_rows or ())
+        is_exact = not (self.whole and self.max_errors)
+        return replace(super().findings(), drop_rows=self.drop_rows or (), is_exact=is_exact)
 
     def as_json(self) -> Json:
         found = super().as_json() | {"lower": self.lower, "upper": self.upper, "optimal": self.optimal}
@@ -252,9 +297,12 @@ def _memorising_note(rule: Hypothesis | None, sample: Sample | None) -> list[str
     ]
 
 
-def _bounds_headline(subject: str, best: Minimum | Repair) -> tuple[str, str]:
+def _bounds_headline(subject: str, best: Minimum | Repair, verified: str = "") -> tuple[str, str]:
     lower = amount_text(best.lower or 0)
     if best.optimal:
-        return "OPTIMAL", f"{subject} {lower}. Verified exactly."
+        return "OPTIMAL", f"{subject} {lower}. {f'{verified} verified' if verified else 'Verified'} exactly."
     span = f"at least {lower}" if best.upper is None else f"from {lower} to {amount_text(best.upper)}"
-    return "GAP", f"{subject} {span}. That much is verified; {best.reason or 'the search stopped'}."
+    return (
+        "GAP",
+        f"{subject} {span}. {verified or 'That much is'} verified; {best.reason or 'the search stopped'}.",
+    )

@@ -57,11 +57,14 @@ class Survey(Result):
         fitting = sum(result.verdict is Verdict.CONSISTENT for result in self.results)
         count = f"{fitting or 'None'} of the {len(self.results)} classes"
         how = ", but only by memorising" if self.memorising else ""
-        return self.verdict.upper(), f"{count} {'fit' if fitting > 1 else 'fits'}{how}. Verified exactly."
+        return (
+            self.verdict.upper(),
+            f"{count} {'fit' if fitting > 1 else 'fits'}{how}. {self._assurance(has_rule=bool(fitting))}",
+        )
 
     def findings(self) -> Findings:
         """The findings of the shortest rule, or else of the last refuted class, under a table of all."""
-        own, refuted = super().findings(), [result for result in self.results if result.witness_rows]
+        own, refuted = super().findings(), [result for result in self.results if result.why]
         shown = own if not refuted else refuted[-1].findings()
         if self.shortest is not None:
             shown = self.shortest.findings()
@@ -101,14 +104,18 @@ class EachLabel(Result):
 
     def headline(self) -> tuple[str, str]:
         sentences = {
-            Verdict.CONSISTENT: "Every label has a rule that fits. Verified exactly.",
+            Verdict.CONSISTENT: f"Every label has a rule that fits. {self._assurance(has_rule=True)}",
             Verdict.INCONSISTENT: "Some label has no rule that fits. Verified exactly.",
             Verdict.UNKNOWN: "The search stopped early for some labels; the other verdicts are verified.",
         }
         return (self.verdict.upper(), sentences[self.verdict]) if self.by_label else super().headline()
 
     def table_summary(self) -> str:
-        return "" if self.sample is None else summary(self.sample, "each against the rest")
+        return (
+            super().table_summary()
+            if self.sample is None or self.whole
+            else summary(self.sample, "each against the rest")
+        )
 
     def findings(self) -> Findings:
         table = [["label", "rows", "class", "verdict", ""]]

@@ -103,22 +103,29 @@ def save_flagged(
 
 
 def write_rows(path: PathLike, sample: Sample, said: Verdicts, scores: Sequence[float] | None = None) -> None:
-    """Write the rows as their source has them, with their line, the rule's label, the term and any score."""
-    header, cells = _own_cells(sample, said.rows)
+    write_csv(path, *flagged_table(sample, said, scores))
+
+
+def flagged_table(
+    sample: Sample, said: Verdicts, scores: Sequence[float] | None, *, has_places: bool = True
+) -> tuple[list[str], Iterator[list[object]]]:
+    """A header, and the source's rows with their line, the rule's label, the term and any score."""
+    first = 0 if has_places else 1
+    header, cells = own_cells(sample, said.rows)
     more: dict[str, Iterable[object]] = {"rule_label": map(lower_truth, said.labels), "term": said.terms}
     more |= {} if scores is None else {"score": scores}
     added = [sample.place(0)[0], *more]
     taken = {name.casefold() for name in header}
-    while not taken.isdisjoint(added[:3]):
+    while not taken.isdisjoint(added[first:3]):
         added = [f"flagged_{name}" for name in added]
     while added[-1] in taken:  # A table's own `score` renames only ours.
         added[-1] = f"flagged_{added[-1]}"
     lines = (sample.place(row_id)[1] for row_id in sample.row_ids[said.rows].tolist())
     table = ([line, *own, *last] for line, own, *last in zip(lines, cells, *more.values(), strict=True))
-    write_csv(path, [added[0], *header, *added[1:]], table)
+    return [added[0], *header, *added[1:]][first:], (row[first:] for row in table)
 
 
-def _own_cells(sample: Sample, rows: Indices) -> tuple[list[str], list[list[str]]]:
+def own_cells(sample: Sample, rows: Indices) -> tuple[list[str], list[list[str]]]:
     """Every column of the source if they were kept, else the sample's. The label is always among them."""
     origin = sample.origin
     if origin.own_cells:

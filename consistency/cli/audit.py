@@ -38,11 +38,11 @@ def command(data: str, group: str | None, time: str | None, **values: Any) -> in
     folds = {name: column for name, column in (("group", group), ("time", time)) if column is not None}
 
     def hints(answer: "consistency.Audit") -> list[str]:
-        if values["flagged"] or not answer.suspect_rows:
+        if values["flagged"] or not answer.suspect_count:
             return longer_hint(answer)
         flags = (word for flag in folds.items() for word in flag_words(*flag))
         review = follow_up("audit", data, values, "--flagged", "rows.csv", *flags)
-        return [f"To review the {counted(len(answer.suspect_rows), 'wrong row')}: {review}"]
+        return [f"To review the {counted(answer.suspect_count, 'wrong row')}: {review}"]
 
     question = partial(consistency.audit, group=group, time=time, flagged=bool(values["flagged"]))
     return answer_table(question, data, values, hints)

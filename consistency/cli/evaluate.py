@@ -1,4 +1,5 @@
 import json
+from functools import partial
 from typing import Any
 
 import click
@@ -17,6 +18,7 @@ from consistency.cli.options import (
     table_values,
     time_limit_flag,
 )
+from consistency.cli.streams import INTERRUPTED
 
 
 @click.command("evaluate", cls=SectionedCommand)
@@ -36,14 +38,21 @@ def command(data: str, rule: str, **values: Any) -> int:
     """Does the table follow your own rule?
 
     The SQL is a condition that selects the positive rows, or a CASE that gives the label. It is parsed, and
-    never run. The time limit is for --explain. Exit: 0 within --max-errors, 1 more errors than that.
+    never run. The time limit is for --explain, and for a table in place. Exit: 0 within --max-errors, 1 more
+    errors than that, 3 not counted in time.
     """
+    from consistency.cli.watchdog import watch
+    from consistency.core.budget import Budget
+
     check_outputs([values["flagged"], values["report"]], [data, rule])
     own = {name: values[name] for name in ("max_errors", "explain", "dialect", "time_limit", "seed")}
-    answer = consistency.evaluate(data, rule=rule, **own, **table_values(values))
+    question = partial(consistency.evaluate, data, rule=rule, **own, **table_values(values))
+    answer, interrupted = watch(lambda budget: question(budget=budget), Budget())
     try:
         click.echo(
-            json.dumps(answer.as_json()) if values["as_json"] else f"{answer.table_summary()}\n\n{answer}"
+            json.dumps(answer.as_json())
+            if values["as_json"]
+            else f"{answer.table_summary()}\n\n{answer}".lstrip("\n")
         )
     finally:
         if values["flagged"]:
@@ -52,4 +61,4 @@ def command(data: str, rule: str, **values: Any) -> int:
         from consistency.render.report import save_report
 
         save_report(answer, values["report"])
-    return answer.exit_code
+    return INTERRUPTED if interrupted else answer.exit_code

@@ -15,7 +15,7 @@ import click
 from consistency import __version__
 from consistency.cli import streams
 from consistency.cli.streams import INTERNAL, INTERRUPTED, PIPE_CLOSED, USAGE
-from consistency.core.errors import InputError, InvalidCertificate, printable, unknown_name
+from consistency.core.errors import InputError, InvalidCertificate, printable, unknown_name, without_password
 
 BUILT_IN = (
     "audit",
@@ -112,7 +112,7 @@ def run(arguments: Sequence[str]) -> int:
 
 def _fail(message: str, code: int) -> int:
     with contextlib.suppress(OSError):  # Standard error may be what failed.
-        click.echo(printable(message.replace("\n", " ")), err=True)
+        click.echo(printable(without_password(message.replace("\n", " "))), err=True)
     return code
 
 

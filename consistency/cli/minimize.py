@@ -4,7 +4,14 @@ from typing import Any
 import click
 
 import consistency
-from consistency.cli.options import ClassCommand, all_labels_flag, rule_flags, solving_flags, table_flags
+from consistency.cli.options import (
+    ClassCommand,
+    all_labels_flag,
+    rule_flags,
+    solving_flags,
+    table_flags,
+    witness_flag,
+)
 
 
 @click.command("minimize", cls=ClassCommand)
@@ -15,6 +22,7 @@ from consistency.cli.options import ClassCommand, all_labels_flag, rule_flags, s
 @click.option(
     "--max-errors", metavar="N|P%", help="Let the rule be wrong on so many rows, or so much weight."
 )
+@witness_flag
 @all_labels_flag
 @solving_flags
 @rule_flags
@@ -32,5 +40,7 @@ def command(data: str, name: str, max_errors: str | None, **values: Any) -> int:
         refuted = answer.verdict == "inconsistent" and (answer.rows or 0) >= LEAST_ROWS
         return audit_hint(data, values, answer) if refuted or answer.memorising else []
 
-    question = partial(consistency.minimize, family=name, max_errors=max_errors)
+    question = partial(
+        consistency.minimize, family=name, max_errors=max_errors, witness=bool(values["witness"])
+    )
     return answer_table(question, data, values, hints)

@@ -80,6 +80,12 @@ fold_flags = _all_of(
     click.option("--group", metavar="COLUMN", help="Hold out rows with the same value together, or none."),
     click.option("--time", metavar="COLUMN", help="Hold out contiguous spans of this column, or none."),
 )
+witness_flag = _option(
+    _OUTPUT,
+    "--witness",
+    metavar="FILE.csv",
+    help='Save the rows of a "no". The certificate is then about them.',
+)
 flagged_flag = _option(
     _OUTPUT, "--flagged", metavar="FILE.csv", help="Write the rule's wrong rows, for review in a spreadsheet."
 )
@@ -134,6 +140,14 @@ def check_outputs(outputs: Iterable[str | None], inputs: Iterable[str]) -> None:
         if os.path.isdir(path) or not os.path.isdir(path.parent):
             raise InputError(f"Cannot write {path}: it must be a file in a folder that exists.")
         for other in taken:
+            if (
+                os.path.isdir(other)
+                and path.suffix == ".csv"
+                and path.resolve().is_relative_to(other.resolve())
+            ):
+                raise InputError(
+                    f"{path} would become a part of the table in {other}. Choose another folder."
+                )
             linked = os.path.isfile(path) and os.path.isfile(other) and path.samefile(other)
             if linked or os.path.realpath(path) == os.path.realpath(other):
                 raise InputError(

@@ -10,19 +10,21 @@ from typing import TYPE_CHECKING, TypeGuard
 
 import click
 
-from consistency.answers import Audit, Hypothesis, Repair, Result, Survey
+from consistency.answers import Answer, Audit, Hypothesis, Repair, Result, Survey
 from consistency.answers.results import OPEN
 from consistency.cli.options import Values, check_outputs, table_values
 from consistency.cli.streams import INTERRUPTED, for_programs
 from consistency.cli.watchdog import watch
 from consistency.core.budget import Budget
-from consistency.core.errors import InputError, printable, warn
+from consistency.core.errors import InputError, printable, warn, without_password
 from consistency.flags import flag_words
 from consistency.questions.certifying import R
 from consistency.questions.settings import budget_for
 
 if TYPE_CHECKING:
     from consistency.learning.generalisation import Generalisation
+
+_DIALECTS = {"duckdb": "duckdb", "postgresql": "postgres"}  # A rule for a database is written for that one.
 
 
 class _Screen:
@@ -35,7 +37,7 @@ class _Screen:
         self._shown = ""
 
     def early(self, answer: Result) -> Callable[[], None] | None:
-        if self._shown or self._is_silent or not _has_finding(answer):
+        if self._shown or self._is_silent or answer.whole or not _has_finding(answer):
             return None
         return lambda: self.extend_to(f"{answer.table_summary()}\n\n{answer.opening()}")
 
@@ -73,12 +75,14 @@ def answer_table(
 ) -> int:
     """Ask one question of a table, and do all that the flags ask with the answer."""
     question = partial(function, data, **table_values(values))
-    screen, budget = _Screen(values), start(values, [data], [values.get("flagged")])
+    screen, budget = _Screen(values), start(values, [data], [values.get("flagged"), values.get("witness")])
     answer, interrupted = watch(lambda budget: question(budget=budget), budget, early=screen.early)
     try:
         _show(answer, data, values, hints(answer), screen)
     finally:
         save_certificate(answer, values["certificate"])
+        if values.get("witness") and isinstance(answer, Answer):
+            answer.save_witness(values["witness"])
         if values.get("flagged") and isinstance(answer, Audit | Repair):
             answer.save_flagged(values["flagged"])
     if answer.sample is not None and (not interrupted or _has_finding(answer)):
@@ -120,7 +124,7 @@ def follow_up(command: str, data: str, values: Values, *more: str) -> str:
 
 def command_line(*words: str) -> str:
     """A `consistency` command, quoted for a shell."""
-    return printable(shlex.join(["consistency", *words]))
+    return printable(shlex.join(["consistency", *map(without_password, words)]))
 
 
 def _risk_bound(answer: Result, data: str, values: Values) -> "Generalisation":
@@ -142,12 +146,16 @@ def _show(answer: Result, data: str, values: Values, hints: list[str], screen: _
     document, paragraphs, code = answer.as_json(), [answer.table_summary(), str(answer)], None
     rule = answer.findings().rule
     if isinstance(rule, Hypothesis):
-        if values.get("delta") is not None:
+        if values.get("delta") is not None and answer.whole:
+            warn(["--delta must see whether the rows are independent, so it gives no bound in place."])
+        elif values.get("delta") is not None:
             bound = _risk_bound(answer, data, values)
             document["generalisation"] = bound.as_json()
             paragraphs.append(str(bound))
         if language := values.get("language"):
-            code = document["hypothesis"][language] = rule.translated(language, values["dialect"])
+            engine = answer.sample.origin.engine if answer.sample is not None else ""
+            own = _DIALECTS.get(engine) if language == "sql" else None
+            code = document["hypothesis"][language] = rule.translated(language, values["dialect"] or own)
     if values["as_json"]:
         click.echo(json.dumps(document))
         return

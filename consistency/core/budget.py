@@ -37,6 +37,7 @@ class _Work:
     waited: float = 0.0  # the seconds spent waiting for kernels to load
     stopped: bool = False
     pause: Callable[[], object] | None = None
+    cancels: list[Callable[[], object]] = field(default_factory=list)
 
 
 def _silent(_: object) -> None:
@@ -97,6 +98,17 @@ class Budget:
     def stop(self) -> None:
         """End this budget and all its parts, from any thread."""
         self.work.stopped = True
+        for cancel in list(self.work.cancels):
+            cancel()
+
+    @contextmanager
+    def on_stop(self, cancel: Callable[[], object]) -> Iterator[None]:
+        """Have `stop` cancel work that would outlive this process, such as a query on a server."""
+        self.work.cancels.append(cancel)
+        try:
+            yield
+        finally:
+            self.work.cancels.remove(cancel)
 
     def within(self, seconds: float) -> "Budget":
         """A part of this budget."""

@@ -25,6 +25,7 @@ from consistency.core.sample import STORED_TYPES, WITHHELD, Column, Derivation, 
 
 FORMAT = "consistency-certificate"
 VERSION = 3
+SCAN = "scan"  # in place of a question: the record of what an engine counted, which proves nothing
 PROOF_ENCODING = "lrat-int32-zlib-base64/1"
 _PLAIN = Stored()
 _KINDS = {kind.value: kind for kind in Kind}

@@ -1,8 +1,15 @@
 """The ways in which a call ends without an answer."""
 
 import difflib
+import re
 import warnings
 from collections.abc import Iterable
+
+# A password stands before the host of a URL, or after a key. A careless one may hold any character.
+_PASSWORD = re.compile(
+    r"(?i)(?:://[^:/@\s]*:)(?!\d+[/?;](?:[^@]*[?&;]\w+=|\w+=)[^@]*@)(.+)(?=@)"
+    r"|(?:\b(?:ssl)?password|\btoken|\bpwd)\s*=\s*('(?:[^'\\]|\\.)*'|[^&;\s]+)"
+)
 
 
 class InputError(ValueError):
@@ -79,6 +86,15 @@ def printable(text: str) -> str:
     if text.isprintable():
         return text
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def passwords_in(text: str) -> list[str]:
+    return [found[1] or found[2] for found in _PASSWORD.finditer(text)]
+
+
+def without_password(text: str) -> str:
+    """A database's address, or a message that quotes one, fit to be shown and saved."""
+    return _PASSWORD.sub(lambda found: found[0].removesuffix(found[1] or found[2]) + "***", text)
 
 
 def plural(noun: str, number: int) -> str:

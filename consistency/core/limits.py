@@ -4,6 +4,8 @@ from consistency.core.errors import BadContent, InputError, SolverFailure
 
 CELLS = 200_000_000  # of a sparse table, only the non-zeros count
 COLUMNS = 1_000_000
+LOADED_CELLS, LOADED_TEXT_BYTES = 5_000_000, 2**25  # A larger table in an engine stays there, if it can.
+IN_PLACE_LABELS = 1000
 FILE_BYTES = 2**31  # after decompression
 CELL_CHARACTERS = 2**17  # in delimited text
 DIGITS = 1_000

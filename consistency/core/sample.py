@@ -131,6 +131,25 @@ class Labels:
         return False, True
 
 
+class Whole(NamedTuple):
+    """A table that stayed in its engine, and what a question has cost there so far.
+
+    `counts` are its rows with each outcome, and `summary` is the first line of an answer about it.
+    """
+
+    engine: str
+    title: str  # the engine's name in a sentence
+    scans: int = 0
+    rows_fetched: int = 0
+    counts: tuple[int, ...] = ()
+    weight: Amount = 0
+    summary: str = ""
+
+    @property
+    def rows(self) -> int:
+        return sum(self.counts)
+
+
 @dataclass(frozen=True, eq=False)
 class Origin:
     """Where the rows came from, and every choice made in reading them."""
@@ -150,6 +169,9 @@ class Origin:
     layout: Mapping[str, Any] | None = None  # where the table lies in its file
     drawn_lines: tuple[int, ...] = ()  # the rows of dashes that were passed over
     counts: tuple[tuple[str, str], ...] = ()  # in place of a label: two columns' flags, and their names
+    engine: str = ""  # the one that the rows were fetched from
+    whole: Whole | None = None  # the table of which these rows are only a part
+    stands_for: Floats | None = None  # by row id, how many of its rows each stands for, if that differs
     # Gives the source's own text for some row ids, under `all_columns`; None if the text was not kept.
     own_cells: Callable[[Indices], list[list[str]]] | None = None
 
@@ -309,6 +331,10 @@ class Sample(Cells):
     def amount(self, cost: int) -> Amount:
         """The weight that a cost, counted in `unit`s, stands for."""
         return whole_if_possible(int(cost) * self.unit)
+
+    @property
+    def total_weight(self) -> Amount:
+        return self.amount(self.costs.sum())
 
     def take(self, rows: Sequence[int] | Array) -> "Sample":
         """Some rows, with the columns' kinds and levels still those of the whole table."""

@@ -20,7 +20,7 @@ from consistency.learning.theorems import MOST, check_count, check_fraction
 from consistency.learning.training import LEARNERS, Task, Trained
 from consistency.questions.asking import Keywords, ask, label_and_class, question_keywords
 from consistency.questions.certifying import STOPS, reason_for
-from consistency.questions.check import decide
+from consistency.questions.deciding import decide
 from consistency.questions.holding_out import Prepared, Reader
 from consistency.strategies.dependence import Dependence
 

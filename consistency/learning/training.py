@@ -21,7 +21,7 @@ from consistency.learning.learners import Elimination, Halving, Perceptron
 from consistency.learning.literals import every_literal
 from consistency.learning.members import members
 from consistency.learning.online import run_online
-from consistency.questions.check import decide
+from consistency.questions.deciding import decide
 from consistency.questions.repair import repairs
 from consistency.strategies.solving import tidy
 from consistency.verifier.classes import CLASSES

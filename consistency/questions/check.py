@@ -1,30 +1,22 @@
 """Does any member of the class fit?"""
 
-from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import product
+from functools import partial
 from typing import Any, Literal, Unpack, overload
 
-from consistency.answers import Answer, EachLabel, Survey, Verdict
+from consistency.answers import Answer, EachLabel
 from consistency.core.budget import Budget
 from consistency.core.errors import InputError
-from consistency.core.evidence import Refutation
+from consistency.core.files import PathLike
 from consistency.core.sample import Sample
 from consistency.families import FAMILIES, USUAL, USUAL_FOR_ALL_LABELS, Family
-from consistency.questions.asking import Keywords, ask, label_and_class, question_keywords
-from consistency.questions.certifying import Proposal, Proposals, certified
-from consistency.search.scheduler import in_slices
-from consistency.strategies import solving
+from consistency.questions.asking import Keywords, ask, in_place, label_and_class, question_keywords
+from consistency.questions.deciding import blank_survey, decide, in_turn
+from consistency.questions.witness import with_witness
 from consistency.tables.meaning.build import against_the_rest
 from consistency.tables.reading import any_label
-from consistency.verifier.classes import CLASSES
-
-# A witness that a person might read is worth a longer wait while it shrinks.
-_READABLE_ROWS = 32
-_SHRINK_SECONDS_IF_READABLE = 0.6
-_SHRINK_SECONDS = 0.05
-_SHRINK_SHARE = 0.1  # shrinking also gets this share of the time that the search took
+from consistency.tables.stored import add_own_flags
 
 
 @overload
@@ -34,13 +26,22 @@ def check(
     *,
     concept_class: str,
     each_label: Literal[False] = False,
+    witness: PathLike | bool = False,
     **options: Unpack[Keywords],
 ) -> Answer: ...
 @overload
-def check(X: Any, y: Any, concept_class: str, **options: Unpack[Keywords]) -> Answer: ...
+def check(
+    X: Any, y: Any, concept_class: str, *, witness: PathLike | bool = False, **options: Unpack[Keywords]
+) -> Answer: ...
 @overload
 def check(
-    X: Any, y: Any = None, concept_class: Any = None, *, each_label: bool = False, **options: Unpack[Keywords]
+    X: Any,
+    y: Any = None,
+    concept_class: Any = None,
+    *,
+    each_label: bool = False,
+    witness: PathLike | bool = False,
+    **options: Unpack[Keywords],
 ) -> Any: ...
 @question_keywords
 def check(
@@ -49,6 +50,7 @@ def check(
     concept_class: str | Sequence[str] | None = None,
     *,
     each_label: bool = False,
+    witness: PathLike | bool = False,
     **options: Unpack[Keywords],
 ) -> Any:
     """Find a rule that fits every row, or rows that no rule fits, with a verified certificate.
@@ -63,6 +65,9 @@ def check(
         A spec such as "3-term-dnf", or several, which share the time limit. By default, the usual ones.
     each_label : bool, default False
         Ask for each label against the rest.
+    witness : path or bool, default False
+        For one class, save the rows of a "no" as this CSV file. The certificate is then about that table.
+        True only keeps the rows for `save_witness`.
 
     Returns
     -------
@@ -83,19 +88,36 @@ def check(
     >>> {label: str(survey.verdict) for label, survey in each.by_label.items()}
     {'high': 'consistent', 'low': 'consistent', 'mid': 'inconsistent'}
     """
+    add_own_flags(X, options)
     y, concept_class = label_and_class(y, concept_class, options)
+    if witness and (each_label or not isinstance(concept_class, str)):
+        raise InputError("--witness needs a single class and a single label. Name a class with --class.")
     all_labels = bool(X.labels.every if isinstance(X, Sample) else options.get("all_labels"))
     families = families_named(
         [concept_class] if isinstance(concept_class, str) else concept_class, all_labels
     )
-    blank = _blank_survey(families)
+    blank = blank_survey(families)
     if each_label:
         none = EachLabel(concept_class=blank.concept_class)
-        return ask(X, y, none, lambda s, b: _each_label(none, s, families, b), options, any_label)
+        return ask(
+            X,
+            y,
+            none,
+            lambda s, b: _each_label(none, s, families, b),
+            options,
+            any_label,
+            in_place("check.each_label", none, families),
+        )
     if isinstance(concept_class, str):
         answer = Answer(concept_class=blank.concept_class)
-        return ask(X, y, answer, lambda s, b: iter([decide(s, families[0], b)]), options)
-    return ask(X, y, blank, lambda s, b: (surveys[0] for surveys in _in_turn([s], families, b)), options)
+        ask_one = partial(
+            ask, X, y, answer, options=options, in_place=in_place("check.one_class", families[0])
+        )
+        return with_witness(ask_one, lambda s, b: iter([decide(s, families[0], b)]), witness)
+    several = in_place("check.several_classes", families)
+    return ask(
+        X, y, blank, lambda s, b: (own for (own,) in in_turn([s], families, b)), options, in_place=several
+    )
 
 
 def families_named(names: Sequence[str] | None, all_labels: bool = False) -> list[Family]:
@@ -108,49 +130,9 @@ def families_named(names: Sequence[str] | None, all_labels: bool = False) -> lis
     )
 
 
-def decide(sample: Sample, family: Family, budget: Budget) -> Answer:
-    def search(_: Answer) -> Proposals:
-        start, rows = budget.now(), solving.searched(sample, budget)
-        found = solving.solve(family, rows, budget)
-        if isinstance(found, Refutation):
-            seconds = _SHRINK_SECONDS_IF_READABLE if len(found.rows) <= _READABLE_ROWS else _SHRINK_SECONDS
-            share = budget.within(seconds + _SHRINK_SHARE * (budget.now() - start))
-            found = solving.shrink(family, rows, found, share)
-            yield Proposal({"verdict": Verdict.INCONSISTENT}, {"refutation": found.dumped(rows.row_ids)})
-        else:
-            yield Proposal({"verdict": Verdict.CONSISTENT}, rule=solving.tidy(family, found, rows, budget))
-
-    CLASSES[family.name].check_table(sample)
-    return deque(certified("check", Answer(concept_class=family.name), family, sample, budget, search))[-1]
-
-
-def _blank_survey(families: Sequence[Family], sample: Sample | None = None) -> Survey:
-    results = tuple(
-        Answer(concept_class=f.name, sample=sample, reason="the time limit was reached") for f in families
-    )
-    return Survey(concept_class=",".join(family.name for family in families), sample=sample, results=results)
-
-
-def _in_turn(samples: Sequence[Sample], families: Sequence[Family], budget: Budget) -> Iterator[list[Survey]]:
-    """Give each class on each sample an even share of the time left, then the rest to those that ran out."""
-    for family in families:
-        CLASSES[family.name].check_table(samples[0])
-    surveys = [_blank_survey(families, sample) for sample in samples]
-
-    def is_open(task: tuple[int, int]) -> bool:
-        return surveys[task[0]].results[task[1]].verdict is Verdict.UNKNOWN
-
-    tasks = list(product(range(len(samples)), range(len(families))))
-    for (s, f), share in in_slices(tasks, is_open, budget, rounds=2):
-        results = list(surveys[s].results)
-        results[f] = decide(samples[s], families[f], share.titled(families[f].name))
-        surveys[s] = replace(surveys[s], results=tuple(results))
-        yield surveys
-
-
 def _each_label(
     blank: EachLabel, sample: Sample, families: list[Family], budget: Budget
 ) -> Iterator[EachLabel]:
     samples = dict(against_the_rest(sample))
-    for surveys in _in_turn(list(samples.values()), families, budget):
+    for surveys in in_turn(list(samples.values()), families, budget):
         yield replace(blank, sample=sample, by_label=dict(zip(samples, surveys, strict=True)))

@@ -15,7 +15,7 @@ from consistency.tables.meaning import features
 from consistency.tables.meaning.build import Several, without_columns
 from consistency.tables.meaning.columns import Reading
 from consistency.tables.meaning.roles import LABEL_NAMES, means_none
-from consistency.tables.options import parse
+from consistency.tables.options import Options, parse
 from consistency.tables.reading import Input, spare_row_ids
 
 
@@ -47,7 +47,10 @@ class Reader:
     own_cells: bool = False
 
     def __call__(self, X: Any, y: Any = None, *, budget: Budget, **flags: Any) -> Sample:
-        given = Input(X, y, parse(flags | {"budget": budget}))
+        return self.read(X, y, parse(flags | {"budget": budget}))
+
+    def read(self, X: Any, y: Any, options: Options) -> Sample:
+        given, budget = Input(X, y, options), options.budget
         names = Names([c.name for c in X.columns] if isinstance(X, Sample) else given.guessed_table().names)
         group, time = (_column(flag, names, X) for flag in (self.group, self.time))
         several = Several.APART if self.sets_ids_aside else Several.REFUSED

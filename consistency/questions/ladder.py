@@ -42,10 +42,10 @@ class _Line:
     audited: AuditedRule
 
     def family(self, *, negated: bool = False) -> Family:
-        return _family(self.rule, self.k, negated)
+        return family_of(self.rule, self.k, negated)
 
 
-def _family(rule: Dnf | DecisionList, k: int, negated: bool = False) -> Family:
+def family_of(rule: Dnf | DecisionList, k: int, negated: bool = False) -> Family:
     return FAMILIES[
         f"{k}-step-list" if isinstance(rule, DecisionList) else f"{k}-test-{'cnf' if negated else 'dnf'}"
     ]
@@ -91,12 +91,12 @@ class Ladder:
     def _tidied(self, candidate: Candidate, precision: float | None, recall: float | None) -> _Line:
         sample, rule = self._sides[candidate.side], candidate.rule
         if candidate.tests:
-            tidied = solving.tidy_where_right(_family(rule, ANY_SIZE), rule, sample, self._budget)
+            tidied = solving.tidy_where_right(family_of(rule, ANY_SIZE), rule, sample, self._budget)
             rule = cast(Dnf | DecisionList, tidied)
         tests = count_tests(rule, sample.columns)
         k = len(rule.parts) if isinstance(rule, DecisionList) else tests
         audited = AuditedRule(
-            concept_class=_family(rule, k).name,
+            concept_class=family_of(rule, k).name,
             tests=tests,
             lower=0,
             upper=sample.amount(sample.costs[mistakes(rule, sample, sample.y)].sum()),

@@ -6,7 +6,6 @@ from fractions import Fraction
 
 from consistency.core.budget import Budget, deadline
 from consistency.core.errors import InputError, quoted
-from consistency.core.sample import Sample
 from consistency.core.spelling import plain_value
 from consistency.core.weights import Amount, whole_if_possible
 
@@ -34,8 +33,8 @@ def budget_for(
     return Budget(end, seed=int(seed), sat_solver=sat_solver, lp_solver=lp_solver)
 
 
-def allowance(max_errors: object) -> Callable[[Sample], Amount]:
-    """The weight of errors that `max_errors` allows on a table."""
+def allowance(max_errors: object) -> Callable[[Amount], Amount]:
+    """The weight of errors that `max_errors` allows, given a table's total weight."""
     text = str(max_errors).strip()
     number = max_errors if isinstance(max_errors, Fraction) else plain_value(text.removesuffix("%").strip())
     if number is None or number < 0 or (text.endswith("%") and number > 100):
@@ -43,5 +42,5 @@ def allowance(max_errors: object) -> Callable[[Sample], Amount]:
             f"--max-errors takes a number from 0 up, or a share such as 2%, not {quoted(max_errors)}."
         )
     if text.endswith("%"):
-        return lambda sample: whole_if_possible(Fraction(number) / 100 * sample.amount(sample.costs.sum()))
+        return lambda total: whole_if_possible(Fraction(number) / 100 * total)
     return lambda _: whole_if_possible(Fraction(number))

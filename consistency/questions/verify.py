@@ -6,11 +6,12 @@ from dataclasses import replace
 from typing import Any, Unpack
 
 from consistency.core.budget import Budget, deadline
-from consistency.core.certificate import VERSION, Certificate, stated_columns
+from consistency.core.certificate import SCAN, VERSION, Certificate, stated_columns
 from consistency.core.errors import (
     InputError,
     InvalidCertificate,
     MachineFault,
+    Undecided,
     Unreadable,
     quoted,
     require,
@@ -36,6 +37,12 @@ from consistency.verifier.data import OtherData
 
 VERDICTS = ("consistent", "inconsistent", "unknown", "complete", "quasi-complete", "overlap")
 _DEFINING_KEYS = ("text", "column", "reduced", "order", "weighted")  # of a factor
+_ONLY_A_SCAN = (
+    "it only records what an engine counted on a table in place. To count its rule's errors again, give "
+    "it to `evaluate` as --rule"
+)
+_OF_A_WITNESS = "It is about the rows that --witness saves."
+_UNVERIFIED_RULE = "Its rule was checked by an engine on a larger table, and is no part of this claim."
 _OUTDATED = "The table is now read differently, and this is about its earlier reading."
 _MAYBE_OUTDATED = (
     "An earlier release made this certificate. If the table has not changed, it is now read differently, so "
@@ -110,12 +117,16 @@ def verify(
             certificate = Certificate.load(certificate)
         if not isinstance(certificate, Certificate):
             raise InvalidCertificate(f"a {type(certificate).__name__} is not a certificate")
+        if certificate.claim.get("question") == SCAN:
+            raise Undecided(_ONLY_A_SCAN)
         # Up to version 2, a formula left all the columns of a Sample in place.
         if formula is not None and not (isinstance(X, Sample) and certificate.version < VERSION):
             formulas.read_as_needed(formulas.parse(formula), X, y, flags)
         check = _check_as_recorded if replay else _check_as_demanded
         sample, claim = check(certificate, X, y, flags, budget)
     except OtherData as fault:
+        if isinstance(certificate, Certificate) and certificate.data.get("witness"):
+            raise InvalidCertificate(f"{str(fault).rstrip('.')}. {_OF_A_WITNESS}") from None
         is_old = isinstance(certificate, Certificate) and certificate.version < VERSION
         raise InvalidCertificate(
             f"{str(fault).rstrip('.')}. {_MAYBE_OUTDATED}" if is_old else str(fault)
@@ -124,6 +135,7 @@ def verify(
         raise MachineFault("the machine ran out of memory") from None
 
     statement = " ".join([claim.statement, *conditions(sample), *other_spellings(certificate, sample)])
+    statement += f" {_UNVERIFIED_RULE}" if SCAN in certificate.evidence else ""
     claim = replace(claim, statement=statement, reading=dict(sample.origin.options), sample=sample)
     name = claim.concept_class
     require(concept_class in (None, name), f"it is about {name}, not {concept_class}")

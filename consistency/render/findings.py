@@ -59,6 +59,8 @@ class Findings:
     key_columns: Sequence[int] = ()  # These account for a separation, the most telling first.
     trade_off: Sequence[Point] = ()  # With these, the `sections` follow the rule and show its `drop_rows`.
     sections: Sequence[Section] = ()  # An answer that is about no class of rules has only these.
+    is_exact: bool = True  # If not, the rule has errors even where it has no `drop_rows` to show.
+    part_counts: Sequence[tuple[int, int]] = ()  # in a whole table: each part's right rows, and all its rows
     notes: Sequence[str] = ()  # These are paragraphs that end the answer.
 
     @property

@@ -111,7 +111,8 @@ def draw(found: Findings) -> Figure:
     if found.table and found.proved:
         title += f"\nShown for {found.concept_class}."
     figure.suptitle(title, fontsize=10)
-    note = f"{len(rows):,} of {len(sample):,} rows are drawn" if len(rows) < len(sample) else None
+    total = sample.origin.whole.rows if sample.origin.whole else len(sample)
+    note = f"{len(rows):,} of {total:,} rows are drawn" if len(rows) < total else None
     figure.legend(legend.values(), legend.keys(), ncols=2, title=note, **LEGEND_BELOW)
     return figure
 

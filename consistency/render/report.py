@@ -9,7 +9,7 @@ from typing import Any
 import jinja2
 
 from consistency.core import RELEASE, files
-from consistency.core.errors import printable
+from consistency.core.errors import printable, without_password
 from consistency.core.sample import Sample
 from consistency.render.findings import Findings, Section, Showable
 from consistency.render.report_parts import column_table, coverage, sections_of
@@ -90,7 +90,7 @@ def save_report(
     is_plain = found.sections and not found.trade_off  # It is about no class, so it has no plot and no proof.
     if (sample := found.sample) is not None:
         sections = sections_of(found, sample, PAGE_ROWS, whole=True)
-        if found.rule:
+        if found.rule and not sample.origin.whole:
             sections.append(coverage(found.rule, sample))
         sections.append(_reading(sample))
         plot = "" if is_plain else base64.b64encode(picture(found, "svg")).decode()
@@ -102,6 +102,9 @@ def _reading(sample: Sample) -> Section:
     table, note = column_table(sample)
     choices = choices_text(sample.origin.options, ": ")
     text = " ".join(f"Warning: {warning}" for warning in sample.origin.warnings)
+    if sample.origin.whole:
+        text = f"The values are those of {len(sample):,} rows that were fetched. {text}"
+        return Section("How the table was read", text, choices, table, note)
     return Section("How the table was read", text, [*choices, f"digest: {sample.digest}"], table, note)
 
 
@@ -109,10 +112,16 @@ def _verifying(found: Findings, data: files.PathLike, certificate: files.PathLik
     title = "Verify it"
     if not found.proved:
         return Section(title, "Nothing was proved, so there is nothing to verify.")
+    if found.sample is not None and found.sample.origin.whole:
+        text = (
+            "The table stayed in its engine. `verify` checks a refutation or a lower bound against the "
+            "rows that --witness saves, and `evaluate` counts the errors of a certificate's rule again."
+        )
+        return Section(title, text)
     text = "This checks the certificate against the table, with no solver:"
     if certificate is None:
         single = "one --class and " if found.table else ""
         text = f"No certificate was saved. Ask again with {single}--certificate answer.json, then run:"
-    paths = [os.fspath(certificate or "answer.json"), os.fspath(data)]
+    paths = [os.fspath(certificate or "answer.json"), without_password(os.fspath(data))]
     ends_flags = ["--"] if any(name.startswith("-") and name != "-" for name in paths) else []
     return Section(title, text, [shlex.join(["consistency", "verify", *ends_flags, *paths])])

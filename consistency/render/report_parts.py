@@ -25,8 +25,12 @@ def sections_of(found: Findings, sample: Sample, most_rows: int, *, whole: bool)
         lines = [line for paragraph in found.diagnosis for line in ("", *paragraph)]
         sections.append(Section("Diagnosis", code=lines[1:]))
     if found.rule:
-        text = f"On all but {counted(len(found.drop_rows), 'row')}:" if found.drop_rows else ""
-        exact = not found.trade_off or found.verdict == "EXACT"
+        text = (
+            f"On all but {counted(len(found.drop_rows), 'row')}:"
+            if found.drop_rows and not sample.origin.whole
+            else ""
+        )
+        exact = found.verdict == "EXACT" if found.trade_off else found.is_exact
         lines = [rule_heading(found.rule, exact=exact), *rule_lines(found.rule, whole=whole)]
         sections.append(Section(f"Rule{which}", text, lines))
         if not found.trade_off and len(rows := positions(sample, found.drop_rows)):

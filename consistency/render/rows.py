@@ -32,6 +32,9 @@ def joined(items: Sequence[str]) -> str:
 
 def summary(sample: Sample, sides: str = "") -> str:
     """Every guess made in reading the table, in one line."""
+    if (whole := sample.origin.whole) and whole.summary:
+        return whole.summary
+    rows, positives = (whole.rows, whole.counts[-1]) if whole else (len(sample), sample.positives)
     counts = {name: flag for flag, name in sample.origin.counts}
     kinds = Counter(c.unit or str(c.kind) for c in sample.columns if c.name not in counts)
     columns = joined([f"{count:,} {kind}" for kind, count in kinds.items()])
@@ -40,8 +43,8 @@ def summary(sample: Sample, sides: str = "") -> str:
     positive = f"positive {listing(labels.positive)}" if labels.positive else "no positive label"
     if labels.every:
         sides = f"{counted(len(labels.every), 'label')} kept apart: {listing(labels.every)}"
-    sides = sides or f"{positive} ({counted(sample.positives, 'row')})"
-    shape = f"{printable(sample.origin.source)}: {counted(len(sample), 'row')}, {columns}"
+    sides = sides or f"{positive} ({counted(positives, 'row')})"
+    shape = f"{printable(sample.origin.source)}: {counted(rows, 'row')}, {columns}"
     outcomes = ", ".join(f"{flag} {quoted(name)}" for name, flag in counts.items())
     return "; ".join([shape, outcomes or f"label {quoted(labels.name)}, {sides}", *sample.origin.notes])
 
@@ -86,6 +89,8 @@ def row_table(
     if sample.weights:
         weights = (amount_text(sample.amount(cost), longest=1) for cost in sample.costs[shown].tolist())
         table = [[*cells, weight] for cells, weight in zip(table, ["(weight)", *weights], strict=True)]
+    if sample.origin.whole and sample.origin.lines is None:  # Such a table has no order.
+        table = [cells[1:] for cells in table]
     hidden = [(len(rows) - len(shown), "more row"), (len(sample.columns) - len(columns), "more column")]
     note = joined([counted(count, noun) for count, noun in hidden if count])
     return table, note and f"and {note}"

@@ -8,7 +8,7 @@ from itertools import islice, zip_longest
 
 import numpy as np
 
-from consistency.core.errors import counted, plural
+from consistency.core.errors import counted
 from consistency.core.rules import (
     Cnf,
     DecisionList,
@@ -63,15 +63,29 @@ def rule_heading(hypothesis: NamedRule, *, exact: bool = True) -> str:
     return f"{word(labels.name)} is {values} {'exactly when' if exact else 'when'}"
 
 
-def rule_lines(hypothesis: NamedRule, sample: Sample | None = None, *, whole: bool = False) -> list[str]:
-    """The lines under the heading. Given the sample, each part says how it does there."""
+def rule_lines(
+    hypothesis: NamedRule,
+    sample: Sample | None = None,
+    *,
+    whole: bool = False,
+    counts: Sequence[tuple[int, int]] = (),
+) -> list[str]:
+    """The lines under the heading. Given the sample, each part says how it does there.
+
+    If the sample is only a part of a table, `counts` may give each part's right rows and all its rows.
+    """
     rule = hypothesis.rule
     hidden = len(rule.parts) - _FIRST_PARTS if len(rule.parts) > MOST_PARTS and not whole else 0
     lines = named_text(replace(hypothesis, rule=_first_parts(rule)) if hidden else hypothesis).split("\n")
     shown = lines if whole else list(map(_folded, lines))
-    counts = [] if sample is None else _counts(rule, sample, _FIRST_PARTS if hidden else len(lines))
+    own = counts if sample is None or sample.origin.whole else _counts(rule, sample)
+    rejected = " that it rejects" if isinstance(rule, Cnf) else ""
+    asides = [
+        f"right on {a:,} of {counted(b, 'row')}{rejected}"
+        for a, b in islice(own, _FIRST_PARTS if hidden else len(lines))
+    ]
     width = max((len(line) for line in shown if len(line) <= _ALIGNED_WIDTH), default=0)
-    body = [_broken(line, count, width) for line, count in zip_longest(shown, counts, fillvalue="")]
+    body = [_broken(line, count, width) for line, count in zip_longest(shown, asides, fillvalue="")]
     if hidden:
         body.insert(_FIRST_PARTS, [f"  … and {counted(hidden, f'more {part_noun(rule)}')}"])
     notes = list(_how_to_read(rule, hypothesis.columns)) if isinstance(rule, Linear) else []
@@ -86,13 +100,9 @@ def _first_parts(rule: Rule) -> Rule:
     return (Dnf if isinstance(rule, Dnf) else Cnf)(tuple(islice(rule.parts, _FIRST_PARTS)))
 
 
-def _counts(rule: Rule, sample: Sample, most: int) -> list[str]:
-    texts = []
-    for rows, outcome in islice(decided_rows(rule, sample), most):
-        covered, right = np.count_nonzero(rows), np.count_nonzero(rows & (sample.y == outcome))
-        rejected = " that it rejects" if isinstance(rule, Cnf) else ""
-        texts.append(f"right on {right:,} of {covered:,} {plural('row', int(covered))}{rejected}")
-    return texts
+def _counts(rule: Rule, sample: Sample) -> Iterator[tuple[int, int]]:
+    for rows, outcome in decided_rows(rule, sample):
+        yield int(np.count_nonzero(rows & (sample.y == outcome))), int(np.count_nonzero(rows))
 
 
 def _folded(line: str) -> str:

@@ -37,7 +37,9 @@ def _details(found: Findings, sample: Sample) -> list[list[str]]:
             )
             paragraphs.append([*wrapped(f"Drop {named(sample, rows, _MOST_DROPPED)}{weight}:"), *table])
             lead = "On the rest, "
-        paragraphs.append([lead + rule_heading(found.rule), *rule_lines(found.rule, sample)])
+        paragraphs.append(
+            [lead + rule_heading(found.rule, exact=found.is_exact), *rule_lines(found.rule, sample)]
+        )
     elif found.reason and (not found.table or len(found.witness_rows) == 2):
         table = rows_text(sample, positions(sample, found.witness_rows))
         paragraphs.append([*wrapped(str(found.reason)), *table])
@@ -58,7 +60,9 @@ def _section_lines(section: Section) -> list[str]:
 def _audit_details(found: Findings, sample: Sample) -> list[list[str]]:
     paragraphs = [*map(_section_lines, found.sections), *map(wrapped, found.notes)]
     if (rule := found.rule) and used_columns(rule.rule):
-        paragraphs.insert(0, [rule_heading(rule, exact=not found.drop_rows), *rule_lines(rule, sample)])
+        paragraphs.insert(
+            0, [rule_heading(rule, exact=found.is_exact), *rule_lines(rule, sample, counts=found.part_counts)]
+        )
     return paragraphs
 
 

@@ -40,16 +40,16 @@ class Applied:
 
     def __init__(self, statement: Statement, columns: Mapping[str, Value], size: int) -> None:
         self._statement, self._size = statement, size
-        self._evaluator = Evaluator(statement, columns, size)
-        self._tree = unbracketed(statement.tree)
+        self.evaluator = Evaluator(statement, columns, size)
+        self.tree = unbracketed(statement.tree)
 
     def said(self) -> Said:
         try:
-            if not names_labels(self._tree):
-                return Said([False, True], self._evaluator.condition(self._tree).true.astype(np.intp), True)
+            if not names_labels(self.tree):
+                return Said([False, True], self.evaluator.condition(self.tree).true.astype(np.intp), True)
             labels: dict[tuple[type, Label], int] = {}
             codes = np.zeros(self._size, np.intp)
-            for rows, label in self._labelled(self._tree):
+            for rows, label in self.labelled(self.tree):
                 codes[rows] = labels.setdefault((type(label), label), len(labels))
         except RecursionError:
             raise InputError(
@@ -57,13 +57,13 @@ class Applied:
             ) from None
         return Said([label for _, label in labels], codes, False)
 
-    def _labelled(self, node: Node) -> Iterator[tuple[Bools, Label]]:
+    def labelled(self, node: Node) -> Iterator[tuple[Bools, Label]]:
         node, every = unbracketed(node), np.ones(self._size, bool)
         if isinstance(node, exp.Case):
-            for _, rows, result in self._evaluator.steps(node):
-                yield from ((rows & own, label) for own, label in self._labelled(result))
+            for _, rows, result in self.evaluator.steps(node):
+                yield from ((rows & own, label) for own, label in self.labelled(result))
             return
-        match self._evaluator.value(node):
+        match self.evaluator.value(node):
             case Texts(levels=[text], is_constant=True):
                 yield every, text
             case Nulls():
@@ -77,7 +77,7 @@ class Applied:
 
     def parts(self) -> tuple[str, Iterator[tuple[Node | None, Bools]]]:
         """A noun for the rule's parts, and each one with the rows that it decides. None is an ELSE."""
-        node = self._tree
+        node = self.tree
         if isinstance(node, exp.Is | exp.NullSafeEQ) and node.expression in (
             exp.true(),
             exp.Literal.number(1),
@@ -86,8 +86,8 @@ class Applied:
         if isinstance(node, exp.EQ) and isinstance(node.this, exp.Case):
             node = node.this
         if isinstance(node, exp.Case):
-            return "step", ((test, rows) for test, rows, _ in self._evaluator.steps(node))
-        holds = self._evaluator.condition
+            return "step", ((test, rows) for test, rows, _ in self.evaluator.steps(node))
+        holds = self.evaluator.condition
         if isinstance(node, exp.And):
             return "clause", ((part, ~holds(part).true) for part in operands(node, exp.And))
         return "term", ((part, holds(part).true) for part in operands(node, exp.Or))

@@ -29,13 +29,16 @@ _STALE = ("header", "skip", "positive", "negative", "columns", "ignore", "derive
 _MOST_COMPARISONS, _NEAR_MISS = 100_000, 0.8
 
 
+def without_stale(options: Options) -> Options:
+    return options.changed(**{name: getattr(Options, name) for name in _STALE if name in options.replayed})
+
+
 class RuleTable:
     """The rows that a rule is applied to. Given the rule's `names`, they are new rows, and need no label."""
 
     def __init__(self, X: Any, y: Any, options: Options, names: Sequence[str] | None = None) -> None:
-        stale = {name: getattr(Options, name) for name in _STALE if name in options.replayed}
         expected = None if names is None else new_rows.expectation([Column(name) for name in names], ())
-        self._input = Input(X, y, options.changed(**stale), expected, allows_no_column=True)
+        self._input = Input(X, y, without_stale(options), expected, allows_no_column=True)
         self._sample = X if isinstance(X, Sample) else None
         self._table = self._input.guessed_table() if self._sample is None else None
         self.warnings: list[str] = [] if names is None or self._table is None else list(self._table.warnings)
@@ -44,6 +47,10 @@ class RuleTable:
 
     def __len__(self) -> int:
         return self._table.size if self._table else len(self._sample or ())
+
+    @property
+    def is_sample(self) -> bool:
+        return self._sample is not None
 
     def take_sides_of(self, rule: NamedRule) -> None:
         """Give the labels the sides that they have in a saved rule, unless a flag says otherwise.

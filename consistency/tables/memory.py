@@ -30,6 +30,8 @@ def table_of(data: Any, options: Options, guess: HeaderTest, size: int | None = 
     """
     if options.demands("skip"):
         raise InputError("skip= names lines of a file. Leave rows out of data in memory before you pass it.")
+    if isinstance(data, Table):
+        return data
     if isinstance(data, np.ndarray):
         return _array(data, options, guess, size)
     if isinstance(data, Cells):

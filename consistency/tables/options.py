@@ -20,6 +20,8 @@ from consistency.flags import FLAGS, Flag, Form, Section
 NAMES = tuple(FLAGS)
 # The header is left out, since a sample records that choice whether or not a flag made it.
 _FILE_FLAGS = [name for name, flag in FLAGS.items() if flag.section is Section.FILE and name != "header"]
+_FILE_FLAGS.append("table")
+_NEVER_RECORDED = ("query", "in_place")  # A certificate must not be able to run SQL.
 BALANCED = "balanced"
 NONE = "none"  # in place of a column, unless one is called that
 _LONGEST_INTEGER = 4000  # bits; Python refuses to print a much longer one
@@ -79,6 +81,8 @@ def parse(flags: Mapping[str, Any]) -> Options:
     for name in (*flags.keys() - {"budget", "recorded"}, *recorded):
         if name not in NAMES:
             raise unknown_name("table flag", name, NAMES)
+    for name in recorded.keys() & _NEVER_RECORDED:
+        raise InputError(f"A recorded reading cannot hold --{name.replace('_', '-')}.")
     replayed = {name: value for name, value in recorded.items() if _given(value) and name not in given}
     values = {name: _checked(name, value, name in replayed) for name, value in (replayed | given).items()}
     return Options(**values, replayed=frozenset(replayed), budget=budget)

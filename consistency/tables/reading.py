@@ -21,6 +21,7 @@ from consistency.tables.meaning.build import Several, build, few
 from consistency.tables.meaning.columns import Parsed
 from consistency.tables.meaning.complete_cases import complete_cases
 from consistency.tables.options import NAMES, Options, parse
+from consistency.tables.stored import loaded, located
 
 if TYPE_CHECKING:
     from consistency.tables.guess.header import Expected
@@ -35,7 +36,8 @@ def read_table(source: PathLike, **flags: Unpack[Flags]) -> Sample:
     Parameters
     ----------
     source : str or path
-        A file in any format of docs/tables.md, "-" for standard input, or "example:NAME".
+        A file in any format of docs/tables.md, a folder or a database, "-" for standard input, or
+        "example:NAME".
 
     Returns
     -------
@@ -180,7 +182,8 @@ class Input(Given):
         expected: "Expected | None" = None,
         allows_no_column: bool = False,
     ) -> None:
-        super().__init__(X, y, options, new_rows=expected is not None)
+        place, options = located(X, options)
+        super().__init__(loaded(place, options) if place else X, y, options, new_rows=expected is not None)
         self.expected, self._allows_no_column = expected, allows_no_column
         self._guessed_table: Table | None = None
 

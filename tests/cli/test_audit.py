@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import consistency
-from consistency.questions import audit
+from consistency.questions import audit_stages as audit
 
 WRONG = {11: "=cmd|calc", 150: "two\nlines, quoted"}
 

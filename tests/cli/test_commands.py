@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from consistency.questions import audit
+from consistency.questions import audit_stages as audit
 
 CASES = Path(__file__).parent / "cases"
 

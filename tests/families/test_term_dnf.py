@@ -223,7 +223,7 @@ def test_any_sat_solver_ends_in_a_checked_proof(solver):
 
 
 def test_a_repeatable_budget_gives_the_same_rules():
-    from consistency.questions.minimize import minima
+    from consistency.questions.smallest import minima
 
     rng = random.Random(0)
     sample = as_sample(*graph_sample(60, [e for e in combinations(range(60), 2) if rng.random() < 0.5]))

@@ -16,7 +16,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import consistency
 from consistency import sklearn as estimator
-from consistency.questions.check import decide
+from consistency.questions.deciding import decide
 from consistency.sklearn import ConsistentClassifier
 
 

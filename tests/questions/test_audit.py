@@ -9,7 +9,7 @@ from oracles import fewest_errors, random_table
 
 import consistency
 from consistency.core.rules import Dnf, Literal
-from consistency.questions import audit as question
+from consistency.questions import audit_stages as question
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 ROWS = 1200

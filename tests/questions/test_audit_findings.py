@@ -9,8 +9,8 @@ import pytest
 import consistency
 from benchmarks import misleading
 from consistency.core.budget import Budget
-from consistency.questions import audit as question
-from consistency.questions.audit import first_audit
+from consistency.questions import audit_stages as question
+from consistency.questions.audit_stages import first_audit
 from consistency.questions.holding_out import prepared
 from consistency.strategies import pairs
 from consistency.strategies.trade_off.folds import Folds

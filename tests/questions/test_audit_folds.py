@@ -9,7 +9,7 @@ from benchmarks import misleading
 from consistency.core.budget import Budget
 from consistency.learning import learn
 from consistency.learning.generalisation import generalisation
-from consistency.questions.audit import first_audit
+from consistency.questions.audit_stages import first_audit
 from consistency.questions.holding_out import Reader
 from consistency.strategies.trade_off.folds import Folds
 

@@ -22,7 +22,12 @@ class Folds:
 
     def __init__(self, sample: Sample, dependence: Dependence, rng: np.random.Generator) -> None:
         self.dependence = dependence
-        self._is_weighted = sample.weights is not None
+        flags = sample.origin.options
+        is_drawn = sample.origin.stands_for is not None  # Such a sample has weights of its own.
+        self._is_weighted = bool(
+            flags.get("weight") or flags.get("class_weight") if is_drawn else sample.weights
+        )
+        self._observed = observed_rows(sample)
         self.counts = weights_are_counts(sample)
         self.weights = sample.costs * float(sample.unit) if self.counts else relative(sample.costs)
         self.splits_rows = self.counts and dependence.units is None and dependence.clock is None
@@ -38,7 +43,7 @@ class Folds:
 
     def observations(self, weights: Floats) -> Floats:
         """How often each row was observed, among these weights. A cost is no evidence, so it counts once."""
-        return weights if self.counts else (weights > 0).astype(float)
+        return weights if self.counts else (weights > 0) * self._observed
 
     def rates(self, is_own: Bools, losses: Floats) -> tuple[float | None, float | None]:
         """The precision and the recall for one of two labels, given each row's held-out loss.
@@ -83,6 +88,12 @@ class Folds:
         return bool(saved.sum() > quantile * math.sqrt(variance))
 
 
+def observed_rows(sample: Sample) -> Floats:
+    """What each row counts for. Those that were drawn from a larger table at a higher rate count for less."""
+    stands_for = sample.origin.stands_for
+    return np.ones(len(sample)) if stands_for is None else relative(stands_for[sample.row_ids])
+
+
 def weights_are_counts(sample: Sample) -> bool:
     """Whether the table is one of counts: whole weights, and one row for each combination of cells and label.
 
@@ -90,6 +101,6 @@ def weights_are_counts(sample: Sample) -> bool:
     """
     if sample.weights is None or sample.origin.options.get("class_weight") or sample.unit.denominator > 1:
         return False
-    if sample.amount(sample.costs.max()) > _LARGEST_COUNT:
+    if sample.origin.stands_for is not None or sample.amount(sample.costs.max()) > _LARGEST_COUNT:
         return False
     return len(sample.distinct_rows) < len(sample.labelled_groups()[0]) == len(sample)

@@ -254,6 +254,8 @@ class Table:
     exact: Exact = dataclasses.field(default_factory=dict)  # the matrix's long numbers
     drawn_rows: Mapping[int, int] = dataclasses.field(default_factory=dict)  # by line: their longest cell
     weights: Field | None = None  # what the format says that each row weighs
+    engine: str = ""  # the one that the rows were fetched from
+    is_ordered: bool = True  # If not, a row's position says nothing to the user.
     # A quicker form of `texts`, if the reader has one.
     row_texts: Callable[[Indices], list[list[str]]] | None = None
 
@@ -319,6 +321,8 @@ class Table:
         return [list(row) for row in zip(*columns, strict=True)]
 
     def place(self, row: int) -> str:
+        if not self.is_ordered:
+            return "In some row"
         return f"Row {row}" if self.lines is None else f"Line {self.lines[row]}"
 
     def fault(self, row: int, name: str, cell: BadCell) -> InputError:

@@ -1,5 +1,6 @@
 """Parquet, whose declared types are kept."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -29,8 +30,17 @@ def read(source: Source, layout: Layout) -> Table:
     unnamed = [name for name in columns.column_names if name.startswith("__index_level_")]
     columns = columns.drop_columns(unnamed)
     table = arrow_table(columns, source.options, strings_declared=True)
-    # pandas stores a frame's row labels beside its columns.
-    left_out = {j for j, name in enumerate(columns.column_names) if name in index and layout.version > 1}
+    return _leaving_out(table, index if layout.version > 1 else ())
+
+
+def without_index(table: Table, path: str) -> Table:
+    """A table that an engine has read from this file and others like it, with their index left out."""
+    return _leaving_out(table, (pq.read_schema(path).pandas_metadata or {}).get("index_columns", ()))
+
+
+def _leaving_out(table: Table, index: Sequence[Any]) -> Table:
+    """pandas stores a frame's row labels beside its columns."""
+    left_out = {j for j, name in enumerate(table.own_names) if name in index}
     note = f"index {listing(table.names[j] for j in sorted(left_out))} left out"
     return replace(table, left_out=left_out, notes=(note,)) if left_out else table
 

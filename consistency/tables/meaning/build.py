@@ -129,6 +129,7 @@ def build(
         warnings=(*table.warnings, *classes.warnings, *warnings),
         usual=_usual(table, names, roles, classes, options),
         layout=table.layout,
+        engine=table.engine,
         drawn_lines=tuple(table.drawn_rows),
         counts=counts.columns if counts else (),
     )

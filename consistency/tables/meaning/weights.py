@@ -123,6 +123,12 @@ def weigh(
     return rows[kept], Weights.of(list(filter(None, weights)), (np.cumsum(positive) - 1)[codes[kept]])
 
 
+def weighed_labels(classes: Classes, flags: Sequence[str]) -> list[bool]:
+    """For each label, whether --class-weight leaves it any weight."""
+    factors = _stated_factors(classes, [flag for flag in flags if not _is_balanced(flag)])
+    return [bool(factors.get(code, 1)) for code in range(len(classes.values))]
+
+
 def _is_balanced(flag: str) -> bool:
     return flag.strip().casefold() == BALANCED
 
