@@ -20,6 +20,7 @@ MODULES = {
     "repair": "suites.repair",
     "rule-repair": "suites.rule_repair",
     "audit": "suites.audit",
+    "engines": "suites.engines",
 }
 
 

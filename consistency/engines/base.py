@@ -75,7 +75,7 @@ class Engine(ABC):
 
     def double(self, value: float) -> str:
         """A constant for exactly this finite float."""
-        return f"CAST('{value!r}' AS {self.DOUBLE})"
+        return f"CAST('{float(value)!r}' AS {self.DOUBLE})"
 
     def items(self, query: Query) -> Sequence[tuple[str, Holds]]:
         return query.items or [(f"c{j}", column.holds) for j, column in enumerate(self.columns)]

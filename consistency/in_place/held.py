@@ -204,7 +204,11 @@ def _records(rows: Rows) -> "zip[tuple[Any, ...]]":
 
 
 def weighted(sample: Sample, stands_for: Floats) -> Sample:
-    """The sample with each row's weight multiplied by the rows that it stands for, which are by row id."""
+    """The sample with each row's weight multiplied by the rows that it stands for, which are by row id.
+
+    A row beyond those stands for itself.
+    """
+    stands_for = np.pad(stands_for, (0, max(0, sample.row_ids[-1] + 1 - len(stands_for))), constant_values=1)
     shares = np.rint(stands_for[sample.row_ids] * _RATE_STEPS).astype(np.int64)
     weights = Weights(
         sample.costs * shares.astype(object if sample.weights else np.int64), sample.unit / _RATE_STEPS

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 
@@ -87,6 +88,20 @@ class RuleSql:
                 )
                 return case(((f"{outcome} = {label}", own) for label, own in enumerate(wins)), DOUBT)
         return f"({self.says()} = {outcome})"
+
+    def fits_throughout(self, outcome: str, margin: float) -> str:
+        """As `fits`, but a row in a band may also count as wrong. That takes half the comparisons."""
+        if not isinstance(self._rule, Dnf | Cnf) or not self._bands:
+            return self.fits(outcome, margin)
+
+        def end(literal: Literal, is_loose: bool) -> Literal:
+            is_rising = (literal.test in (">=", ">")) != literal.negated
+            band = self._bands.get(replace(literal, negated=False))
+            return replace(literal, threshold=band[is_rising != is_loose]) if band else literal
+
+        rules = (self._rule.with_literals(partial(end, is_loose=not side)) for side in (False, True))
+        says = (RuleSql(rule, self._known, self._cells).says() for rule in rules)
+        return f"(CASE {outcome} WHEN 0 THEN {next(says)} = 0 WHEN 1 THEN {next(says)} = 1 END)"
 
     def parts(self) -> list[str]:
         """For each part that `decided_rows` gives, whether it decides the row."""

@@ -26,7 +26,7 @@ from consistency.tables.stored import table_of, with_layout
 
 SAMPLE_CELLS, LEAST_SAMPLE_ROWS, MOST_SAMPLE_ROWS = 400_000, 2000, 30_000
 _HEAD_ROWS = 1000  # They show which column is the label.
-_LEAST_LABEL_ROWS = 30  # expected in the sample; the chance of none is then 1e-13
+LEAST_LABEL_ROWS = 30  # expected in the sample; the chance of none is then 1e-13
 
 
 class Scanner:
@@ -87,7 +87,7 @@ class Scanner:
         total, size = sum(self.label_counts.values()), self.sample_rows
         if total <= size:
             return self.fetch(Query(), "reading the rows"), np.ones(total)
-        least = max(_LEAST_LABEL_ROWS, label_share * size / len(self.label_counts))
+        least = max(LEAST_LABEL_ROWS, label_share * size / len(self.label_counts))
         rates = {
             value: min(1, least / n) for value, n in self.label_counts.items() if least / n > size / total
         }
