@@ -37,7 +37,7 @@ def _planted(rule: str, rng: np.random.Generator) -> str:
 
 
 def parquet_folder(seed: int, rows: int, rule: str, flips: int) -> Folder:
-    """Uniform doubles, sorted by the first column. They are written in groups, to add little to the peak memory."""
+    """Uniform doubles, sorted by the first column. Writing them in groups keeps the peak memory low."""
     import duckdb
     import pyarrow as pa
     import pyarrow.parquet as pq
@@ -93,11 +93,11 @@ def _instance(rows: int, rule: str, flips: int) -> Instance:
 
 
 def _findings(records: Sequence[Record]) -> list[str]:
-    own = [record for record in records if "scans" in record.numbers]
-    return [
-        f"{r.instance}: {', '.join(f'{key} {value:,}' for key, value in r.numbers.items() if value is not None)}."
-        for r in own
-    ]
+    sentences = []
+    for record in (record for record in records if "scans" in record.numbers):
+        facts = (f"{key} {value:,}" for key, value in record.numbers.items() if value is not None)
+        sentences.append(f"{record.instance}: {', '.join(facts)}.")
+    return sentences
 
 
 def suite(full: bool, data: Path | None) -> Suite:

@@ -113,13 +113,13 @@ def place_of(X: Any, *, takes_any_file: bool = False) -> Place | None:
 def _of_object(X: Any) -> Place | None:
     X = (
         getattr(X.connection, "driver_connection", X)
-        if _packages(X) & {"sqlalchemy"} and hasattr(X, "connection")
+        if _packages(X) & {"sqlalchemy"} and hasattr(type(X), "connection")
         else X
     )
     for package in _packages(X) & _PACKAGES.keys():
-        if not hasattr(X, "fetchone") or "duckdb" in package:  # The others' cursors are rows in memory.
+        if not hasattr(type(X), "fetchone") or "duckdb" in package:  # The others' cursors are rows in memory.
             return Place(_PACKAGES[package], X, "data")
-    if _packages(X) & {"sqlalchemy", "psycopg2"} and not hasattr(X, "fetchone"):
+    if _packages(X) & {"sqlalchemy", "psycopg2"} and not hasattr(type(X), "fetchone"):
         raise InputError("Give the database's URL, or a connection of psycopg 3, sqlite3 or DuckDB.")
     return None
 

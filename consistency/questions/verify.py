@@ -42,7 +42,7 @@ _ONLY_A_SCAN = (
     "it to `evaluate` as --rule"
 )
 _OF_A_WITNESS = "It is about the rows that --witness saves."
-_UNVERIFIED_RULE = "Its rule was checked by an engine on a larger table, and is no part of this claim."
+_UNVERIFIED_RULE = "Its rule is for a larger table, and is no part of this claim."
 _OUTDATED = "The table is now read differently, and this is about its earlier reading."
 _MAYBE_OUTDATED = (
     "An earlier release made this certificate. If the table has not changed, it is now read differently, so "

@@ -15,7 +15,7 @@ from consistency.answers import Answer, Minimum, Verdict
 from consistency.answers.suspects import own_cells
 from consistency.core.arrays import Indices
 from consistency.core.budget import Budget
-from consistency.core.certificate import Certificate
+from consistency.core.certificate import SCAN, Certificate
 from consistency.core.errors import InputError
 from consistency.core.evidence import Json
 from consistency.core.files import PathLike
@@ -82,13 +82,25 @@ def with_witness(
         for answer in answers(sample, budget):
             if _has_witness(answer) and _refuted_class(answer) not in done:
                 done = {_refuted_class(answer): on_witness(answer, budget)}
-            own = next((own for own in done.values() if own.witness_csv), None)
-            yield replace(answer, certificate=own.certificate, witness_csv=own.witness_csv) if own else answer
+            for own in (own for own in done.values() if own.witness_csv):
+                certificate = with_rule_inside(
+                    own.certificate, answer.certificate if answer.hypothesis else None
+                )
+                answer = replace(answer, certificate=certificate, witness_csv=own.witness_csv)
+            yield answer
 
     answer = ask(witnessed, read=with_own_cells)
     if witness is not True:
         answer.save_witness(witness)
     return answer
+
+
+def with_rule_inside(bound: Certificate | None, rule: Certificate | None) -> Certificate | None:
+    """A lower bound's certificate, with that of a rule for the whole table inside it, for `predict`."""
+    if bound is None or rule is None:
+        return bound or rule
+    record = {"claim": rule.claim, "data": rule.data, "evidence": rule.evidence}
+    return Certificate(bound.claim, bound.data, bound.evidence | {SCAN: record})
 
 
 def _has_witness(answer: Answer) -> bool:

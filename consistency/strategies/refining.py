@@ -28,7 +28,7 @@ _MOST_NEW_TERMS = 5
 _PASSES = 2
 
 Steps = list[tuple[Term, int]]
-# A box's merit, given the sums of its gains and of its losses, and the share of the table that it should hold.
+# A box's merit, given the sums of its gains and losses, and the share of the table that it should hold.
 Merit = Callable[[Array, Array, Any], Array]
 
 
@@ -114,7 +114,9 @@ class Refiner:
             term = tuple(best if other is literal else other for other in term) if is_needed else others
         rows = np.flatnonzero(self._masks.all_of(term) & (gains != 0))
         best_box = max(
-            self._narrowed(_Box(0, term, rows, {}), gains, lambda won, lost, _: won - lost), default=None, key=lambda box: box.merit
+            self._narrowed(_Box(0, term, rows, {}), gains, lambda won, lost, _: won - lost),
+            default=None,
+            key=lambda box: box.merit,
         )
         # Rows that stand for many make a saving uncertain, so it must be that of several.
         price = self._price * self._stands_for[rows[gains[rows] < 0]].min(initial=np.inf)
@@ -137,7 +139,9 @@ class Refiner:
     def _up_to(self, j: int, row: int, is_rising: bool) -> Literal:
         return Literal(j, ">=" if is_rising else "<=", threshold=self._sample.value(row, j))  # type: ignore[arg-type]
 
-    def _narrowed(self, box: _Box, gains: Floats, merit: Merit, tails: Sequence[float] = ()) -> Iterator[_Box]:
+    def _narrowed(
+        self, box: _Box, gains: Floats, merit: Merit, tails: Sequence[float] = ()
+    ) -> Iterator[_Box]:
         """The box with one more test: the best for each column and direction, and those for the `tails`."""
         self._budget.check(0)
         for j, column in enumerate(self._sample.columns):
@@ -159,7 +163,10 @@ class Refiner:
         won, lost = (np.bincount(codes, np.maximum(sign * own, 0)) for sign in (1, -1))
         merits = merit(won, lost, box.share_without((j, "in")) * shares)
         for level in np.argsort(-merits)[:most].tolist():
-            term, own_shares = (*box.term, Literal(j, "in", (level,))), {**box.shares, (j, "in"): shares[level]}
+            term, own_shares = (
+                (*box.term, Literal(j, "in", (level,))),
+                {**box.shares, (j, "in"): shares[level]},
+            )
             yield _Box(merits[level], term, box.rows[codes == level], own_shares)
 
     def _by_threshold(
@@ -169,7 +176,9 @@ class Refiner:
         order, ends = _in_order(cells[box.rows], is_rising)
         rows = box.rows[order]
         values = cells[rows[ends]]
-        shares = 1 - self._share_below(j, values, "left") if is_rising else self._share_below(j, values, "right")
+        shares = (
+            1 - self._share_below(j, values, "left") if is_rising else self._share_below(j, values, "right")
+        )
         won, lost = (np.cumsum(np.maximum(sign * gains[rows], 0))[ends] for sign in (1, -1))
         merits = merit(won, lost, box.share_without(form) * shares)
         cuts = np.searchsorted(ends, np.array(tails) * len(rows)).clip(max=len(ends) - 1)
@@ -196,7 +205,9 @@ class Refiner:
         beam = list(self._narrowed(_Box(0, (), np.flatnonzero(gains), {}), counts, evidence, _TAILS))
         found = list(beam)
         for _ in range(_DEPTH - 1):
-            children = (new for box in beam for new in self._narrowed(box, counts, evidence) if new.merit > box.merit)
+            children = (
+                new for box in beam for new in self._narrowed(box, counts, evidence) if new.merit > box.merit
+            )
             beam = _best_of_each_form(children)[:_BEAM]
             found += beam
         taken, new_terms = np.zeros(len(gains), bool), 0
@@ -204,7 +215,9 @@ class Refiner:
             is_new = box.merit > _TEST_NATS * (1 + len(box.shares)) and not taken[box.rows].any()
             if is_new and gains[box.rows].sum() > 0 and (new_terms := new_terms + 1) <= _MOST_NEW_TERMS:
                 taken[box.rows] = gains[box.rows] > 0
-                yield tuple({(x.column, x.test): x for x in box.term}.values())  # The later tests are tighter.
+                yield tuple(
+                    {(x.column, x.test): x for x in box.term}.values()
+                )  # The later tests are tighter.
 
 
 def _best_of_each_form(boxes: Iterator[_Box]) -> list[_Box]:

@@ -9,7 +9,6 @@ from dataclasses import replace
 
 from consistency.answers import Hypothesis, Minimum, Verdict
 from consistency.core.budget import Budget
-from consistency.core.certificate import SCAN, Certificate
 from consistency.core.sample import Sample
 from consistency.core.weights import Amount
 from consistency.in_place.held import weighted
@@ -19,7 +18,7 @@ from consistency.questions.in_place.asking import scan_certificate, started
 from consistency.questions.in_place.check import LABEL_SHARE
 from consistency.questions.in_place.rounds import Rounds
 from consistency.questions.smallest import minima, minima_within
-from consistency.questions.witness import on_witness
+from consistency.questions.witness import on_witness, with_rule_inside
 
 # Until a rule has been confirmed, more rows may well change it, so a search gets only so long.
 _BRIEF_SECONDS, _BRIEF_SHARE = 3.0, 0.3
@@ -106,17 +105,9 @@ class _Search:
         return replace(
             answer,
             sample=as_part_of(whole, above.sample),
-            certificate=_both(below.certificate, above.certificate),
+            certificate=with_rule_inside(below.certificate, above.certificate),
         )
 
 
 def _briefly(budget: Budget) -> Budget:
     return budget.within(min(_BRIEF_SECONDS, _BRIEF_SHARE * budget.remaining))
-
-
-def _both(bound: Certificate | None, scan: Certificate | None) -> Certificate | None:
-    """The certificate of the lower bound, with the record of the rule inside it."""
-    if bound is None or scan is None:
-        return bound or scan
-    record = {"claim": scan.claim, "data": scan.data, "evidence": scan.evidence}
-    return Certificate(bound.claim, bound.data, bound.evidence | {SCAN: record})

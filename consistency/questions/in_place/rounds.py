@@ -80,7 +80,9 @@ class Rounds:
         )
         self._margins_used += margin > 0
         bands = threshold_bands(rule, sample, np.ones(len(sample)), 1)
-        return held.unless_right(RuleSql(rule, sample, held.cells, bands).fits_throughout(held.outcome, margin))
+        return held.unless_right(
+            RuleSql(rule, sample, held.cells, bands).fits_throughout(held.outcome, margin)
+        )
 
     def _not_surely_right(self, rule: Rule) -> str:
         held = self.held
