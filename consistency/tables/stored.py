@@ -68,7 +68,7 @@ def read_sql(source: Any, **flags: Unpack[Flags]) -> StoredTable:
     >>> rows = "SELECT 70 AS age, 'yes' AS label UNION SELECT 20, 'no'"
     >>> log = read_sql(sqlite3.connect(":memory:"), query=rows)
     >>> print(check(log, "conjunction").hypothesis)
-    age > 50
+    age ≥ 50
     """
     if (place := place_of(source)) is None:
         is_path = isinstance(source, str | os.PathLike)

@@ -97,7 +97,8 @@ def _evaluation(
         shown = held.with_rows(
             held.scanner.fetch(Query(where=may_be_wrong, limit=_SHOWN_ROWS), "fetching wrong rows")
         )
-    own, whole = evaluation_of(apply(shown.table)), described(held, held.sample, counts)
+    own = evaluation_of(apply(shown.table))
+    whole = described(held, own.sample, counts)
     if (said == NO_OUTCOME).any():
         warn([warning for warning in apply(shown.table).warnings if warning not in first.warnings])
     decides = [*(counts.answers[1:] == 1), ~counts.answers[1:].any(axis=0)]
