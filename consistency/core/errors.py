@@ -8,7 +8,8 @@ from collections.abc import Iterable
 # A password stands before the host of a URL, or after a key. A careless one may hold any character.
 _PASSWORD = re.compile(
     r"(?i)(?:://[^:/@\s]*:)(?!\d+[/?;](?:[^@]*[?&;]\w+=|\w+=)[^@]*@)(.+)(?=@)"
-    r"|(?:\b(?:ssl)?password|\btoken|\bpwd)\s*=\s*('(?:[^'\\]|\\.)*'|[^&;\s]+)"
+    r"|(?:\b(?:ssl)?password|\bpwd|[?&]\w*%[\w%]*)\s*=\s*((?:'(?:[^'\\]|\\.)*'|[^&\s])+)"
+    r"|\btoken=([^;\s]+)"
 )
 
 
@@ -89,12 +90,12 @@ def printable(text: str) -> str:
 
 
 def passwords_in(text: str) -> list[str]:
-    return [found[1] or found[2] for found in _PASSWORD.finditer(text)]
+    return [found[found.lastindex or 0] for found in _PASSWORD.finditer(text)]
 
 
 def without_password(text: str) -> str:
     """A database's address, or a message that quotes one, fit to be shown and saved."""
-    return _PASSWORD.sub(lambda found: found[0].removesuffix(found[1] or found[2]) + "***", text)
+    return _PASSWORD.sub(lambda found: found[0].removesuffix(found[found.lastindex or 0]) + "***", text)
 
 
 def plural(noun: str, number: int) -> str:

@@ -70,6 +70,9 @@ class Engine(ABC):
         """The time since 1970 of a date in ISO form without a zone, else NULL."""
         return "NULL"
 
+    def as_double(self, number: str) -> str:
+        return f"CAST({number} AS {self.DOUBLE})"
+
     def text(self, text: str) -> str:
         return f"'{text}'" if _HARMLESS.fullmatch(text) else self.escaped(text)
 

@@ -138,10 +138,14 @@ def _own_connection(path: str | None) -> Iterator[Any]:
 
 @contextmanager
 def _reading_only(connection: Any) -> Iterator[None]:
-    """A read-only transaction, unless the caller is inside one of their own, since they do not nest."""
+    """A read-only transaction.
+
+    Inside the caller's own, a query that fails or is cancelled would undo their work.
+    """
     if len({connection.execute("SELECT txid_current()").fetchall()[0] for _ in range(2)}) == 1:
-        yield
-        return
+        raise InputError(
+            "This DuckDB connection is inside a transaction. End that first, or give its cursor()."
+        )
     connection.execute("BEGIN TRANSACTION READ ONLY")
     try:
         yield

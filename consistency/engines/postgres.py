@@ -79,6 +79,11 @@ class Postgres(Engine):
     def is_plain_text(self, cell: str) -> str:
         return f"{cell} !~ {self.text(NOT_PLAIN)}"
 
+    def as_double(self, number: str) -> str:
+        """An overflow or an underflow is an error here, so an extreme number is left in doubt."""
+        is_usual = f"{number} BETWEEN 1e-60 AND 1e60 OR {number} BETWEEN -1e60 AND -1e-60 OR {number} = 0"
+        return f"CASE WHEN {is_usual} THEN {super().as_double(number)} END"
+
     def is_nan(self, cell: str) -> str:
         return f"{cell} = 'NaN'"
 

@@ -76,7 +76,8 @@ class Sqlite(Engine):
 
     def number_in_text(self, cell: str) -> tuple[str, str]:
         faults = " OR ".join(
-            f"{cell} GLOB '{form}'" for form in ("*[^0-9.-]*", "?*-*", "*.*.*", "*[^0-9]", "")
+            f"{cell} GLOB '{form}'"
+            for form in ("*[^0-9.-]*", "?*-*", "*.*.*", "*[^0-9]", "", "0[0-9]*", "-0[0-9]*")
         )
         is_number = (
             f"{cell} < '' OR (typeof({cell}) = 'text' AND NOT ({faults}))"  # Numbers sort before text.
@@ -106,6 +107,8 @@ def opened(place: Place, budget: Budget) -> Iterator[Engine]:
             except sqlite3.Error as error:
                 raise Unreadable(f"Cannot open {quoted(place.source, 300)}: {first_line(error)}") from None
             stack.callback(connection.close)
+        stack.callback(setattr, connection, "text_factory", connection.text_factory)
+        connection.text_factory = str
         with (engine := Sqlite(connection)).watched(budget):
             if not engine.executed("PRAGMA query_only").fetchall()[0][0]:
                 engine.executed("PRAGMA query_only = ON")

@@ -5,6 +5,7 @@ and one that they lack is in doubt.
 """
 
 import math
+import re
 from collections.abc import Collection, Iterable, Sequence
 from decimal import Decimal
 from fractions import Fraction
@@ -22,10 +23,12 @@ from consistency.engines.base import Engine
 from consistency.engines.rows import MICROSECOND_PLACES, NAN, Holds, Rows
 from consistency.in_place.logic import DOUBT, FALSE, TRUE, all_of, any_of, case, constant, negated
 from consistency.in_place.numbers import Number, Quantity, exact_constant, exceeds
+from consistency.tables.cells.marks import SPELLINGS
 from consistency.tables.cells.table import Table
 
 _MOST_LISTED = 20_000  # values in one condition
 _FEW_VALUES = 2
+_PADDED = re.compile("0+[1-9][0-9]{0,17}")
 _UNTYPED = (Holds.TEXT, Holds.ANY)
 
 
@@ -173,9 +176,26 @@ class CellSql:
             return all_of(
                 [f"(c{j} IS NOT NULL)", negated(self.among(j, self.distinct(j, True).keys() - {None}))]
             )
-        number = self.number(column)
-        return (
-            all_of([negated(number.missing), f"({number.value} IS NULL)"])
-            if number and number.is_parsed
-            else FALSE
+        if (number := self.number(column)) is None or not number.is_parsed:
+            return FALSE
+        # Numerals that differ only in their leading zeros make a column one of codes.
+        held = self.distinct(j, True)
+        twins = {text.lstrip("0") for text in held if isinstance(text, str) and _PADDED.fullmatch(text)}
+        others = [*twins, *(map(int, twins) if self.engine.columns[j].holds is Holds.ANY else ())]
+        is_twin = self.among(j, [twin for twin in others if twin not in held])
+        return any_of([all_of([negated(number.missing), f"({number.value} IS NULL)"]), is_twin])
+
+    def is_first_mark(self, column: Column) -> str:
+        """Whether the cell is a NULL, or a word such as NA, of which the rows in memory have none.
+
+        Beside a NULL such a word is a value, so the reading may depend on a single row.
+        """
+        j = self.places[column.name]
+        if self.engine.columns[j].holds not in _UNTYPED or (
+            column.holds_numbers and not self._table.from_file
+        ):
+            return FALSE
+        held = self.distinct(j, True)
+        return self.among(
+            j, [*([] if None in held else [None]), *(sorted(SPELLINGS) if SPELLINGS.isdisjoint(held) else [])]
         )

@@ -21,6 +21,7 @@ from consistency.in_place.scanner import Scanner
 from consistency.tables.cells.names import Names
 from consistency.tables.cells.python_values import text_of
 from consistency.tables.cells.table import Table
+from consistency.tables.guess.flags import with_proposed_flags
 from consistency.tables.guess.kinds import KindGuesser
 from consistency.tables.meaning.build import build
 from consistency.tables.meaning.labels import Classes
@@ -29,6 +30,7 @@ from consistency.tables.options import parse
 
 LEFT_OUT = -1
 _WIDENING_ROWS = 1000
+_SEVERAL = 3  # A column with this many values can be no yes and no, whatever others it has.
 _RATE_STEPS = 16  # A row stands for a multiple of one over this, which keeps the weights small integers.
 
 
@@ -51,7 +53,7 @@ class Held:
     def read_like(
         cls, scanner: Scanner, rows: Rows, flags: Mapping[str, Any], notes: tuple[str, ...]
     ) -> "Held":
-        """The rows under a sample's recorded flags, so that no later row can change a guess."""
+        """The rows under a sample's recorded flags, which fix its label, its sides and its features."""
         is_whole = len(rows) == sum(scanner.label_counts.values())
         return cls(scanner, rows, partial(_read_as_recorded, scanner, flags, notes), is_whole)
 
@@ -165,24 +167,43 @@ class Held:
         return unless_sure(any_of([is_right, negated(self.is_kept)]))
 
     @cached_property
+    def _relevant(self) -> list[Cells]:
+        return [self.sample, *([self.tested(self.table)] if self.tested else [])]
+
+    @cached_property
+    def kinds(self) -> list[object]:
+        """What more rows could change about the reading."""
+        columns = (column for cells in self._relevant for column in cells.columns)
+        kinds = [(column.kind, column.unit, min(len(column.levels), _SEVERAL)) for column in columns]
+        return [*kinds, self.sample.origin.options.get("keep_na")]
+
+    @cached_property
     def would_widen(self) -> str:
-        """The rows that would show a column to be of another kind."""
+        """The rows that would show a column to be of another kind, or a word such as NA to be a value."""
         if self.is_settled:
             return FALSE
-        cells = self.tested(self.table) if self.tested else self.sample
-        own = ((column, j) for j, column in enumerate(cells.columns) if not column.derivation)
-        unusual = any_of(self.cells.would_widen(column, cells.column(j)) for column, j in own)
-        return all_of([unusual, unless_sure(negated(self.is_kept))])
+        own = [
+            (c, cells.column(j))
+            for cells in self._relevant
+            for j, c in enumerate(cells.columns)
+            if not c.derivation
+        ]
+        unusual = any_of(self.cells.would_widen(column, cells) for column, cells in own)
+        marks = (
+            self.cells.is_first_mark(part)
+            for cells in self._relevant
+            for c in cells.columns
+            for part in c.parts
+        )
+        return any_of([all_of([unusual, unless_sure(negated(self.is_kept))]), *marks])
 
     def settled(self) -> "Held":
-        """These rows, and enough others for each column to have the kind that it has in the whole table."""
+        """These rows, and enough others for each column to be read as it is in the whole table."""
         held = self
         while held.would_widen != FALSE:
-            more = self.scanner.fetch(
-                Query(where=held.would_widen, limit=_WIDENING_ROWS), "looking for rare values"
-            )
-            before, held = held, held.with_rows(more)
-            if len(more) < _WIDENING_ROWS or held.would_widen == before.would_widen:
+            query = Query(where=held.would_widen, limit=_WIDENING_ROWS)
+            before, held = held, held.with_rows(self.scanner.fetch(query, "looking for rare values"))
+            if held is before or held.would_widen == before.would_widen:
                 break
         return held.as_settled()
 
@@ -195,8 +216,9 @@ def _read_as_recorded(
     scanner: Scanner, flags: Mapping[str, Any], notes: tuple[str, ...], table: Table
 ) -> Sample:
     options = parse({"recorded": flags, "budget": scanner.budget})
+    table, options = with_proposed_flags(table, options)
     sample = build(table, None, None, options, KindGuesser(table, options).column)
-    return replace(sample, origin=replace(sample.origin, notes=notes))
+    return replace(sample, origin=replace(sample.origin, notes=tuple(dict.fromkeys([*notes, *table.notes]))))
 
 
 def _records(rows: Rows) -> "zip[tuple[Any, ...]]":

@@ -196,7 +196,7 @@ class Quantity:
         )
 
     def _rounded_number(self, number: Number) -> _Rounded:
-        value = f"CAST({number.value} AS {self.engine.DOUBLE})"
+        value = self.engine.as_double(number.value)
         error = _FLOAT32_ERROR if number.holds is Holds.FLOAT32 else 2 * _STEP_ERROR
         size = f"(ABS({value}) + {self.engine.double(_LEAST_SIZE)})"
         return _Rounded(value, size, error, _LEAST_SIZE, number.places or 0)

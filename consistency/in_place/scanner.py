@@ -22,7 +22,8 @@ from consistency.tables.cells.names import Names
 from consistency.tables.cells.table import Table
 from consistency.tables.meaning.roles import assign
 from consistency.tables.options import Options, PerRow
-from consistency.tables.stored import table_of, with_layout
+from consistency.tables.stored import table_of
+from consistency.tables.text_folders import with_layout
 
 SAMPLE_CELLS, LEAST_SAMPLE_ROWS, MOST_SAMPLE_ROWS = 400_000, 2000, 30_000
 _HEAD_ROWS = 1000  # They show which column is the label.

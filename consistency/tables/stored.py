@@ -1,30 +1,26 @@
 """Tables in a database or a folder: how they are named, whether they are small enough, and loading them."""
 
-import gzip
 import os
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Unpack
-from urllib.parse import unquote
 
 import numpy as np
 
 from consistency.core import limits
-from consistency.core.errors import InputError, counted, quoted
+from consistency.core.errors import InputError, quoted
 from consistency.engines.sources import Files, Place, place_of
 from consistency.flags import Flags
 from consistency.keywords import keywords
-from consistency.tables import formats
 from consistency.tables.cells.python_values import object_field, ticks_field
-from consistency.tables.cells.table import Field, Table, by_columns, coded, column_names
+from consistency.tables.cells.table import Field, Table, by_columns, distinct_names
 from consistency.tables.options import NAMES, Options, parse
+from consistency.tables.text_folders import joined_texts
 
 if TYPE_CHECKING:
     from consistency.engines.base import Engine
     from consistency.engines.rows import EngineColumn, Rows
 
-_HEAD_BYTES = 1 << 20
 _IN_PLACE_COMMANDS = "Only `check`, `minimize`, `evaluate` and `audit` work in place"
 _FOR_FILES = ("sheet", "format", "skip")
 _FOR_TEXT = ("delimiter", "header", "encoding")
@@ -164,7 +160,7 @@ def loaded(place: Place, options: Options) -> Table:
     if is_text(place):
         if sum(map(os.path.getsize, place.source.paths)) > limits.FILE_BYTES:
             raise too_large
-        return _joined_texts(place, options)
+        return joined_texts(place, options)
     with place.opened(options.budget) as engine:
         if _has_more_cells(engine, limits.CELLS, options):
             raise too_large
@@ -173,7 +169,7 @@ def loaded(place: Place, options: Options) -> Table:
 
 def table_of(rows: "Rows", engine: "Engine", place: Place, options: Options) -> Table:
     """Fetched rows as a table. Whether few or all of them were fetched, a cell means the same."""
-    names = _distinct([column.name for column in engine.columns])
+    names = distinct_names([column.name for column in engine.columns])
     kinds = iter(engine.columns)
     table = by_columns(
         names, rows.columns, lambda cells: field_of(cells, next(kinds), engine.declares_text), options
@@ -199,74 +195,3 @@ def field_of(cells: Any, column: "EngineColumn", declares_text: bool) -> Field:
     gaps = cells.is_null().to_numpy(zero_copy_only=False)
     field = ticks_field(cells.fill_null(0).to_numpy().astype(np.int64), gaps, column.places or 0, column.unit)
     return field.zoned() if column.is_zoned else field
-
-
-def _distinct(names: list[str]) -> list[str]:
-    """A join may give two columns one name. The later ones are numbered, as DuckDB does."""
-    taken, found = set[str](), []
-    for name, tidy in zip(names, column_names(names), strict=True):
-        number = 0
-        while (own := f"{tidy}_{number}" if number else tidy) in taken:
-            number += 1
-        taken.add(own)
-        found.append(own if number else name)
-    return found
-
-
-def _joined_texts(place: Place, options: Options) -> Table:
-    """Delimited files, each read as it would be alone, and joined by their columns' names."""
-    from consistency.tables.guess.layout import layout_of
-
-    files, parts = place.source, list[dict[str, Field]]()
-    for path in files.paths:
-        source = formats.Source(path, options)
-        try:
-            table = formats.read(source, layout_of(source)[0])
-        except InputError as error:
-            raise InputError(f"In {quoted(path, 300)}: {error}") from None
-        options = options.changed(header=table.header)
-        keys = re.findall(r"([^/=]+)=([^/]*)/", path.removeprefix(files.root))
-        own = {key: coded([unquote(text)], np.zeros(table.size, int)) for key, text in keys}
-        own |= {name: table.field(j).as_text() for j, name in enumerate(_distinct(list(table.names)))}
-        parts.append(own)
-        limits.check_cells(sum(next(iter(part.values())).size for part in parts), len(own))
-    names = list(dict.fromkeys(name for part in parts for name in part))
-    joined = by_columns(names, [[(part, name) for part in parts] for name in names], _joined_field, options)
-    notes = (counted(len(parts), "file"), "header" if table.header else "no header")
-    return replace(
-        joined, source=place.shown, from_file=True, named=table.named, delimiter=table.delimiter, notes=notes
-    )
-
-
-def _joined_field(pieces: list[tuple[dict[str, Field], str]]) -> Field:
-    texts, codes = list[str](), []
-    for part, name in pieces:
-        own = part.get(name) or Field(next(iter(part.values())).size)
-        places = np.full(own.size, -1) if own.codes is None else own.codes.astype(int)
-        codes.append(np.where(places < 0, -1, places + len(texts)))
-        texts += own.texts
-    return coded(texts, np.concatenate(codes))
-
-
-def with_layout(place: Place, options: Options) -> Place:
-    """The place with what DuckDB must be told of delimited files, as the start of the first one shows it."""
-    from consistency.tables.guess.layout import layout_of
-
-    if not is_text(place):
-        return place
-    source = formats.Source(path := place.source.paths[0], options)
-    try:
-        with (gzip.open if path.lower().endswith(".gz") else open)(path, "rb") as file:
-            source.data = file.read(_HEAD_BYTES) + file.readline(_HEAD_BYTES)
-    except (OSError, EOFError) as error:
-        raise InputError(f"Cannot read {quoted(path, 300)}: {error}.") from None
-    layout = layout_of(source)[0]
-    is_unusual = layout.titles or layout.row_names or layout.commented or layout.escapes or source.encoding
-    if layout.format not in ("csv", "tsv") or layout.delimiter == " " or is_unusual:
-        raise InputError(
-            f"{quoted(path, 300)} cannot stay in place. That takes Parquet, or CSV in UTF-8 with no more "
-            "than a header above its rows. Convert it, or load it with --no-in-place."
-        )
-    return replace(
-        place, source=place.source._replace(delimiter=layout.delimiter, header=bool(layout.header))
-    )

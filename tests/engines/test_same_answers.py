@@ -198,7 +198,6 @@ def test_rows_that_floats_would_decide_wrongly_are_decided_here(store, rule, tmp
         (0.2, 0.1),
         (1.0, 0.0),
     ] * 20
-    pairs = [(a, b) for a, b in pairs if a < 1e300 or store.name != "postgresql"]  # It refuses to overflow.
     table = {
         "a": [a for a, _ in pairs],
         "b": [b for _, b in pairs],
@@ -219,3 +218,22 @@ def test_audit_counts_its_errors_on_every_row(store, tmp_path):
         assert found.suspect_rows is None and str(found) and found.as_json()["engine"] == store.name
         with open(tmp_path / "rows.csv", encoding="utf-8", newline="") as file:
             assert len(list(csv.reader(file))) - 1 == found.suspect_count
+
+
+@pytest.mark.parametrize("rare", [["NA", None], ["NA"] * 300 + [None], [None] * 300 + ["NA"]])
+def test_a_rare_null_decides_whether_na_is_a_value(store, rare, tmp_path):
+    x = ["a", "a", "b", "c"] * 400 + rare
+    columns = {"x": ("TEXT", x), "label": ("INTEGER", [int(cell in ("b", "NA")) for cell in x])}
+    for flags in ({}, {"missing": "drop"}):
+        check_both(store(columns), in_memory(columns), "2-term-dnf", flags, tmp_path)
+        evaluate_both(store(columns), in_memory(columns), "x <> 'a' AND x <> 'c'", tmp_path, **flags)
+
+
+def test_extreme_numbers_are_decided_here(store, tmp_path):
+    table = {"a": [1e200, 1e-300, 5.0, 6.0] * 9, "b": [1e200, 1e-300, 5.0, 5.0] * 9, "label": [1, 1, 0] * 12}
+    evaluate_both(
+        store({name: ("DOUBLE PRECISION", cells) for name, cells in table.items()}),
+        table,
+        "a * b > 25",
+        tmp_path,
+    )

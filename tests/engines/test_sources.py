@@ -1,5 +1,6 @@
 """The ways to name a table in an engine, what is never done there, and what happens when it fails."""
 
+import contextlib
 import json
 import os
 import pickle
@@ -227,6 +228,7 @@ def test_a_password_is_in_no_output(postgres_socket, tmp_path, capsys):
         ("postgresql://u:p:w#?x@h:5432/d", "postgresql://u:***@h:5432/d"),
         ("postgresql://h:5432/d?user=a@b&password=x", "postgresql://h:5432/d?user=a@b&password=***"),
         ("sc://h:15002/;token=abc;user_id=u", "sc://h:15002/;token=***;user_id=u"),
+        ("postgresql:///d?password=a;b'c&pass%77ord=d", "postgresql:///d?password=***&pass%77ord=***"),
         ("logs/year=2024", "logs/year=2024"),
     ],
 )
@@ -257,3 +259,42 @@ def test_spark_by_its_url(capsys):
     query = "SELECT id % 1000 AS amount, id % 1000 >= 700 AS label FROM range(3000000)"
     assert run(["check", os.environ["CONSISTENCY_SPARK"], "--query", query, "--class", "conjunction"]) == 0
     assert "Spark checked the rule on all 3,000,000 rows" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("form", ["csv", "sqlite"])
+def test_one_numeral_with_leading_zeros_makes_a_column_one_of_codes(form, tmp_path, tiny_samples):
+    table = pd.DataFrame({"x": [*map(str, list(range(50)) * 20), "007"]})
+    source, flags = saved(form, table.assign(label=table.x.isin(["3", "20", "40"])), tmp_path)
+    assert consistency.minimize(source, "term-dnf", in_place=True, **flags).upper == 1
+
+
+@pytest.mark.parametrize("other", ["x;label\n1;0\n2;0\n", "X,label\n1,0\n2,0\n"])
+def test_files_that_duckdb_would_join_wrongly_do_not_stay_in_place(other, tmp_path):
+    (tmp_path / "a.csv").write_text("x,label\n1,1\n2,0\n")
+    (tmp_path / "b.csv").write_text(other)
+    assert consistency.check(tmp_path, "conjunction").rows == 4
+    with pytest.raises(InputError, match="Make them alike"):
+        consistency.check(tmp_path, "conjunction", in_place=True)
+
+
+def test_a_folder_for_no_value_gives_missing_cells(tmp_path):
+    for key, label in (("a", 0), ("__HIVE_DEFAULT_PARTITION__", 1)):
+        (tmp_path / f"k={key}").mkdir()
+        (tmp_path / f"k={key}" / "0.csv").write_text(f"x,label\n5,{label}\n")
+    assert [
+        consistency.evaluate(tmp_path, rule="k IS NULL", in_place=own).errors for own in (False, True)
+    ] == [0, 0]
+
+
+def test_a_callers_transaction_is_left_as_it_was(store):
+    if store.name == "spark":
+        pytest.skip("Spark has no transactions")
+    stored = store({"a": ("INTEGER", [1]), "label": ("INTEGER", [0])}, table="kept")
+    store.connection.commit()
+    store.connection.execute("BEGIN")
+    store.connection.execute("INSERT INTO kept VALUES (2, 1)")
+    with contextlib.suppress(InputError):
+        consistency.check(store.connection, "box", query=ENDLESS[store.name], in_place=True, time_limit=0.1)
+    store.connection.execute("INSERT INTO kept VALUES (3, 1)")
+    store.connection.execute("COMMIT")
+    assert consistency.check(stored, "box").rows == 3

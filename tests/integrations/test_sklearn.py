@@ -128,6 +128,16 @@ def test_estimators_with_weights_and_all_labels_predict_as_they_did():
     assert str(saved["2-dnf"][0].hypothesis_) == text
 
 
+@pytest.mark.filterwarnings("ignore")
+def test_estimators_pickled_without_their_table_still_open():
+    """Never regenerate this file."""
+    saved = pickle.loads((Path(__file__).parent / "saved" / "estimators-0.2.0.pickle").read_bytes())
+    new = pd.read_csv(Path(__file__).parents[1] / "verifier" / "saved" / "orders-new.csv")
+    for model, predicted, chances in saved.values():
+        assert (model.predict(new).tolist(), model.predict_proba(new).tolist()) == (predicted, chances)
+        assert str(model.answer_)
+
+
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize("as_array", [False, True])
 def test_auto_fits_the_rule_of_an_audit_and_keeps_it_in_a_pickle(as_array):

@@ -14,7 +14,7 @@ from consistency.core import limits
 from consistency.core.certificate import PROOF_ENCODING
 
 SAVED = Path(__file__).parent / "saved"
-CLAIMS = json.loads((SAVED / "claims.json").read_text())
+CLAIMS = json.loads((SAVED / "claims.json").read_text()) | json.loads((SAVED / "claims-3.json").read_text())
 
 
 UNTIDY = {
@@ -55,6 +55,11 @@ def test_saved_rules_predict_as_they_did_and_print_their_missing_branch():
         assert "(amount or 0)" in text if "halfspace" in name else "region is missing" in text
 
 
+@pytest.mark.parametrize("name", ["v3-scan.json", "v3-witness.json"])
+def test_saved_rules_of_a_table_in_place_still_fit_it(name):
+    assert consistency.evaluate(SAVED / "orders.csv", rule=SAVED / name).errors == 0
+
+
 def test_the_verifier_runs_with_every_solver_blocked():
     script = """
 import json, os, sys
@@ -63,7 +68,8 @@ sys.modules.update(dict.fromkeys(
      "consistency.search", "consistency.strategies"]))
 from consistency.cli.main import run
 os.chdir(sys.argv[1])
-sys.exit(sum(run(["verify", name, data]) for name, (data, _) in json.load(open("claims.json")).items()))
+claims = json.load(open("claims.json")) | json.load(open("claims-3.json"))
+sys.exit(sum(run(["verify", name, data]) for name, (data, _) in claims.items()))
 """
     done = subprocess.run([sys.executable, "-O", "-c", script, SAVED], capture_output=True, text=True)
     assert (done.returncode, done.stdout.count("\nVALID")) == (0, len(CLAIMS)), done.stderr

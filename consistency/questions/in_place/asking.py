@@ -1,5 +1,6 @@
 """The sample from which a question in place starts, and the record of a scan with which it may end."""
 
+from dataclasses import replace
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -37,13 +38,19 @@ def started(scanner: Scanner, label_share: float, several: Several = Several.REF
 def held_like(scanner: Scanner, rows: Rows, sample: Sample) -> Held:
     """The rows, read as this sample of them was. Balanced weights get the factors of the whole table."""
     flags = dict(sample.origin.options)
-    if BALANCED in (flag.strip().casefold() for flag in flags.get("class_weight", ())):
-        plain = Held.read_like(scanner, rows, flags | {"class_weight": []}, sample.origin.notes)
-        totals = tally(plain, purpose="weighing the labels")
-        weights = {plain.classes.texts[code]: totals.weight(totals.labels == code) for code in totals.labels}
-        mean = Fraction(sum(weights.values()), len(weights))
-        flags["class_weight"] = [f"{label}={mean / weight}" for label, weight in weights.items()]
-    return Held.read_like(scanner, rows, flags, sample.origin.notes)
+    is_balanced = BALANCED in (flag.strip().casefold() for flag in flags.get("class_weight", ()))
+    held = Held.read_like(
+        scanner, rows, flags | {"class_weight": []} if is_balanced else flags, sample.origin.notes
+    )
+    if flags["missing"] != "keep":  # The reading then decides which rows count.
+        held = held.settled()
+    if not is_balanced:
+        return held
+    totals = tally(held, purpose="weighing the labels")
+    weights = {held.classes.texts[code]: totals.weight(totals.labels == code) for code in totals.labels}
+    mean = Fraction(sum(weights.values()), len(weights))
+    flags["class_weight"] = [f"{label}={mean / weight}" for label, weight in weights.items()]
+    return replace(Held.read_like(scanner, held.rows, flags, sample.origin.notes), is_settled=held.is_settled)
 
 
 def scan_certificate(

@@ -68,10 +68,10 @@ def _decided(rounds: Rounds, family: Family, budget: Budget) -> Answer:
     blank = _open(rounds, family)
     try:
         while True:
-            found = decide(sample := rounds.held.sample, family, budget)
+            found = decide(sample := (before := rounds.held).sample, family, budget)
             if found.verdict is Verdict.UNKNOWN:
                 return _open(rounds, family, found.reason)
-            if found.hypothesis is None and rounds.has_true_kinds(sample):
+            if found.hypothesis is None and rounds.has_true_kinds(before):
                 found, whole = on_witness(found, budget), rounds.whole()
                 return replace(
                     found, sample=as_part_of(whole, found.sample or sample), whole=whole, witness_rows=None

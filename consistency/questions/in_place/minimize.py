@@ -11,7 +11,7 @@ from consistency.answers import Hypothesis, Minimum, Verdict
 from consistency.core.budget import Budget
 from consistency.core.sample import Sample
 from consistency.core.weights import Amount
-from consistency.in_place.held import weighted
+from consistency.in_place.held import Held, weighted
 from consistency.in_place.scanner import Scanner
 from consistency.in_place.tally import as_part_of
 from consistency.questions.in_place.asking import scan_certificate, started
@@ -56,7 +56,7 @@ class _Search:
             found = self._minimum(before.sample, last if is_stuck else _briefly(budget))
             if self._take_rule(found):
                 yield self.answer()
-            if self._take_bound(found, before.sample, budget):
+            if self._take_bound(found, before, budget):
                 yield self.answer()
             has_new_rows = len(rounds.held.rows) > len(before.rows)
             if is_stuck and not has_new_rows:
@@ -87,9 +87,9 @@ class _Search:
             self._above = replace(found, hypothesis=rule, sample=rounds.held.sample, certificate=certificate)
         return rule is not None
 
-    def _take_bound(self, found: Minimum, sample: Sample, budget: Budget) -> bool:
+    def _take_bound(self, found: Minimum, held: Held, budget: Budget) -> bool:
         is_higher = found.lower is None or found.lower > (self._below.lower or 0)
-        if is_higher and self._rounds.has_true_kinds(sample):
+        if is_higher and self._rounds.has_true_kinds(held):
             self._below = on_witness(found, budget)
             return True
         return False

@@ -47,10 +47,10 @@ class Rounds:
     def whole(self, sides: str = "") -> Whole:
         return described(self.held, self.held.sample, self.totals, self._is_weighed, sides)
 
-    def has_true_kinds(self, sample: Sample) -> bool:
-        """Whether these columns are of the kinds that they have in the whole table. This may take a scan."""
+    def has_true_kinds(self, earlier: Held) -> bool:
+        """Whether those rows were read as they are in the whole table. This may take a scan."""
         self.held = self.held.settled()
-        return _kinds(sample) == _kinds(self.held.sample)
+        return earlier.kinds == self.held.kinds
 
     def confirmed(self, rule: Hypothesis, class_name: str) -> Hypothesis | None:
         """The rule over the columns as they now are, if it fits the table. If not, more rows are now held."""
@@ -61,7 +61,9 @@ class Rounds:
         )
         fetched = scanner.fetch(query, _PURPOSE)
         self.held = before.with_rows(fetched)
-        if len(fetched) < most and _kinds(before.sample) == _kinds(self.held.sample):
+        if before.kinds != self.held.kinds:  # The engine has judged the other rows by another reading.
+            return None
+        if len(fetched) < most and self.held.would_widen == before.would_widen:
             self.held = self.held.as_settled()
         found = _fitting(rule, self.held, class_name)
         if found is None or len(fetched) < most:
@@ -124,10 +126,6 @@ def same_rule(rule: Hypothesis, sample: Sample) -> Rule:
     if (own := rebased(rule.rule, rule.columns, sample.columns)) is None:
         raise SolverFailure("a column turned out to be of another kind")
     return own
-
-
-def _kinds(sample: Sample) -> list[object]:
-    return [(column.kind, column.unit, min(len(column.levels), 3)) for column in sample.columns]
 
 
 def _fitting(rule: Hypothesis, held: Held, class_name: str) -> Hypothesis | None:

@@ -355,5 +355,17 @@ def default_names(width: int, prefix: str = "c") -> list[str]:
     return [f"{prefix}{j}" for j in range(1, width + 1)]
 
 
+def distinct_names(names: Sequence[str]) -> list[str]:
+    """A join may give two columns one name. The later ones are numbered, as DuckDB does."""
+    taken, found = set[str](), []
+    for name, tidy in zip(names, column_names(names), strict=True):
+        number = 0
+        while (own := f"{tidy}_{number}" if number else tidy) in taken:
+            number += 1
+        taken.add(own)
+        found.append(own if number else name)
+    return found
+
+
 def column_names(cells: Iterable[str]) -> list[str]:
     return [normalize("NFC", cell.strip()) or f"c{j}" for j, cell in enumerate(cells, 1)]
