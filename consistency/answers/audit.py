@@ -188,8 +188,13 @@ class Audit(Result):
     def _about_suspects(self) -> str:
         likely, count = self.likely_wrong, self.suspect_count
         lead = f"The rule is wrong on {counted(count, 'row')}."
-        if self.whole:
-            return f"{lead} By the scores of a sample, about {likely:,} of them likely have wrong labels."
+        if self.whole and self.trees_error is not None:
+            share = (
+                f"about {likely:,} of them likely have wrong labels"
+                if likely
+                else "no label is likely to be wrong"
+            )
+            return f"{lead} By the scores of a sample, {share}."
         if self.trees_error is None:
             advice = " For a better order, allow more time." * (len(self.sample or ()) >= OPINION_ROWS)
             caveat = "No stronger model was fitted, so the scores are rough, and rest on each term's record."
@@ -221,13 +226,11 @@ class Audit(Result):
         rates = (
             f", and so are the precision and the recall, for {self.rarer_label}" if self.rarer_label else ""
         )
-        exact, estimate = "The errors are verified exactly", "an estimate"
+        text = f"The errors are verified exactly. Held out is an estimate{rates}. {self.held_out}"
         if self.whole:
-            exact, estimate = (
-                f"{self.whole.title} counted the errors on all rows",
-                "an estimate from a sample",
-            )
-        text = f"{exact}. Held out is {estimate}{rates}. {self.held_out}"
+            rates = f" The precision and the recall are for {self.rarer_label}." if self.rarer_label else ""
+            counted = f"{self.whole.title} counted the errors on all rows.{rates}"
+            text = f"{counted} Held out is an estimate from a sample. {self.held_out}"
         table = list(map(list, zip(*kept, strict=True)))
         return Section("Size against errors", text, table=table, screen_rows=len(table))
 
@@ -235,7 +238,8 @@ class Audit(Result):
         if self.trees_error is None or self.recommended is None:
             return None
         own = f"{'the recommended rule' if self.recommended.tests else 'the constant'}"
-        text = f"On the same folds, boosted trees get {self.trees_error:.2%} wrong, and {own}"
+        rows = "sample" if self.whole else "same folds"
+        text = f"On the {rows}, boosted trees get {self.trees_error:.2%} wrong, and {own}"
         return Section("", f"{text} {self.recommended.holdout_error:.2%}.")
 
     def _strongest(self) -> Section | None:

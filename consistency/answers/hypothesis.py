@@ -40,7 +40,7 @@ class Hypothesis(NamedRule):
         if certificate.evidence.get("rule") is None:
             raise InputError(
                 "This certificate holds no rule. "
-                "Save one from a consistent `check`, or from `minimize` or `repair`."
+                "Save one from a consistent `check`, or from a `minimize` or `repair` that found one."
             )
         data = certificate.data
         columns, labels = stated_columns(data), stated_labels(data)

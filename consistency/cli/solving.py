@@ -83,6 +83,8 @@ def answer_table(
         save_certificate(answer, values["certificate"])
         if values.get("witness") and isinstance(answer, Answer):
             answer.save_witness(values["witness"])
+        elif values["certificate"] and isinstance(answer, Answer) and answer.witness_csv:
+            warn(["The certificate is about the witness rows. To verify it, save those too, with --witness."])
         if values.get("flagged") and isinstance(answer, Audit | Repair):
             answer.save_flagged(values["flagged"])
     if answer.sample is not None and (not interrupted or _has_finding(answer)):

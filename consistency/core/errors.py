@@ -115,6 +115,8 @@ def listing(names: Iterable[object], most: int = 12) -> str:
 def unknown_name(what: str, name: object, known: Iterable[str]) -> InputError:
     names = list(known)
     folded = {candidate.casefold(): candidate for candidate in names[:50_000]}
-    near = difflib.get_close_matches(str(name).casefold()[:200], folded, n=1, cutoff=0.5)
+    typed = str(name).casefold()[:200]
+    near = difflib.get_close_matches(typed, folded, cutoff=0.5)
+    near.sort(key=lambda candidate: sorted(candidate) != sorted(typed))  # Swapped letters are the likeliest.
     hint = f" Did you mean {quoted(folded[near[0]])}?" if near else ""
     return InputError(f"There is no {what} {quoted(name)}.{hint} Choose from {listing(names, 16)}.")

@@ -42,6 +42,10 @@ class Tally(NamedTuple):
     rows: Indices
     weights: Array
 
+    @property
+    def total(self) -> Amount:
+        return self.weight(self.rows > 0)
+
     def weight(self, groups: Bools) -> Amount:
         return whole_if_possible(Fraction(self.weights[groups].sum()))
 
@@ -164,7 +168,7 @@ def described(held: Held, sample: Sample, totals: Tally, is_weighed: bool = True
     """The whole table, with the columns and the sides that this sample of it has."""
     scanner, outcomes = held.scanner, totals.outcomes ^ (sample.labels != held.sample.labels)
     counts = tuple(int(totals.rows[outcomes == outcome].sum()) for outcome in range(sample.label_count))
-    whole = scanner.spent()._replace(counts=counts, weight=totals.weight(totals.rows > 0))
+    whole = scanner.spent()._replace(counts=counts, weight=totals.total)
     # A note that starts with a count, or gives the total weight, is about the rows in memory.
     notes = [
         note for note in sample.origin.notes if not note[0].isdigit() and not note.startswith("weighted")

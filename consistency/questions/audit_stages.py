@@ -29,8 +29,8 @@ from consistency.tables.meaning.build import against_the_rest
 from consistency.tables.meaning.derived import with_derived
 from consistency.verifier.searches import short_rules
 
-_NEAR_SHARE = 10  # A rule is near if the constant makes at least this many times its errors.
-_SCORE_DIGITS = 4
+NEAR_SHARE = 10  # A rule is near if the constant makes at least this many times its errors.
+SCORE_DIGITS = 4
 _SEARCH_SHARE = 0.7  # of the time limit, at most; tidying and verifying need the rest
 _OPINION_SHARE = 0.8  # of the time that is then left
 # Lower bounds get so long, but no more than brings the whole audit to its usual length.
@@ -183,7 +183,7 @@ def with_finding(answer: Audit, design_effect: float, sample: Sample) -> Audit:
     elif not best.tests:
         finding = "none"
     else:
-        finding = "near" if best.upper * _NEAR_SHARE <= baseline else "partial"
+        finding = "near" if best.upper * NEAR_SHARE <= baseline else "partial"
     answer = replace(answer, finding=finding, baseline_errors=baseline)
     return _with_derived(replace(answer, concept_class=best.concept_class, sample=sample))
 
@@ -214,7 +214,7 @@ def _with_suspects(answer: Audit, found: Searched, opinion: Opinion | None) -> A
     )
     rows = np.flatnonzero(is_wrong)
     rows = rows[np.argsort(-scores[rows], kind="stable")]
-    ids, own = sample.row_ids[rows].tolist(), scores[rows].round(_SCORE_DIGITS).tolist()
+    ids, own = sample.row_ids[rows].tolist(), scores[rows].round(SCORE_DIGITS).tolist()
     return replace(
         answer,
         suspect_rows=ids,

@@ -22,6 +22,7 @@ from consistency.core.expressions import parse
 from consistency.core.files import PathLike
 from consistency.core.limits import VERIFY_SECONDS
 from consistency.core.sample import Kind, Sample
+from consistency.engines.sources import place_of
 from consistency.flags import Flags
 from consistency.keywords import keywords
 from consistency.questions import formula as formulas
@@ -31,6 +32,7 @@ from consistency.tables import as_sample
 from consistency.tables.meaning.conditions import conditions
 from consistency.tables.meaning.derived import with_derived
 from consistency.tables.reading import as_recorded
+from consistency.tables.stored import StoredTable
 from consistency.verifier import Claim, check_certificate
 from consistency.verifier.classes import CLASSES
 from consistency.verifier.data import OtherData
@@ -95,7 +97,8 @@ def verify(
     InputError
         If a file cannot be opened, or a flag cannot be used as given.
     Undecided
-        If time or memory ran out, or the machine failed. That says nothing about the certificate.
+        If time or memory ran out, the machine failed, or a table in place would have to be scanned again.
+        That says nothing about the certificate.
 
     Examples
     --------
@@ -119,6 +122,10 @@ def verify(
             raise InvalidCertificate(f"a {type(certificate).__name__} is not a certificate")
         if certificate.claim.get("question") == SCAN:
             raise Undecided(_ONLY_A_SCAN)
+        if certificate.data.get("witness") and (isinstance(X, StoredTable) or place_of(X)):
+            raise Undecided(
+                "it is about the rows that --witness saves, so give that file and not their source"
+            )
         # Up to version 2, a formula left all the columns of a Sample in place.
         if formula is not None and not (isinstance(X, Sample) and certificate.version < VERSION):
             formulas.read_as_needed(formulas.parse(formula), X, y, flags)

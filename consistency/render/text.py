@@ -1,6 +1,6 @@
 """Answers for a terminal: the verdict first, then the reason in the user's own names."""
 
-from consistency.core.errors import shortened
+from consistency.core.errors import counted, shortened
 from consistency.core.rules import used_columns
 from consistency.core.sample import Sample
 from consistency.core.weights import amount_text
@@ -20,6 +20,8 @@ def outcome(found: Findings) -> str:
         text = named_text(found.rule)
         return text if len(text) <= _OUTCOME_WIDTH and "\n" not in text else rule_size(found.rule)
     if found.witness_rows and found.sample is not None:
+        if found.sample.origin.whole:  # Each class has a witness table, and lines, of its own.
+            return f"refuted by {counted(len(found.witness_rows), 'row')}"
         return f"refuted by {named(found.sample, positions(found.sample, found.witness_rows), 4)}"
     return ""
 

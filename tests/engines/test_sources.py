@@ -105,7 +105,7 @@ def test_the_commands_save_a_witness_and_stream_the_wrong_rows(tmp_path, capsys,
         answer = json.loads(capsys.readouterr().out)
         assert (answer["rows"], answer["witness_rows"] is None) == (3000, bool(more))
         assert len(pd.read_csv(witness)) < 10
-        assert [run(["verify", certificate, data]) for data in (witness, source)] == [0, 1]
+        assert [run(["verify", certificate, data]) for data in (witness, source)] == [0, 3]
         assert "rows that --witness saves" in capsys.readouterr().out
     rule = "age > 85 AND debt <= 0.4"
     assert run(["evaluate", source, "--rule", rule, "--in-place", "--flagged", rows, "--report", page]) == 1
@@ -298,3 +298,13 @@ def test_a_callers_transaction_is_left_as_it_was(store):
     store.connection.execute("INSERT INTO kept VALUES (3, 1)")
     store.connection.execute("COMMIT")
     assert consistency.check(stored, "box").rows == 3
+
+
+def test_the_finding_follows_the_counts_on_all_rows(monkeypatch):
+    """The sample has every positive row and few others, so its own rule is far too wide."""
+    monkeypatch.setattr("consistency.in_place.scanner.MOST_SAMPLE_ROWS", 2000)
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"age": rng.integers(18, 80, 200_000), "debt": rng.integers(60_000, size=200_000)})
+    table["label"] = (table.age == 77) & (table.debt > 59_400)
+    found = consistency.audit(duckdb.connect().from_df(table), in_place=True)
+    assert (found.finding, found.recommended.precision, found.recommended.recall) == ("exact", 1, 1)

@@ -2,6 +2,7 @@
 
 import copy
 import json
+import re
 import subprocess
 import sys
 from fractions import Fraction
@@ -53,7 +54,8 @@ def test_verify_loads_no_guess_and_one_reader(saved, tmp_path):
     script = "import sys, consistency; consistency.verify(*sys.argv[1:]); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script, tmp_path / "c.json", path], text=True)
     parts = {name.split(".")[1] for name in loaded.split() if name.startswith("consistency.")}
-    assert parts == {"core", "verifier", "tables", "questions", "keywords", "flags"}
+    assert parts == {"core", "verifier", "tables", "engines", "questions", "keywords", "flags"}
+    assert re.findall(r"consistency\.engines\.(\w+)", loaded) == ["sources"]
     assert "formats.delimited" in loaded
     assert not any(name in loaded for name in ("tables.guess", "tables.memory", "formats.arff", "polars"))
 

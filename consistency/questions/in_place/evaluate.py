@@ -58,7 +58,7 @@ def evaluations(
     gives = case((f"{says} = {i}", outcome) for i, outcome in enumerate(first.outcomes))
     is_right = f"({says if list(first.outcomes) == [0, 1] else gives} = {held.outcome})"
     found = _evaluation(held, counts, first, len(parts), apply, held.unless_right(is_right))
-    found = replace(found, max_errors=allowance(counts.weight(counts.rows > 0)))
+    found = replace(found, max_errors=allowance(counts.total))
     yield found
     if explain and found.errors:
         yield replace(found, explanation=_explained(held, is_right, found.wrong_count, apply))
