@@ -7,6 +7,7 @@ import pytest
 from oracles import finish, fits, graph_sample, labellings, planted_dnf, random_table
 
 import consistency
+from consistency.core.arrays import from_words
 from consistency.core.budget import Budget
 from consistency.core.errors import SolverFailure
 from consistency.core.evidence import Refutation
@@ -244,3 +245,13 @@ def test_the_other_searches_go_on_when_the_sat_solver_fails(monkeypatch):
         3,
         "weights",
     )
+
+
+@pytest.mark.parametrize("compare", [np.greater_equal, np.less_equal])
+def test_the_table_of_literals_agrees_with_comparing_each(compare):
+    rng = np.random.default_rng(0)
+    X = np.column_stack([rng.random(700).round(4), rng.integers(4, size=700)])
+    space = Space(as_sample(X, rng.random(700) < 0.5), Budget())
+    assert space.rank_counts.max() > 150 > 10 > space.rank_counts.min()
+    expected = compare(space.neg[space.chain_of], space.rank_of[:, None])
+    assert (from_words(space.table(space.neg, compare), len(space.negatives)) == expected).all()

@@ -14,6 +14,7 @@ from consistency.solvers import work
 
 TABLE_BITS = 1 << 29  # the most for a table with a bit for each literal and row
 _BLOCK_CELLS = 1 << 22
+_LONG_CHAIN = 100  # Past so many ranks, a literal's rows are found from its neighbour's.
 _CACHE_BITS = 1 << 31
 _SET_COVER_CELLS = 3e8  # up to this much work, greedy set cover gets a try at shortening the terms
 
@@ -69,10 +70,19 @@ class Space:
         return _inside(box, self.neg)
 
     def table(self, ranks: Array, compare: np.ufunc) -> Array:
-        """For each literal, the rows whose rank compares so with the literal's, packed into words."""
-        parts = blocks(len(self.chain_of), ranks.shape[1], _BLOCK_CELLS)
-        words = [to_words(compare(ranks[self.chain_of[at]], self.rank_of[at, None])) for at in parts]
-        return np.concatenate(words)
+        """For each literal, the rows whose rank is at least or at most the literal's, packed into words."""
+        size, is_long = ranks.shape[1], self.rank_counts > _LONG_CHAIN
+        words = np.zeros((len(self.chain_of), max(1, -(-size // 64))), "<u8")
+        short = np.flatnonzero(~is_long[self.chain_of])
+        for at in (short[block] for block in blocks(len(short), size, _BLOCK_CELLS)):
+            words[at] = to_words(compare(ranks[self.chain_of[at]], self.rank_of[at, None]))
+        word, bit = np.divmod(np.arange(size, dtype=np.uint64), 64)
+        for c in np.flatnonzero(is_long).tolist():
+            own = words[self.offsets[c] :][: self.rank_counts[c]]
+            np.bitwise_or.at(own, (ranks[c], word), 1 << bit)
+            own = own[::-1] if compare is np.greater_equal else own
+            np.bitwise_or.accumulate(own, out=own)
+        return words
 
     def negatives_in(self, literal: int) -> int:
         if literal not in self._accepted:
