@@ -1,8 +1,8 @@
 """The way into a family's searches. It serves a dual class by flipping the labels and negating the rule."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, suppress
-from itertools import pairwise
+from itertools import count, pairwise
 
 import numpy as np
 
@@ -105,7 +105,7 @@ def solve_distinct(family: Family, sample: Sample, budget: Budget) -> Rule | Ref
     if ids := row_ids.id_columns(family, sample):
         found = row_ids.solve(family, primal, ids, solver, budget)
     else:
-        found = family.solve(primal, budget)
+        found = row_ids.shortcut(family, primal, solver, budget) or family.solve(primal, budget)
     return found if isinstance(found, Refutation) else oriented(family, found)
 
 
@@ -114,6 +114,7 @@ def tidy(family: Family, rule: Rule, sample: Sample, budget: Budget) -> Rule:
     rule = as_negations(rule)
     if row_ids.only_lists_ids(family, rule, sample):
         return rule
+    sample = row_ids.for_tidying(family, rule, sample)
     with suppress(Undecided):
         return oriented(family, family.tidy(oriented(family, rule), labels_for(family, sample), budget))
     return rule
@@ -140,12 +141,36 @@ def _trimmed(family: Family, rule: Rule, sample: Sample, budget: Budget) -> Rule
 
 def smallest(family: Family, sample: Sample, budget: Budget) -> Generator[Rule | TooSmall, None, None]:
     if row_ids.id_columns(family, sample):  # nearly always k is 1, and larger ones are costly to try
-        k = 0
-        while isinstance(least := solve_distinct(family.of_size(k), sample, budget), Refutation):
-            yield TooSmall(k, least)
-            k += 1
-        yield least
-        return
+        yield from _in_rising_sizes(family, sample, count(), budget)
+    elif plain := _smallest_without_rich_columns(family, sample, budget):
+        yield plain
+        yield from _in_rising_sizes(family, sample, range(family.size_of(plain, sample.columns)), budget)
+    else:
+        yield from _smallest(family, sample, budget)
+
+
+def _in_rising_sizes(
+    family: Family, sample: Sample, sizes: Iterable[int], budget: Budget
+) -> Iterator[Rule | TooSmall]:
+    for k in sizes:
+        if not isinstance(found := solve_distinct(family.of_size(k), sample, budget), Refutation):
+            yield found
+            return
+        yield TooSmall(k, found)
+
+
+def _smallest_without_rich_columns(family: Family, sample: Sample, budget: Budget) -> Rule | None:
+    rich = row_ids.rich_columns(family, sample)
+    if rich and not contradiction(plain := row_ids.blanked(sample, rich)):
+        with suppress(OutOfTime):
+            rules = [
+                x for x in _smallest(family, plain, row_ids.brief(budget)) if not isinstance(x, TooSmall)
+            ]
+            return rules[-1] if rules and not mistakes(rules[-1], sample, sample.y).any() else None
+    return None
+
+
+def _smallest(family: Family, sample: Sample, budget: Budget) -> Generator[Rule | TooSmall, None, None]:
     primal = labels_for(family, sample)
     with closing(family.smallest(primal, budget) or smallest_that_fits(family, primal, budget)) as findings:
         for found in findings:
@@ -156,10 +181,10 @@ def shrink(family: Family, sample: Sample, found: Refutation, budget: Budget) ->
     """Deletion-based shrinking: leave rows out, many at a time and then singly, while the budget lasts."""
     needed: set[int] = set()
     budget = budget.quiet()
-    count = len(found.rows) // _SHRINK_BLOCKS if len(found.rows) > _SHRUNK_SINGLY else 1
+    block = len(found.rows) // _SHRINK_BLOCKS if len(found.rows) > _SHRUNK_SINGLY else 1
     with suppress(Undecided):
         while not found.minimal and (spare := [row for row in found.rows.tolist() if row not in needed]):
-            left_out = spare[-count:]
+            left_out = spare[-block:]
             rows = found.rows[~np.isin(found.rows, left_out)]
             smaller = solve(family, sample.take(rows), budget) if len(rows) else None
             if isinstance(smaller, Refutation):
@@ -167,5 +192,5 @@ def shrink(family: Family, sample: Sample, found: Refutation, budget: Budget) ->
             elif len(left_out) == 1:
                 needed.update(left_out)
             else:
-                count = len(left_out) // 2
+                block = len(left_out) // 2
     return found

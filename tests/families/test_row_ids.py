@@ -34,6 +34,31 @@ def test_agrees_with_brute_force(spec, monkeypatch):
             assert answer.lower <= fewest_errors(table, spec) <= answer.upper, table
 
 
+@pytest.mark.parametrize("spec", WITH_LITERALS)
+def test_a_column_rich_in_values_agrees_with_brute_force(spec, monkeypatch):
+    for name, value in {"_CHEAP_CELLS": 0, "_RICH_VALUES": 1, "_PART_ROWS": 3}.items():
+        monkeypatch.setattr(row_ids, name, value)
+    rng = random.Random(spec)
+    for _ in range(6):
+        table = random_table(rng, rows=(6, 7), columns=(1, 2))
+        table = Table([[*row, rng.choice("abc")] for row in table.rows], table.y)
+        assert consistency.check(table.rows, table.y, spec).verdict == (
+            "consistent" if fits(table, spec) else "inconsistent"
+        )
+        if spec == "2-term-dnf" and (least := consistency.minimize(table.rows, table.y, "term-dnf")).upper:
+            assert least.optimal and not fits(table, f"{least.upper - 1}-term-dnf"), table
+
+
+def test_a_customers_id_does_not_stop_the_search():
+    rng = np.random.default_rng(0)
+    a, b = rng.integers(0, 100, (2, 100_000))
+    table = {"customer": [f"c{i}" for i in rng.integers(0, 21_000, len(a))], "a": a, "b": b}
+    sample = consistency.as_sample(table, (a > 80) | (b > 80))
+    assert consistency.check(sample, "conjunction").verdict == "inconsistent"
+    least = consistency.minimize(sample, "term-dnf")
+    assert (least.lower, least.upper) == (2, 2) and "customer" not in str(least.hypothesis)
+
+
 @pytest.fixture(scope="module")
 def large():
     rng = np.random.default_rng(0)
