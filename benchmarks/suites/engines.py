@@ -1,5 +1,6 @@
 """Tables that stay in DuckDB, beside one scan with the true rule in the same engine."""
 
+import os
 import tempfile
 from collections.abc import Sequence
 from functools import partial
@@ -59,6 +60,7 @@ def parquet_folder(seed: int, rows: int, rule: str, flips: int) -> Folder:
                 )
             writer.write_table(group)
         writer and writer.close()
+    os.sync()  # The disk would otherwise still be busy during the first scans.
     return Folder(path, "halfspace" if rule == "halfspace" else "3-term-dnf", sql, flips)
 
 
@@ -96,13 +98,13 @@ def _findings(records: Sequence[Record]) -> list[str]:
     sentences = []
     for record in (record for record in records if "scans" in record.numbers):
         facts = (f"{key} {value:,}" for key, value in record.numbers.items() if value is not None)
-        sentences.append(f"{record.instance}: {', '.join(facts)}.")
+        sentences.append(f"{record.instance}, seed {record.seed}: {', '.join(facts)}.")
     return sentences
 
 
 def suite(full: bool, data: Path | None) -> Suite:
     rows, limit = (50_000_000, 120) if full else (1_000_000, 30)
-    ours = partial(Method, "consistency", imports=("duckdb",), grace=_GRACE)
+    ours = partial(Method, "consistency", imports=("consistency.engines.duck",), grace=_GRACE)
     scan = Method("one-scan", _one_scan, ("duckdb",), baseline=True)
     sizes = [
         (n, rule, flips)
@@ -115,6 +117,7 @@ def suite(full: bool, data: Path | None) -> Suite:
             "check",
             [_instance(*size) for size in sizes],
             [ours(_check, prepare=product.loaded), scan],
+            range(3 if full else 1),
             time_limit=limit,
         ),
         Group("audit", [audited], [ours(_audit, prepare=product.with_all_kernels), scan], time_limit=limit),

@@ -42,8 +42,8 @@ class Space:
         for c in np.flatnonzero(~chains.binary[self.kept]).tolist():
             budget.check(len(sample) * work.SORTED_CELL)
             cuts = useful_cuts(self.pos[c], self.neg[c])
-            self.pos[c] = np.searchsorted(cuts, self.pos[c], "right")
-            self.neg[c] = np.searchsorted(cuts, self.neg[c], "right")
+            coarse = np.searchsorted(cuts, np.arange(int(chains.tops[self.kept[c]]) + 1), "right")
+            self.pos[c], self.neg[c] = coarse[self.pos[c]], coarse[self.neg[c]]
             self.rank_counts[c] = len(cuts) + 1
         self.offsets = np.cumsum(self.rank_counts) - self.rank_counts
         self.chain_of = np.repeat(np.arange(len(self.kept)), self.rank_counts)
@@ -76,10 +76,11 @@ class Space:
         short = np.flatnonzero(~is_long[self.chain_of])
         for at in (short[block] for block in blocks(len(short), size, _BLOCK_CELLS)):
             words[at] = to_words(compare(ranks[self.chain_of[at]], self.rank_of[at, None]))
-        word, bit = np.divmod(np.arange(size, dtype=np.uint64), 64)
+        word, place = np.divmod(np.arange(size), 64)
+        bits = 1 << place.astype(np.uint64)
         for c in np.flatnonzero(is_long).tolist():
             own = words[self.offsets[c] :][: self.rank_counts[c]]
-            np.bitwise_or.at(own, (ranks[c], word), 1 << bit)
+            np.add.at(own.ravel(), ranks[c].astype(np.intp) * own.shape[1] + word, bits)
             own = own[::-1] if compare is np.greater_equal else own
             np.bitwise_or.accumulate(own, out=own)
         return words
