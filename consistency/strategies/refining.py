@@ -19,6 +19,7 @@ from consistency.core.budget import Budget
 from consistency.core.rules import DecisionList, Dnf, Literal, Masks, Term, steps_of
 from consistency.core.sample import Kind, Sample
 
+UNSEEN_ROWS = 3  # A sample may well have missed as many rows as so many of its own stand for.
 _ROUGH_SHARE = 0.003  # A rule that errs often gets no test that saves less than this share of its errors.
 _TAILS = (0.003, 0.01, 0.03, 0.1)  # One test of a rare term shows little, so the search starts from these.
 _BEAM, _DEPTH = 30, 5
@@ -118,8 +119,10 @@ class Refiner:
             default=None,
             key=lambda box: box.merit,
         )
-        # Rows that stand for many make a saving uncertain, so it must be that of several.
+        # Rows that stand for many make a saving uncertain, so it must be that of several. The test may also
+        # lose right rows that the sample has missed.
         price = self._price * self._stands_for[rows[gains[rows] < 0]].min(initial=np.inf)
+        price += UNSEEN_ROWS * (self._stands_for[rows[gains[rows] > 0]].max(initial=1) - 1)
         return best_box.term if best_box and best_box.merit > gains[rows].sum() + price else term
 
     def _moved(self, literal: Literal, rows: Indices, gains: Floats) -> Literal:

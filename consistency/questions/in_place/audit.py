@@ -56,7 +56,8 @@ def audited(reader: Reader, fixed: bool, scanner: Scanner) -> Iterator[Audit]:
     if best.errors:
         refinement = Refinement(held, stands_for)
         if proposed := list(refinement.proposals(best.rule, price)):
-            best = min([best, *counted_rules(refinement.held, proposed)], key=lambda own: own.cost(price))
+            latest_first = counted_rules(refinement.held, proposed[::-1])
+            best = min([best, *latest_first], key=lambda own: own.cost(price))
         found = replace(
             found, reason="the time limit was reached" if refinement.is_cut_short else found.reason
         )
