@@ -60,7 +60,10 @@ def audits(table: Prepared, fixed: bool, budget: Budget, heeds_reading: bool = T
     fixed |= heeds_reading and table.callers is not None and _has_chosen_side(table.callers)
     rare = _rarer_side(table.sample)
     found = search(
-        table, list(_sides(table.sample, fixed)), rare, budget.within(_SEARCH_SHARE * budget.remaining)
+        table,
+        list(described_sides(table.sample, fixed)),
+        rare,
+        budget.within(_SEARCH_SHARE * budget.remaining),
     )
     blank = _without_rules(table, found, rare)
     if found.reason and not found.chosen and len(table.sample.outcomes) > 1:
@@ -113,7 +116,7 @@ def _rarer_side(sample: Sample) -> bool | None:
     return bool(2 * observed[sample.y].sum() <= observed.sum())
 
 
-def _sides(sample: Sample, fixed: bool) -> dict[bool, Sample]:
+def described_sides(sample: Sample, fixed: bool) -> dict[bool, Sample]:
     """For each value of `y` that rules may describe, the sample in which it is positive; the rarer first."""
     if fixed or not len(sample.labels.positive) == len(sample.labels.negative) == 1:
         return {True: sample}
@@ -129,7 +132,7 @@ def _verified(table: Prepared, found: Searched, fixed: bool, rare: bool | None, 
             callers, {c.name: parse(c.derivation.expression) for c in new if c.derivation}, budget
         )
     return Ladder(
-        _sides(found.sample, fixed),
+        described_sides(found.sample, fixed),
         found.candidates,
         found.chosen,
         callers,

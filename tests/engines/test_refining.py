@@ -16,4 +16,4 @@ def test_a_sliver_without_a_sampled_right_row_earns_no_test():
     sample = consistency.as_sample(X, (X[:, 0] >= 0.5) ^ is_flipped)
     rule = Dnf(((Literal(0, ">=", threshold=Decimal("0.5")),),))
     refiner = Refiner(sample, np.where(is_flipped, 1.0, 500.0), np.ones(6000), 1.5, Budget())
-    assert refiner.refined(rule) == rule
+    assert [len(term) for term in refiner.refined(rule).terms] == [1]

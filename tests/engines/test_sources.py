@@ -131,6 +131,17 @@ def test_an_audit_finds_a_term_that_its_sample_lacks(monkeypatch):
     assert pickle.loads(pickle.dumps(found.stream_flagged)) is None
 
 
+def test_an_audit_finds_a_rare_exception_unless_the_side_is_fixed(monkeypatch):
+    monkeypatch.setattr("consistency.in_place.scanner.MOST_SAMPLE_ROWS", 1000)
+    table = pd.DataFrame(np.random.default_rng(0).integers(0, 100, (200_000, 3)), columns=list("abc"))
+    label = (table.a >= 70) & ~((table.b >= 98) & (table.c <= 1))
+    relation = duckdb.connect().from_df(table.assign(label=label))
+    found = consistency.audit(relation, in_place=True)
+    assert (found.errors, found.recommended.tests) == (0, 3)
+    assert (found.hypothesis.predict(table) == label).all()
+    assert consistency.audit(relation, in_place=True, positive=True).hypothesis.labels.positive == (True,)
+
+
 def test_where_practice_differs_is_explained_in_place(tiny_samples, monkeypatch):
     monkeypatch.setattr("consistency.in_place.scanner.MOST_SAMPLE_ROWS", 600)
     relation = duckdb.connect().from_df(log())

@@ -7,19 +7,19 @@ errors and tests are then shortest to describe is refined, and recommended.
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, product
 from typing import cast
 
 import numpy as np
 
 from consistency.answers import Audit, AuditedRule, Hypothesis
 from consistency.core.arrays import Floats
-from consistency.core.rules import mistakes
+from consistency.core.rules import Dnf, mistakes
 from consistency.core.sample import Sample
 from consistency.in_place.held import Held, weighted
 from consistency.in_place.scanner import Scanner
 from consistency.in_place.tally import as_part_of, described
-from consistency.questions.audit_stages import NEAR_SHARE, SCORE_DIGITS, audits, with_finding
+from consistency.questions.audit_stages import NEAR_SHARE, SCORE_DIGITS, audits, described_sides, with_finding
 from consistency.questions.holding_out import Reader
 from consistency.questions.in_place.asking import held_like, scan_certificate
 from consistency.questions.in_place.counted_rules import Counted, counted_rules, first_parts, suspects
@@ -27,7 +27,7 @@ from consistency.questions.in_place.refinement import RESERVED_SCANS, Refinement
 from consistency.questions.in_place.rounds import same_rule
 from consistency.strategies import label_noise
 from consistency.strategies.refining import price_of_a_test
-from consistency.tables.meaning.build import Several, against_the_rest
+from consistency.tables.meaning.build import Several
 from consistency.tables.reading import Input
 
 _LABEL_SHARE = 0.06
@@ -48,20 +48,34 @@ def audited(reader: Reader, fixed: bool, scanner: Scanner) -> Iterator[Audit]:
     price = _price(counts) * design_effect
     best = min(counts, key=lambda own: own.cost(price))
     if best.rule.labels != held.sample.labels:
-        other = (own for label, own in against_the_rest(held.sample) if label in best.rule.labels.positive)
-        held = _read_like(held, next(other))
+        held = _read_like(held, described_sides(held.sample, fixed)[False])
         best = counted_rules(held, [best.rule])[0]
     lines = [own.line(line.holdout_error) for own, line in zip(counts, found.rules, strict=True)]
     yield _described(_recommending(found, lines, best, price), held, best, design_effect)
-    if best.errors:
-        refinement = Refinement(held, stands_for)
-        if proposed := list(refinement.proposals(best.rule, price)):
-            latest_first = counted_rules(refinement.held, proposed[::-1])
-            best = min([best, *latest_first], key=lambda own: own.cost(price))
-        found = replace(
-            found, reason="the time limit was reached" if refinement.is_cut_short else found.reason
-        )
-        yield _described(_recommending(found, lines, best, price), refinement.held, best, design_effect)
+    tests = best.tests
+    for side, start in _either_side(held, best.rule, fixed):
+        if not best.errors or best.tests > tests:
+            return
+        refinement = Refinement(side, stands_for)
+        if proposed := list(refinement.proposals(start, price)):
+            better = min(counted_rules(refinement.held, proposed[::-1]), key=lambda own: own.cost(price))
+            if better.cost(price) < best.cost(price):
+                held, best = refinement.held, better
+        if refinement.is_cut_short:
+            found = replace(found, reason="the time limit was reached")
+        yield _described(_recommending(found, lines, best, price), held, best, design_effect)
+
+
+def _either_side(held: Held, named: Hypothesis, fixed: bool) -> Iterator[tuple[Held, Hypothesis]]:
+    """The rule, and its negation if that is as short. A rare exception to one is a rare term of the other."""
+    yield held, named
+    rule = same_rule(named, held.sample)
+    if not isinstance(rule, Dnf) or not any(rule.terms):
+        return
+    is_flat = len(rule.terms) == 1 or all(len(term) == 1 for term in rule.terms)
+    if is_flat and (side := described_sides(held.sample, fixed).get(False)) is not None:
+        other = _read_like(held, side)
+        yield other, Hypothesis.of(Dnf(tuple(product(*(~rule).clauses))), other.sample)
 
 
 def _first_sample(scanner: Scanner) -> tuple[Held, Floats]:

@@ -38,7 +38,7 @@ class Refinement:
         self._near_rate = 1 / stands_for.max()  # at which the last sample has the rows near a threshold
 
     def proposals(self, rule: Hypothesis, price: float) -> Iterator[Hypothesis]:
-        scanner, round_seconds = self.held.scanner, 0.0
+        scanner, round_seconds, seen = self.held.scanner, 0.0, set[Dnf | DecisionList]()
         for _ in range(_MOST_ROUNDS):
             budget, start = scanner.budget, scanner.budget.now()
             if budget.remaining < round_seconds + RESERVED_SCANS * scanner.scan_seconds:
@@ -48,8 +48,9 @@ class Refinement:
             sample, by_id = self._sample, np.zeros(len(self.held.rows))
             own = cast(Dnf | DecisionList, same_rule(rule, sample))
             better = Refiner(sample, self._stands_for, relative(sample.costs), price, budget).refined(own)
-            if better == own:
+            if better == own or better in seen:
                 return
+            seen.add(better)
             # Tidying may round a rare term's thresholds too far, which only the next sample would show.
             yield Hypothesis.of(better, sample)
             by_id[sample.row_ids] = self._stands_for
