@@ -25,6 +25,10 @@ class BadCell(InputError):
         self.text, self.fault = text, fault
 
 
+class NoRows(InputError):
+    """The flags leave out every row."""
+
+
 class Unreadable(InputError):
     """A file cannot be opened or read, whatever it holds."""
 

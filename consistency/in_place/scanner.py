@@ -11,7 +11,7 @@ import numpy as np
 from consistency.core import limits
 from consistency.core.arrays import Floats
 from consistency.core.budget import Budget
-from consistency.core.errors import InputError, quoted
+from consistency.core.errors import InputError, NoRows, quoted
 from consistency.core.sample import Whole
 from consistency.engines.base import Query
 from consistency.engines.rows import Holds, Rows
@@ -45,7 +45,15 @@ class Scanner:
     def connected(self, budget: Budget) -> Iterator[None]:
         self.options = self.options.changed(budget=budget)
         with self._place.opened(budget) as self.engine:
-            yield
+            try:
+                yield
+            except NoRows:
+                if self.rows_fetched >= sum(self.label_counts.values()):
+                    raise
+                raise InputError(
+                    f"Missing cells or weights of zero leave out all {self.rows_fetched:,} rows of a sample. "
+                    "If the table has others, select them with --query, or load it with --no-in-place."
+                ) from None
 
     @property
     def budget(self) -> Budget:

@@ -142,6 +142,12 @@ def test_an_audit_finds_a_rare_exception_unless_the_side_is_fixed(monkeypatch):
     assert consistency.audit(relation, in_place=True, positive=True).hypothesis.labels.positive == (True,)
 
 
+def test_a_sample_without_a_complete_row_says_nothing_of_the_table(tiny_samples):
+    rows = duckdb.connect().sql("SELECT NULL::INT AS a, range % 2 AS label FROM range(5000)")
+    with pytest.raises(consistency.InputError, match=r"of a sample.*--query"):
+        consistency.check(rows, "conjunction", missing="drop", in_place=True)
+
+
 def test_where_practice_differs_is_explained_in_place(tiny_samples, monkeypatch):
     monkeypatch.setattr("consistency.in_place.scanner.MOST_SAMPLE_ROWS", 600)
     relation = duckdb.connect().from_df(log())

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from consistency.core.arrays import Bools, Indices
-from consistency.core.errors import InputError, counted, listing, quoted
+from consistency.core.errors import InputError, NoRows, counted, listing, quoted
 from consistency.core.sample import MARKS, Cells, Column, Kind, Labels, Origin, Sample
 from consistency.core.weights import Weights, amount_text
 from consistency.tables.cells.names import Names
@@ -305,7 +305,7 @@ def _kept_rows(
         leave_out(incomplete, "with missing cells")
     if not kept.any():
         why = "; ".join(notes) + f". The labels are {listing(classes.texts)}"
-        raise InputError(f"No rows remain: {why}. Check --missing, --positive and --negative.")
+        raise NoRows(f"No rows remain: {why}. Check --missing, --positive and --negative.")
     return (np.flatnonzero(kept) if notes else None), notes
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from consistency.core.arrays import Indices
-from consistency.core.errors import BadCell, InputError, quoted, unknown_name
+from consistency.core.errors import BadCell, InputError, NoRows, quoted, unknown_name
 from consistency.core.numbers import decimal
 from consistency.core.sample import Column, Stored
 from consistency.core.spelling import plain_value
@@ -118,7 +118,7 @@ def weigh(
     weights = [values[v] * factors[label] if label in factors else values[v] for v, label in kinds]
     positive = np.array(list(map(bool, weights)))
     if not positive.any():
-        raise InputError("No rows remain, since every weight is zero.")
+        raise NoRows("No rows remain, since every weight is zero.")
     kept = positive[codes]
     return rows[kept], Weights.of(list(filter(None, weights)), (np.cumsum(positive) - 1)[codes[kept]])
 
