@@ -27,7 +27,8 @@ _TELLING_BOUND = 0.5  # A lower bound below this share of the errors says too li
 _LOOKED_FOR = (
     "No leak was found. The search was for a column, or a ratio or difference of two, on which one test "
     "removes over half of the errors and leaves few, or picks out a quarter of a label with hardly a row of "
-    "another; and for an id whose order gives the label away. A leak of any other kind would not be seen."
+    "another; for two columns whose agreement decides it; and for an id whose order gives it away. A leak "
+    "of any other kind would not be seen."
 )
 
 

@@ -17,6 +17,7 @@ from consistency.render.rule_text import term_text, word
 from consistency.search.bins import Bins
 from consistency.search.tidying import Tidier
 from consistency.strategies.leaks import SingleColumns, Test
+from consistency.strategies.paired_leaks import agreeing_pairs
 from consistency.strategies.trade_off.folds import Folds
 from consistency.tables.meaning.columns import Reading
 from consistency.tables.meaning.derived import appended
@@ -44,6 +45,7 @@ class ColumnSurvey:
                 *(j for j, c in enumerate(table.columns) if c.name == folds.dependence.time),
             ]
             self._leaks = [leak for leak in self._leaks if leak.column not in timely]
+        self._agreeing = [j for pair in agreeing_pairs(sample, folds, budget.rng()) for j in pair]
         self.predictors = list(map(self._predictor, columns.strongest(_MOST_PREDICTORS)))
 
     def leaks(self, rule: Dnf | DecisionList, errors: float) -> list[str]:
@@ -61,6 +63,7 @@ class ColumnSurvey:
             is_part = leak.column in tested and count_tests(rule, columns) > 1 and not leak.is_near
             if not (is_part and errors <= _EXPLAINED * leak.errors and (is_mixed or not leak.is_marker)):
                 names += (part.name for part in columns[leak.column].parts)
+        names += (columns[j].name for j in self._agreeing)
         return list(dict.fromkeys(names))[:_MOST_LEAKS]
 
     def _predictor(self, test: Test) -> Predictor:

@@ -16,10 +16,10 @@ _MOST_LABELS = 12
 _RARE_LEVEL = 5  # Levels with fewer rows are pooled, so that free text is only there or missing.
 _LEVEL_NATS = 0.7  # what it costs to place one level inside a set or outside it
 _INTERVAL_PRICE = 3.0  # in nats or in rows, by which an interval must beat a threshold
-_EVIDENCE_NATS = 7.0  # beyond the cost of naming the column; chance gives as much about once in 5,000 tries
+EVIDENCE_NATS = 7.0  # beyond the cost of naming the column; chance gives as much about once in 5,000 tries
 # A deciding test leaves at most these shares of the constant's errors, and of the rows.
 _NEAR, _HALF, _FEW_ERRORS = 0.1, 0.5, 0.12
-_MOSTLY = 0.25  # of the constant's errors
+MOSTLY = 0.25  # of the constant's errors
 _HELD_OUT_SLACK = 2  # A near test may make this many times its limit of errors on held-out rows.
 _PICKED_OUT, _REST_PICKED_OUT = 0.25, 0.75  # of a label, and of what the other leaks leave of it
 _PURITY, _PURITY_BY_RATE = 9, 50  # "Hardly a row of another label": one in so many, and so much rarer.
@@ -80,7 +80,7 @@ class SingleColumns:
         self._baseline = self._totals.sum() - self._totals.max()
         self._columns = range(len(bins.codes))
         self._pools = [self._pooled(j) for j in self._columns]
-        self._evidence = folds.dependence.design_effect * (math.log(len(self._columns)) + _EVIDENCE_NATS)
+        self._evidence = folds.dependence.design_effect * (math.log(len(self._columns)) + EVIDENCE_NATS)
 
     def strongest(self, most: int) -> list[Test]:
         """For the columns that say most about the label, beyond chance, the test that says it."""
@@ -101,7 +101,7 @@ class SingleColumns:
         A limit on one of the derived `pairs` is how a policy reads, so it must decide most of the label.
         """
         found = [leak for j in self._columns if (leak := self._leak(j) or (j in ids and self._runs(j)))]
-        most = _MOSTLY * self._baseline
+        most = MOSTLY * self._baseline
         found = [leak for leak in found if leak.column not in pairs or leak.is_marker or leak.errors <= most]
         # Among many labels, it is as natural for flags to pick one out as it is for measurements.
         ordinary = [leak for leak in found if not leak.is_near and leak.column not in ids]

@@ -103,6 +103,21 @@ def test_a_text_id_leaks_by_its_natural_order_or_by_its_runs():
         assert found.leaks == found.set_aside == ["ref"]
 
 
+@pytest.mark.parametrize("levels", [["basic", "plus", "pro"], [False, True]])
+def test_two_columns_leak_by_whether_they_agree(levels):
+    rng = np.random.default_rng(0)
+    before, other = rng.integers(len(levels), size=(2, 600))
+    y = rng.random(600) < 0.3
+    codes = {
+        "before": before,
+        "other": other,
+        "after": (before + (y ^ (rng.random(600) < 0.02))) % len(levels),
+    }
+    table = amounts().assign(**{name: np.array(levels)[own] for name, own in codes.items()})
+    assert finding(table, y).leaks == ["before", "after"]
+    assert finding(table, rng.permutation(y)).leaks == []
+
+
 def test_the_terms_of_a_policy_are_no_leaks():
     table = amounts()
     found = finding(table, (table.age > 800) | (table.kind == "a") & (table.debt < 300))
