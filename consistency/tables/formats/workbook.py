@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import date, datetime, time, timedelta
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
@@ -163,7 +163,8 @@ class Workbook:
         _check_extent(data, options)
         self.data, self.options, self.book = data, options, CalamineWorkbook.from_filelike(io.BytesIO(data))
         self.names = self.book.sheet_names
-        self._sheet, self.grid = cache(self.book.get_sheet_by_name), cache(self._grid)
+        self._sheet = cache(partial(self.book.get_sheet_by_name, load_merged_cells=True))
+        self.grid = cache(self._grid)
 
     def name_of(self, wanted: object) -> str:
         called = [name for name in self.names if name.casefold() == str(wanted).casefold()]
