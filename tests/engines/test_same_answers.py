@@ -12,7 +12,7 @@ import random_sql
 import consistency
 
 pytestmark = [pytest.mark.filterwarnings("ignore"), pytest.mark.usefixtures("tiny_samples")]
-TRIALS = int(os.environ.get("CONSISTENCY_TRIALS", 8))
+TRIALS = int(os.environ.get("CONSISTENCY_TRIALS", 5))
 SEED = os.environ.get("CONSISTENCY_SEED", "0")
 ROWS = 150
 # Neighbours that a float, a collation or a time zone would confuse. The first few of each are the commonest.

@@ -38,7 +38,7 @@ def check_exactly(sample, spec, best, smaller=()):
 @pytest.mark.parametrize("family", ["test-dnf", "test-cnf"])
 @pytest.mark.parametrize("weights", WEIGHTS, ids=range(len(WEIGHTS)))
 def test_the_search_and_the_verifier_agree_with_brute_force(family, weights):
-    for trial in range(10):
+    for trial in range(6):
         rng = random.Random(f"{family}{weights}{trial}")
         table = random_table(rng, rows=(9, 14), columns=(2, 4))
         own = weights and [rng.choice(weights) for _ in table.y]

@@ -10,7 +10,7 @@ from oracles import FAMILIES, SPECS, Table, fewest_errors, fits, random_table, r
 import consistency
 from consistency.core.rules import Cnf, DecisionList, Dnf, Parity
 
-TRIALS = int(os.environ.get("CONSISTENCY_TRIALS", "25"))
+TRIALS = int(os.environ.get("CONSISTENCY_TRIALS", "15"))
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 

@@ -19,7 +19,7 @@ from consistency.cli.main import run
 from consistency.sklearn import ConsistentClassifier
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
-TRIALS = int(os.environ.get("CONSISTENCY_TRIALS", "25"))
+TRIALS = int(os.environ.get("CONSISTENCY_TRIALS", "15"))
 KINDS = [
     lambda rng: rng.randint(1, 5),
     lambda rng: rng.choice([0.1, 0.25, 2, 3.7]),

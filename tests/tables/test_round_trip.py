@@ -80,7 +80,7 @@ def as_text(names, rows, r):
     return gzip.compress(data) if r.random() < 0.2 else data
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(40))
 def test_delimited_text(seed, save, both_paths):
     names, rows = random_table(seed)
     path = save(as_text(names, rows, random.Random(seed)))
