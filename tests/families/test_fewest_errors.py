@@ -33,7 +33,7 @@ from consistency.tables import as_sample
 from consistency.verifier.classes import CLASSES
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
-TRIALS = int(os.environ.get("CONSISTENCY_TRIALS", "15"))
+TRIALS = int(os.environ.get("CONSISTENCY_TRIALS", "25"))
 BY_RANGES = ["conjunction", "disjunction", "monotone-conjunction", "monotone-disjunction", "box"]
 BY_RANGES += ["0-term-dnf", "1-term-dnf", "2-term-dnf", "3-clause-cnf"]
 BY_COVERS = ["0-term-2-dnf", "1-term-0-dnf", "1-term-2-dnf", "1-clause-3-cnf", "2-term-0-dnf", "2-term-1-dnf"]
