@@ -18,7 +18,7 @@ from consistency.cli.options import (
     table_flags,
     table_values,
 )
-from consistency.core.errors import InvalidCertificate, OutOfTime, Undecided, printable
+from consistency.core.errors import TIME_IS_UP, InvalidCertificate, OutOfTime, Undecided, printable
 from consistency.core.limits import VERIFY_SECONDS
 
 T = TypeVar("T")
@@ -129,5 +129,5 @@ def _within(seconds: float, work: Callable[[], T]) -> T:
     thread.start()
     thread.join(min(seconds, threading.TIMEOUT_MAX))
     if not outcome.done():
-        raise OutOfTime("the time limit was reached")
+        raise OutOfTime(TIME_IS_UP)
     return outcome.result()

@@ -10,6 +10,7 @@ from dataclasses import replace
 from consistency.answers import Minimum, Repair, Result
 from consistency.answers.results import OPEN
 from consistency.core.budget import SEARCH_THREAD, Budget
+from consistency.core.errors import TIME_IS_UP
 from consistency.core.weights import amount_text
 from consistency.questions.certifying import R
 
@@ -75,7 +76,7 @@ def watch(
     if answer is None or (finished and errors):
         raise errors[0] if finished else KeyboardInterrupt
     if not finished and answer.exit_code == OPEN:
-        answer = replace(answer, reason="it was interrupted" if interrupted else "the time limit was reached")
+        answer = replace(answer, reason="it was interrupted" if interrupted else TIME_IS_UP)
     return replace(answer, seconds=time.monotonic() - start), interrupted
 
 

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from consistency.core.errors import InputError, OutOfTime
+from consistency.core.errors import TIME_IS_UP, InputError, OutOfTime
 
 SEARCH_THREAD = "consistency-search"  # the name of each thread that may be inside native code
 
@@ -93,7 +93,7 @@ class Budget:
         if self.work.pause:
             self.work.pause()
         if self.work.stopped or self.now() >= self.end or time.monotonic() >= self.backstop:
-            raise OutOfTime("the time limit was reached")
+            raise OutOfTime(TIME_IS_UP)
 
     def stop(self) -> None:
         """End this budget and all its parts, from any thread."""

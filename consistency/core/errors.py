@@ -54,6 +54,9 @@ class Undecided(Exception):
     """A search or a check stopped early, so nothing follows either way. The message is the reason."""
 
 
+TIME_IS_UP = "the time limit was reached"
+
+
 class OutOfTime(Undecided):
     """The budget is spent."""
 

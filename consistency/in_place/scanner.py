@@ -114,7 +114,8 @@ class Scanner:
         head = self.engine.rows(Query(limit=_HEAD_ROWS), self.budget)
         if not len(head):
             raise InputError("The table has no rows of data.")
-        table, names = self.table(head), Names(self.table(head).names)
+        table = self.table(head)
+        names = Names(table.names)
         self.label = assign(table, names, self.options.changed(columns=()), None).label or 0
         self.options = self.options.changed(label=names.recorded(self.label, table.named))
         items = [self.engine.items(Query())[self.label]]

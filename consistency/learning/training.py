@@ -10,6 +10,7 @@ import numpy as np
 from consistency.answers import Hypothesis, Verdict
 from consistency.core.arrays import Array, Indices
 from consistency.core.budget import Budget
+from consistency.core.errors import TIME_IS_UP
 from consistency.core.linear import Design, check_expansion
 from consistency.core.numbers import split
 from consistency.core.rules import Halfspace
@@ -65,7 +66,7 @@ def _proper(task: Task) -> Iterator[Trained]:
 
 def _fewest_errors(task: Task) -> Iterator[Trained]:
     for best in repairs(task.sample, task.family, task.budget):
-        reason = None if best.optimal else best.reason or "the time limit was reached"
+        reason = None if best.optimal else best.reason or TIME_IS_UP
         yield Trained(best.implied_verdict, best.hypothesis, reason)
 
 

@@ -8,6 +8,7 @@ from itertools import product
 
 from consistency.answers import Answer, Survey, Verdict
 from consistency.core.budget import Budget
+from consistency.core.errors import TIME_IS_UP
 from consistency.core.evidence import Refutation
 from consistency.core.sample import Sample
 from consistency.families import Family
@@ -40,9 +41,7 @@ def decide(sample: Sample, family: Family, budget: Budget) -> Answer:
 
 
 def blank_survey(families: Sequence[Family], sample: Sample | None = None) -> Survey:
-    results = tuple(
-        Answer(concept_class=f.name, sample=sample, reason="the time limit was reached") for f in families
-    )
+    results = tuple(Answer(concept_class=f.name, sample=sample, reason=TIME_IS_UP) for f in families)
     return Survey(concept_class=",".join(family.name for family in families), sample=sample, results=results)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from consistency.core.arrays import Array, Bools, Floats
 from consistency.core.budget import Budget
-from consistency.core.errors import OutOfTime
+from consistency.core.errors import TIME_IS_UP, OutOfTime
 from consistency.core.sample import Kind, Sample
 from consistency.strategies.dependence.agreement import coded
 from consistency.strategies.trade_off.folds import Folds
@@ -54,7 +54,7 @@ def second_opinion(sample: Sample, folds: Folds, budget: Budget) -> Opinion:
     for held, training in zip(folds.held, folds.training, strict=False):
         budget.check(0)
         if (start := budget.now()) + seconds > budget.end:  # A fit cannot be interrupted.
-            raise OutOfTime("the time limit was reached")
+            raise OutOfTime(TIME_IS_UP)
         tested, rows = np.flatnonzero(held), rng.permutation(np.flatnonzero(training))[:most_rows]
         if not len(tested) or not len(rows):
             continue

@@ -14,6 +14,7 @@ import numpy as np
 
 from consistency.answers import Audit, AuditedRule, Hypothesis
 from consistency.core.arrays import Floats
+from consistency.core.errors import TIME_IS_UP
 from consistency.core.rules import Dnf, mistakes
 from consistency.core.sample import Sample
 from consistency.in_place.held import Held, weighted
@@ -52,18 +53,20 @@ def audited(reader: Reader, fixed: bool, scanner: Scanner) -> Iterator[Audit]:
         best = counted_rules(held, [best.rule])[0]
     lines = [own.line(line.holdout_error) for own, line in zip(counts, found.rules, strict=True)]
     yield _described(_recommending(found, lines, best, price), held, best, design_effect)
+    if not best.errors:
+        return
     tests = best.tests
     for side, start in _either_side(held, best.rule, fixed):
-        if not best.errors or best.tests > tests:
-            return
         refinement = Refinement(side, stands_for)
         if proposed := list(refinement.proposals(start, price)):
             better = min(counted_rules(refinement.held, proposed[::-1]), key=lambda own: own.cost(price))
             if better.cost(price) < best.cost(price):
                 held, best = refinement.held, better
         if refinement.is_cut_short:
-            found = replace(found, reason="the time limit was reached")
+            found = replace(found, reason=TIME_IS_UP)
         yield _described(_recommending(found, lines, best, price), held, best, design_effect)
+        if not best.errors or best.tests > tests:
+            return
 
 
 def _either_side(held: Held, named: Hypothesis, fixed: bool) -> Iterator[tuple[Held, Hypothesis]]:
